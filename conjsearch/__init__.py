@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from conjsearch.conjecture import Conjecture as Conjecture
+    from conjsearch.data import diversity as diversity
+    from conjsearch.data import read_features as read_features
     from conjsearch.hunting import HuntResult as HuntResult
     from conjsearch.hunting import hunt as hunt
     from conjsearch.hunting import read_run as read_run
-    from conjsearch.measure import diversity as diversity
-    from conjsearch.measure import read_features as read_features
     from conjsearch.runs.ray_setup import loopback_environment as loopback_environment
     from conjsearch.scores import lcr as lcr
     from conjsearch.scores import vendi as vendi
@@ -24,11 +24,11 @@ _HOMES = {
     "Conjecture": "conjsearch.conjecture",
     "HuntResult": "conjsearch.hunting",
     "bound": "conjsearch.threshold",
-    "diversity": "conjsearch.measure",
+    "diversity": "conjsearch.data",
     "hunt": "conjsearch.hunting",
     "lcr": "conjsearch.scores",
     "loopback_environment": "conjsearch.runs.ray_setup",
-    "read_features": "conjsearch.measure",
+    "read_features": "conjsearch.data",
     "read_run": "conjsearch.hunting",
     "vendi": "conjsearch.scores",
 }

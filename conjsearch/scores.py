@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from conjsearch.measure.checks import as_orders, as_weights
-from conjsearch.measure.matrix import Matrix
-from conjsearch.measure.means import effective_numbers
-from conjsearch.measure.names import in_row_order, labelled_matrix
+from conjsearch.data.checks import as_orders, as_weights
+from conjsearch.data.matrix import Matrix
+from conjsearch.data.means import effective_numbers
+from conjsearch.data.names import in_row_order, labelled_matrix
 from proofs_check.errors import BadInput
 
 
@@ -24,7 +24,7 @@ def vendi(Z: Any, q: Any = 1, p: Any = None) -> Any:
     list of such orders. The weights p need not sum to 1, and are equal if left out.
     """
     if _is_traced(Z, q, p):
-        from conjsearch.measure import traced
+        from conjsearch.data import traced
 
         return traced.vendi(*_checked_where_concrete(vendi, Z, q, p))
     return _concrete(Matrix.vendi, Z, q, p)
@@ -36,7 +36,7 @@ def lcr(Z: Any, q: Any = 1, p: Any = None) -> Any:
     Z is nonnegative, with a unit diagonal; it need not be symmetric. q and p are as for `vendi`.
     """
     if _is_traced(Z, q, p):
-        from conjsearch.measure import traced
+        from conjsearch.data import traced
 
         return traced.lcr(*_checked_where_concrete(lcr, Z, q, p))
     return _concrete(_lcr, Z, q, p)

@@ -58,8 +58,8 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from conjsearch.measure import output
-    from conjsearch.measure.api import DiversityWarning, diversity
+    from conjsearch.data import output
+    from conjsearch.data.api import DiversityWarning, diversity
 
     options = {name: value for name, value in vars(arguments).items() if name != "run"}
     as_json = options.pop("json", False)

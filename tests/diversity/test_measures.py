@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
 import conjsearch as cs
-from conjsearch.measure import blas, memory, spectrum
+from conjsearch.data import blas, memory, spectrum
 
 ORDERS = [0.5, 1, 2, 3, math.inf]
 pytestmark = pytest.mark.filterwarnings("error")

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import conjsearch as cs
-from conjsearch.measure import spectrum
+from conjsearch.data import spectrum
 
 A = np.array([[1, 0.5, 0.25], [0.5, 1, 0.125], [0.25, 0.125, 1]])
 ORDERS = [-math.inf, -2, 0, 0.3, 1, 2, 7, math.inf]

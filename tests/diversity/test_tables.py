@@ -7,7 +7,7 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.cli import main
-from conjsearch.measure import read_features
+from conjsearch.data import read_features
 
 X = np.array([[1.5, 1200.25], [-0.25, 1201.0], [3.0, 1199.5], [2.125, 1198.0]])
 CLEAN = "name,a,b\nw,1.5,1200.25\nx,-0.25,1201\ny,3,1199.5\nz,2.125,1198\n"

@@ -18,7 +18,7 @@ LAYERS = [
     {"conjsearch.threshold"},
     {"conjsearch.hunting"},
     {"conjsearch.report", "conjsearch.scores"},
-    {"conjsearch.runs", "conjsearch.measure"},
+    {"conjsearch.runs", "conjsearch.data"},
     {"conjsearch.search", "conjsearch.conjecture"},
     {"conjsearch.charts", "conjsearch.witness", "conjsearch.catalogue"},
     {"conjsearch.floats"},

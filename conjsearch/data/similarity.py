@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from conjsearch.measure import scale, spectrum
-from conjsearch.measure.checks import as_rates, shown
-from conjsearch.measure.cosine import Cosine
-from conjsearch.measure.distances import Points, distinct_rows
-from conjsearch.measure.kernel import Identity, Kernel
-from conjsearch.measure.matrix import Matrix
-from conjsearch.measure.radial import EXPONENTIAL, INVERSE, Radial
+from conjsearch.data import scale, spectrum
+from conjsearch.data.checks import as_rates, shown
+from conjsearch.data.cosine import Cosine
+from conjsearch.data.distances import Points, distinct_rows
+from conjsearch.data.kernel import Identity, Kernel
+from conjsearch.data.matrix import Matrix
+from conjsearch.data.radial import EXPONENTIAL, INVERSE, Radial
 from proofs_check.errors import BadInput
 
 _DECAYS = {"exp": EXPONENTIAL, "rmsd": EXPONENTIAL, "inverse": INVERSE}
@@ -118,7 +118,7 @@ def radial(
 
     kind = Radial
     if _uses_gpu(device, len(rows)):
-        from conjsearch.measure.accelerator import AcceleratedRadial
+        from conjsearch.data.accelerator import AcceleratedRadial
 
         kind = AcceleratedRadial
         notes.append("Computed on the GPU.")

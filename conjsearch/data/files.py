@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from conjsearch.measure.cells import as_cells, is_number
-from conjsearch.measure.checks import listed, shown
-from conjsearch.measure.layout import Row, find_header, find_separator, split
-from conjsearch.measure.names import as_names
-from conjsearch.measure.table import Table
+from conjsearch.data.cells import as_cells, is_number
+from conjsearch.data.checks import listed, shown
+from conjsearch.data.layout import Row, find_header, find_separator, split
+from conjsearch.data.names import as_names
+from conjsearch.data.table import Table
 from proofs_check.errors import BadInput
 
 _HEAD = 200

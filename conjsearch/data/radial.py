@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjsearch.measure import memory, spectrum
-from conjsearch.measure.distances import TILE, Points
-from conjsearch.measure.kernel import Kernel
-from conjsearch.measure.means import hill_numbers
+from conjsearch.data import memory, spectrum
+from conjsearch.data.distances import TILE, Points
+from conjsearch.data.kernel import Kernel
+from conjsearch.data.means import hill_numbers
 
 # exp is ten times slower where it underflows. Smaller sums than _TINY are redone in logarithms.
 _LOWEST_EXPONENT = -300.0

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from conjsearch.measure import memory, spectrum
-from conjsearch.measure.checks import NotApplicable
-from conjsearch.measure.kernel import Kernel
-from conjsearch.measure.means import hill_numbers
+from conjsearch.data import memory, spectrum
+from conjsearch.data.checks import NotApplicable
+from conjsearch.data.kernel import Kernel
+from conjsearch.data.means import hill_numbers
 from proofs_check.errors import BadInput
 
 # Embeddings are mostly made in single precision, whatever type they are stored in.

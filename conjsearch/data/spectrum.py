@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import scipy.linalg
 
-from conjsearch.measure.blas import own_threads
-from conjsearch.measure.progress import with_progress
+from conjsearch.data.blas import own_threads
+from conjsearch.data.progress import with_progress
 
 EPSILON = float(np.finfo(float).eps)
 # Eigenvalues within this ratio of the largest come out of LAPACK with about eleven digits.

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conjsearch.measure import memory, spectrum
-from conjsearch.measure.blas import own_threads
-from conjsearch.measure.progress import with_progress
+from conjsearch.data import memory, spectrum
+from conjsearch.data.blas import own_threads
+from conjsearch.data.progress import with_progress
 from proofs_check.errors import BadInput
 
 TILE = 256

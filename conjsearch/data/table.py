@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from conjsearch.measure import cells
-from conjsearch.measure.checks import as_reals, listed, shown
-from conjsearch.measure.names import as_names
+from conjsearch.data import cells
+from conjsearch.data.checks import as_reals, listed, shown
+from conjsearch.data.names import as_names
 from proofs_check.errors import BadInput
 
 

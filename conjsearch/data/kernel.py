@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from conjsearch.measure import spectrum
-from conjsearch.measure.means import hill_numbers
+from conjsearch.data import spectrum
+from conjsearch.data.means import hill_numbers
 
 
 class Kernel(ABC):

@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import lapack
 
-from conjsearch.measure import memory, spectrum
-from conjsearch.measure.checks import NotApplicable, as_reals, require_finite, shown
-from conjsearch.measure.kernel import Kernel
+from conjsearch.data import memory, spectrum
+from conjsearch.data.checks import NotApplicable, as_reals, require_finite, shown
+from conjsearch.data.kernel import Kernel
 from proofs_check.errors import BadInput
 
 _SINGLE = 2.0**-23

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from conjsearch.measure.checks import as_reals, as_weights, listed, require_finite, shown
-from conjsearch.measure.columns import Choice, assign, describe
-from conjsearch.measure.files import Dialect, read
-from conjsearch.measure.names import as_names, in_row_order, positions
-from conjsearch.measure.table import Table
+from conjsearch.data.checks import as_reals, as_weights, listed, require_finite, shown
+from conjsearch.data.columns import Choice, assign, describe
+from conjsearch.data.files import Dialect, read
+from conjsearch.data.names import as_names, in_row_order, positions
+from conjsearch.data.table import Table
 from proofs_check.errors import BadInput
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from conjsearch.measure import means
-from conjsearch.measure.kernel import Kernel
+from conjsearch.data import means
+from conjsearch.data.kernel import Kernel
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from conjsearch.measure.cells import is_number
-from conjsearch.measure.checks import shown
+from conjsearch.data.cells import is_number
+from conjsearch.data.checks import shown
 from proofs_check.errors import BadInput
 
 Row = tuple[int, list[str]]  # a line number and its cells

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from conjsearch.measure.checks import as_list, listed, shown
-from conjsearch.measure.table import Table
+from conjsearch.data.checks import as_list, listed, shown
+from conjsearch.data.table import Table
 from proofs_check.errors import BadInput
 
 _IDENTIFIER = re.compile(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjsearch.measure.checks import listed
+from conjsearch.data.checks import listed
 from proofs_check.errors import BadInput
 
 

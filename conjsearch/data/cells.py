@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conjsearch.measure.checks import shown
+from conjsearch.data.checks import shown
 from proofs_check.errors import BadInput
 
 Cells = Any  # a pyarrow array of trimmed strings

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from conjsearch.measure.checks import listed, shown
-from conjsearch.measure.means import MEASURES
+from conjsearch.data.checks import listed, shown
+from conjsearch.data.means import MEASURES
 
 _HEADINGS = [name.replace("normalized_", "norm. ") for name in MEASURES]
 

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from conjsearch.measure.checks import shown
-from conjsearch.measure.output import order_text
+from conjsearch.data.checks import shown
+from conjsearch.data.output import order_text
 from proofs_check.errors import BadInput
 
 _SUFFIXES = (".png", ".svg", ".pdf")

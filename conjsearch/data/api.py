@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from conjsearch.measure import similarity
-from conjsearch.measure.checks import NotApplicable, as_list, as_orders, listed, shown
-from conjsearch.measure.columns import Choice
-from conjsearch.measure.elements import Elements, load, load_like, of_objects
-from conjsearch.measure.files import Dialect
-from conjsearch.measure.means import MEASURES
-from conjsearch.measure.system import System
+from conjsearch.data import similarity
+from conjsearch.data.checks import NotApplicable, as_list, as_orders, listed, shown
+from conjsearch.data.columns import Choice
+from conjsearch.data.elements import Elements, load, load_like, of_objects
+from conjsearch.data.files import Dialect
+from conjsearch.data.means import MEASURES
+from conjsearch.data.system import System
 from proofs_check.errors import BadInput
 
 SCORES = ("lcr", "vendi")
@@ -76,7 +76,7 @@ def diversity(
     if not isinstance(eigen, int | np.integer) or eigen < 0:
         raise BadInput(f"eigen must be a whole number from 0 up; got {shown(eigen)}")
     if plot is not None:
-        from conjsearch.measure import figure
+        from conjsearch.data import figure
 
         figure.check_target(plot)
     function = kernel if callable(kernel) else similarity.kernel_name(kernel)

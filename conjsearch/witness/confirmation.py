@@ -41,11 +41,13 @@ def confirm(
     *,
     move: bool,
     simplify: bool = True,
+    on_certified: Callable[[Finding], None] | None = None,
 ) -> Outcome:
     """Check float candidates in order until one is certified, and shrink that one.
 
     With `move`, the witness may end in a smaller cell. Once `stop()` is true no further candidate
-    is checked, and a certified one is returned as simple as it has become.
+    is checked, and a certified one is returned as simple as it has become. `on_certified` is given
+    the first certificate before shrinking begins.
     """
     program = statement.program(cell)
     statuses = [Status.UNCHECKED] * len(points)
@@ -58,11 +60,13 @@ def confirm(
             if point is None or decision is None:
                 continue
             if statuses[position] is Status.CERTIFIED:
-                spares, simplest = points[position + 1 :], (cell, point)
-                if simplify:
-                    simplest = shrink(statement, cell, point, decision, spares, stop, move=move)
-                certified = _certify(statement, *simplest) or _certify(statement, cell, point)
-                if certified:
+                if certified := _certify(statement, cell, point):
+                    if on_certified:
+                        on_certified(certified)
+                    if simplify:
+                        spares = points[position + 1 :]
+                        simplest = shrink(statement, cell, point, decision, spares, stop, move=move)
+                        certified = _certify(statement, *simplest) or certified
                     return Outcome(tuple(statuses), certified)
                 statuses[position] = Status.UNCONFIRMED
             document = to_document(statement, cell, point)

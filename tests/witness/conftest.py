@@ -10,9 +10,11 @@ from proofs_check.language import Statement
 def run():
     """Confirm candidates in the last cell of a statement, which is given by its keys."""
 
-    def run(claim, variables, *points, stop=lambda: False, move=True, **keys):
+    def run(claim, variables, *points, stop=lambda: False, move=True, on_certified=None, **keys):
         statement = Statement.from_mapping({"claim": claim, "variables": variables, **keys})
-        return confirm(statement, statement.cells[-1], points, stop, move=move)
+        return confirm(
+            statement, statement.cells[-1], points, stop, move=move, on_certified=on_certified
+        )
 
     return run
 

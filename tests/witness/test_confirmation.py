@@ -85,6 +85,13 @@ def test_a_stop_leaves_candidates_unchecked(run):
     assert outcome.statuses == ("unchecked",) and outcome.finding is None
 
 
+def test_the_first_certificate_is_announced_before_it_is_shrunk(run, certified):
+    seen = []
+    outcome = run("x[0] <= 1", {"x": "vector(1)"}, *vectors([2.75]), on_certified=seen.append)
+    assert [(f.status, f.document["witness"]) for f in seen] == [("certified", {"x": ["11/4"]})]
+    assert certified(outcome).point["x"].re[0] == 2
+
+
 @pytest.mark.parametrize("scale", [1e-310, 1e-150, 1e150, 1e300])
 def test_the_ends_of_the_range_of_floats(run, certified, scale):
     factor = np.random.default_rng(2).normal(size=(2, 3, 3))

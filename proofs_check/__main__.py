@@ -1,13 +1,19 @@
 """`python -m proofs_check`: the checking commands, with none of the search's code."""
 
-import argparse
+import os
 import sys
 
-from proofs_check.cli import prove, verify
-from proofs_check.command import dispatch
-
 if __name__ == "__main__":
+    # With -m, a `fractions.py` that came with a stranger's certificates would be run as Python's.
+    if not sys.flags.safe_path and sys.path[0] != os.path.dirname(os.path.dirname(__file__)):
+        del sys.path[0]
+
+    import argparse
+
+    from proofs_check.cli import prove, verify
+    from proofs_check.command import dispatch, run_as_process
+
     parser = argparse.ArgumentParser(
         prog="python -m proofs_check", description="Check certificates and proofs exactly."
     )
-    sys.exit(dispatch(parser, (verify, prove), None))
+    run_as_process(lambda: dispatch(parser, (verify, prove), None))

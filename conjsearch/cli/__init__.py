@@ -1,16 +1,13 @@
 """The `conjsearch` command. Subcommands import their libraries only when they run."""
 
 import argparse
-import contextlib
-import os
-import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from conjsearch import __version__
 from conjsearch.cli import bound, catalogue, diversity, hunt, report
 from proofs_check.cli import prove, verify
-from proofs_check.command import dispatch
+from proofs_check.command import dispatch, run_as_process
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,9 +20,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def console() -> NoReturn:
-    status = main()
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(BrokenPipeError):
-            stream.flush()
-    # A compilation cannot be interrupted, and a normal exit would wait for it or crash under it.
-    os._exit(status)
+    run_as_process(main)

@@ -8,6 +8,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+WORKER_BYTES = 600 << 20
+
+
+def usable_workers() -> int:
+    """How many single-threaded worker processes fit."""
+    return max(1, min(usable_cores(), usable_memory() // WORKER_BYTES))
+
 
 def usable_cores(root: Path = Path("/")) -> int:
     """The cores that affinity allows, within the CPU quota of every enclosing control group."""

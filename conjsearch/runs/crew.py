@@ -5,10 +5,10 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING, Any
 
-from conjsearch.machine import usable_cores, usable_memory
+from conjsearch.machine import WORKER_BYTES, usable_cores, usable_memory
 from conjsearch.runs.board import Attempt, Board
 from conjsearch.runs.request import Request
-from conjsearch.search.devices import gpu_count
+from conjsearch.search.devices import claim_jax, gpu_count
 from conjsearch.work import ChunkResult
 from proofs_check.errors import BadInput
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 THREADS_WORTH = 4  # cores' worth of work that threads can do before the interpreter's lock binds
 MOST_THREADS = 8  # the extra ones still help with compiling
 RAY_START_SECONDS = 10.0
-WORKER_BYTES = 600 << 20
 SETTLING_SECONDS = 3.0  # most false claims fall sooner, and need no Ray
 
 
@@ -97,6 +96,7 @@ class Crew:
     def searcher(self) -> Searcher:
         with self._loading:
             if self._searcher is None:
+                claim_jax()
                 from conjsearch.search.searcher import Searcher
 
                 self._searcher = Searcher(self._request.job, move=not self._request.budget.all)

@@ -1,15 +1,8 @@
-"""Compiling quickly, and keeping the result so that the next run neither traces nor compiles."""
+"""Compiling quickly, and once for all threads and later runs."""
 
 import contextlib
-import hashlib
-import os
-import pickle
-import platform
-import tempfile
-import zlib
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -17,7 +10,8 @@ import jaxlib
 import numpy as np
 from jax.experimental import serialize_executable
 
-from conjsearch.search.runtime import current_device
+from conjsearch.search import code_cache
+from conjsearch.search.runtime import current_device, settings_in_force
 
 CACHE_BYTES = 512 << 20
 
@@ -39,34 +33,53 @@ class Kernel:
     def __init__(
         self, build: Build, function: Callable[..., Any], examples: Callable[[], tuple]
     ) -> None:
-        device = current_device()
+        self._build, self._function, self._examples = build, function, examples
         self._loaded: dict[Any, Any] = {}
-        path = _cache_path(build, device)
-        stored = path and _read(path)
-        if not stored:
-            compiled = _compile(build, function, examples(), device)
-            self._loaded[device.client] = compiled
-            stored = serialize_executable.serialize(compiled)
-            if path:
-                _store(path, stored)
-        self._stored = stored
+        device = current_device()
+        hardware = device.client.platform_version, device.device_kind
+        identity = build, hardware, settings_in_force()
+        self._path = None if build.key is None else code_cache.entry_path(identity)
+        self._stored: Any = code_cache.read(self._path) if self._path else None
+        if not self._stored:
+            self._compile(device)
 
     def __call__(self, *arguments: Any) -> Any:
         device = current_device()
         if device.client not in self._loaded:
-            _link_lapack(device)
-            code, inputs, outputs = self._stored
-            self._loaded[device.client] = serialize_executable.deserialize_and_load(
-                code, inputs, outputs, device.client, [device]
-            )
+            # Stored code may be missing, fail as it loads, or fail only as it first runs.
+            with contextlib.suppress(Exception):
+                loaded = self._load(device)
+                result = jax.block_until_ready(loaded(*jax.tree.map(np.array, arguments)))
+                self._loaded[device.client] = loaded
+                return result
+            self._compile(device)
         return self._loaded[device.client](*arguments)
 
+    def _load(self, device: Any) -> Any:
+        _link_lapack(device)
+        code, inputs, outputs = self._stored
+        return serialize_executable.deserialize_and_load(
+            code, inputs, outputs, device.client, [device]
+        )
 
-def _compile(build: Build, function: Callable[..., Any], examples: tuple, device: Any) -> Any:
-    lowered = jax.jit(function, donate_argnums=0).lower(*examples)
-    if device.platform != "cpu":
-        return lowered.compile()
-    # Options go with each compilation: as flags, they would change the caller's own JAX.
+    def _compile(self, device: Any) -> None:
+        # The name is part of the key of JAX's own cache, which must never answer for this.
+        def conjsearch_kernel(*arguments: Any) -> Any:
+            return self._function(*arguments)
+
+        lowered = jax.jit(conjsearch_kernel, donate_argnums=0).lower(*self._examples())
+        compiled = lowered.compile(_options(self._build) if device.platform == "cpu" else None)
+        self._loaded[device.client] = compiled
+        try:
+            self._stored = serialize_executable.serialize(compiled)
+        except Exception:  # a user's function may call back into Python: each thread compiles it
+            return
+        if self._path:
+            code_cache.write(self._path, self._stored, CACHE_BYTES)
+
+
+def _options(build: Build) -> dict[str, Any]:
+    """They go with each compilation: as flags, they would change the caller's own JAX."""
     options: dict[str, Any] = {
         "xla_backend_optimization_level": 0 if build.draft else 1,
         "xla_cpu_parallel_codegen_split_count": 1,
@@ -76,67 +89,10 @@ def _compile(build: Build, function: Callable[..., Any], examples: tuple, device
     if jaxlib.__version__.startswith("0.10."):
         # The older emitters take half the time. For later releases, see `own_process_env`.
         options["xla_cpu_use_fusion_emitters"] = False
-    return lowered.compile(options)
-
-
-def _cache_path(build: Build, device: Any) -> Path | None:
-    folder = None if build.key is None else _cache_folder()
-    identity = repr((build, _toolchain(), device.client.platform_version, device.device_kind))
-    return folder and folder / f"{hashlib.sha256(identity.encode()).hexdigest()}.xla"
-
-
-def _cache_folder() -> Path | None:
-    """The user's own cache. Its files are run as code, so one that others can write is not used."""
-    try:
-        chosen = os.environ.get("CONJSEARCH_CACHE")
-        base = os.environ.get("XDG_CACHE_HOME")
-        folder = Path(chosen or Path(base or Path.home() / ".cache") / "conjsearch") / "compiled"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-    except (OSError, RuntimeError):
-        return None
-    if os.name == "posix" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
-        return None
-    return folder
-
-
-@cache
-def _toolchain() -> str:
-    """All that compiled code depends on besides its statement: our source, JAX and the CPU."""
-    from numpy._core._multiarray_umath import __cpu_features__
-
-    versions = jax.__version__, jaxlib.__version__, platform.python_version(), platform.machine()
-    digest = hashlib.sha256(repr((versions, __cpu_features__, os.getenv("XLA_FLAGS"))).encode())
-    for package in ("charts", "floats", "search", "."):
-        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+    return options
 
 
 @cache
 def _link_lapack(device: Any) -> None:
     """JAX binds LAPACK when it first lowers a call to it, and loaded code would crash before."""
     jax.jit(jax.lax.linalg.lu).lower(np.eye(2))
-
-
-def _read(path: Path) -> tuple | None:
-    # zlib's checksum turns a damaged file into a recompilation.
-    with contextlib.suppress(OSError, zlib.error):
-        os.utime(path)
-        return pickle.loads(zlib.decompress(path.read_bytes()))
-    return None
-
-
-def _store(path: Path, stored: tuple) -> None:
-    """Keep the code if the disk allows, and drop the least recently used beyond the limit."""
-    with contextlib.suppress(OSError):
-        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".xla", delete=False) as draft:
-            draft.write(zlib.compress(pickle.dumps(stored), 1))
-        os.replace(draft.name, path)
-        files = sorted((f.stat().st_mtime, f.stat().st_size, f) for f in path.parent.glob("*.xla"))
-        excess = sum(size for _, size, _ in files) - CACHE_BYTES
-        for _, size, oldest in files:
-            if excess <= 0:
-                break
-            oldest.unlink()
-            excess -= size

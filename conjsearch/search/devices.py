@@ -1,7 +1,43 @@
 """What hardware there is, found without importing JAX where that can be avoided."""
 
+import contextlib
 import os
+import re
+import sys
 from importlib.util import find_spec
+from pathlib import Path
+
+from proofs_check.errors import BadInput
+
+_FORKED_WITHOUT_EXEC = 0x40  # among the flags in /proc/self/stat
+_jax_user: int | None = None  # the process that has hunted, which a forked child remembers
+
+
+def claim_jax() -> None:
+    """Call this before using JAX, which would wait for ever for threads that a fork has lost."""
+    global _jax_user
+    if _jax_user != os.getpid() and (_jax_user or _lost_jax_threads()):
+        raise BadInput(
+            "JAX cannot run in a process that was forked after its parent had used JAX, as any "
+            "hunt does. Start the processes afresh, with "
+            "multiprocessing.get_context('spawn').Pool(), or ProcessPoolExecutor's mp_context."
+        )
+    _jax_user = os.getpid()
+
+
+def _lost_jax_threads() -> bool:
+    """The parent may never have imported conjsearch, so no hook of ours can have seen the fork."""
+    if not getattr(sys.modules.get("jax._src.xla_bridge"), "_backends", None):
+        return False
+    try:
+        flags = int(Path("/proc/self/stat").read_text().rpartition(")")[2].split()[6])
+    except OSError:
+        return False
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):
+            if re.search("xla|cuda", (thread / "comm").read_text(), re.IGNORECASE):
+                return False
+    return bool(flags & _FORKED_WITHOUT_EXEC)
 
 
 def gpu_count() -> int:

@@ -4,16 +4,39 @@ JAX's own CPU runtime has one pool of threads for everything. A batched LAPACK c
 pool from inside it, so concurrent calls can deadlock; and with a pool of one they take turns.
 """
 
+import math
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import jax
+from jax._src.config import config_states
 from jaxlib import xla_client
 
 _POOL_SIZE = "PJRT_NPROC"  # read once, as a runtime is made
+# What the search needs, whatever the caller's JAX is set to. They hold for one thread alone.
+_SETTINGS = {
+    "jax_enable_x64": True,
+    "jax_disable_jit": False,
+    "jax_debug_nans": False,
+    "jax_debug_infs": False,
+    "jax_no_tracing": False,
+    "jax_no_execution": False,
+    "jax_scan3": False,
+    "jax_error_checking_behavior_nan": "ignore",
+    "jax_error_checking_behavior_divide": "ignore",
+    "jax_error_checking_behavior_oob": "ignore",
+    "jax_numpy_rank_promotion": "allow",
+    "jax_numpy_dtype_promotion": "standard",
+    "jax_default_matmul_precision": None,
+    "jax_transfer_guard_host_to_device": "allow",
+    "jax_transfer_guard_device_to_device": "allow",
+    "jax_transfer_guard_device_to_host": "allow",
+    # Code that came from JAX's own cache cannot be stored again, so none goes into it.
+    "jax_persistent_cache_min_compile_time_secs": math.inf,
+}
 _lock = threading.Lock()
 _idle: list[Any] = []
 _held = threading.local()
@@ -26,15 +49,23 @@ def current_device() -> Any:
 
 @contextmanager
 def on_device(platform: str) -> Iterator[None]:
-    """Give this thread a device to itself, in float64."""
+    """Give this thread a device to itself, and the search's settings."""
     _held.device = device = jax.devices(platform)[0] if platform != "cpu" else _borrow_core()
     try:
-        with jax.enable_x64(True), jax.default_device(device):
+        with jax.default_device(device), ExitStack() as settings:
+            for name in _SETTINGS.keys() & config_states.keys():
+                settings.enter_context(config_states[name](_SETTINGS[name]))
             yield
     finally:
         del _held.device
         if platform == "cpu":
             _idle.append(device)
+
+
+def settings_in_force() -> list[tuple[str, str]]:
+    """JAX's options, any of which may change the code that a function compiles to."""
+    places = "jax_platforms", "jax_default_device"
+    return sorted((n, repr(s.value)) for n, s in config_states.items() if n not in places)
 
 
 def _borrow_core() -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conjsearch import __version__
-from conjsearch.cli import bound, catalogue, diversity, hunt, report
+from conjsearch.cli import bound, catalogue, diversity, hunt, node, report
 from proofs_check.cli import prove, verify
 from proofs_check.command import dispatch, run_as_process
 
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="Find small, exactly certified counterexamples to inequalities.",
     )
     parser.add_argument("--version", action="version", version=f"conjsearch {__version__}")
-    return dispatch(parser, (hunt, catalogue, verify, prove, bound, report, diversity), argv)
+    return dispatch(parser, (hunt, catalogue, verify, prove, bound, report, diversity, node), argv)
 
 
 def console() -> NoReturn:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -18,7 +19,9 @@ class Actor:
     def __init__(self) -> None:
         self._stopped = -1
 
-    def start(self, version: str, environment: Mapping[str, str], job: bytes, move: bool) -> bytes:
+    def start(
+        self, version: str, environment: Mapping[str, str], path: list[str], job: bytes, move: bool
+    ) -> bytes:
         def load() -> None:
             if version != __version__:
                 raise BadInput(
@@ -28,6 +31,7 @@ class Actor:
             os.environ.update(environment)  # JAX reads it as it loads
             from conjsearch.search.searcher import Searcher
 
+            sys.path += path
             self._searcher = Searcher(pickle.loads(job), move=move)
 
         return _answer(load)

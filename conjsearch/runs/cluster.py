@@ -16,6 +16,7 @@ from time import monotonic
 from typing import Any
 
 from conjsearch import __version__
+from conjsearch.runs import janitor
 from conjsearch.runs.board import ATTEMPTS, Attempt, Board, LostWhileIdle, WorkerLost
 from conjsearch.runs.request import Request
 from conjsearch.search.devices import single_threaded_env
@@ -43,6 +44,7 @@ class Cluster:
         self._start_arguments = (
             __version__,
             _worker_environment(request),
+            [os.getcwd()] if request.job.gap else [],  # the function's module may be there
             pack(request.job),
             not request.budget.all,
         )
@@ -50,17 +52,15 @@ class Cluster:
         self._sending = threading.Lock()
 
         ours, theirs = socket.socketpair()
-        # Ray's processes have another home, and must still import what this process does.
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
+        for end in (ours, theirs):
+            end.setblocking(True)  # whatever the caller's default timeout
         with theirs:
-            self._janitor = subprocess.Popen(
-                [sys.executable, "-P", "-m", "conjsearch.runs.relay", str(theirs.fileno())],
-                env=os.environ | single_threaded_env() | {"PYTHONPATH": path},
-                stdin=subprocess.PIPE,
+            self._janitor = janitor.start(
+                "conjsearch.runs.relay",
+                [str(theirs.fileno())],
                 stdout=subprocess.DEVNULL,
                 stderr=None if sys.flags.dev_mode else subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is the driver's to handle
             )
         self._relay = Connection(ours.detach())
         self.send(request.address, workers, request.job.device == "gpu")
@@ -200,5 +200,5 @@ def _worker_environment(request: Request) -> dict[str, str]:
     else:
         environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the driver may hold some memory
     if not request.address:
-        environment["HOME"] = os.path.expanduser("~")  # where compiled code is cached
+        environment["HOME"] = os.path.expanduser("~")
     return environment

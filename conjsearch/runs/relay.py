@@ -1,4 +1,4 @@
-"""The process that talks to Ray for a hunt, and the janitor that cleans up after it.
+"""The process that talks to Ray for a hunt.
 
 Ray lives apart from the driver because it must be imported in a prepared environment, takes over
 signals, and cannot be interrupted while it starts. Run as `python -m conjsearch.runs.relay FD`.
@@ -7,9 +7,6 @@ signals, and cannot be interrupted while it starts. Run as `python -m conjsearch
 from __future__ import annotations
 
 import contextlib
-import os
-import shutil
-import signal
 import sys
 import threading
 import time
@@ -19,7 +16,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from conjsearch.runs import ray_setup
+from conjsearch.runs import janitor, ray_setup
 from conjsearch.runs.actor import Actor
 
 CENSUS_SECONDS = 2.0  # between looks for nodes that have joined
@@ -33,43 +30,12 @@ class Order(NamedTuple):
     on_gpu: bool
 
 
-def main() -> None:
-    driver = Connection(int(sys.argv[1]))
-    order = Order(*driver.recv())
-    folder = ray_setup.private_folder()
-    relay = os.fork()
-    if relay == 0:
-        os.setpgid(0, 0)
-        try:
-            _Relay(driver, order).serve(folder)
-        finally:
-            os._exit(1)
-    driver.close()
-    _clean_up_after(relay, folder)
-
-
-def _clean_up_after(relay: int, folder: Path) -> None:
-    """Standard input closes when the driver is done, or dies in any way."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
-    with contextlib.suppress(OSError):
-        os.setpgid(relay, relay)
-    sys.stdin.buffer.read()
-    with contextlib.suppress(OSError):
-        os.killpg(relay, signal.SIGKILL)
-    os.waitpid(relay, 0)
-    for _ in range(20):  # a dying process may write one more log
-        shutil.rmtree(folder, ignore_errors=True)
-        if not folder.exists():
-            return
-        time.sleep(0.05)
-
-
 class _Relay:
     """Passes on (slot, method, arguments), and answers (kind, slot, content)."""
 
-    def __init__(self, driver: Connection, order: Order) -> None:
-        self._driver, self._order = driver, order
+    def __init__(self, descriptor: int) -> None:
+        self._driver = Connection(descriptor)
+        self._order = Order(*self._driver.recv())
         self._sending = threading.Lock()
 
     def serve(self, folder: Path) -> None:
@@ -116,4 +82,5 @@ class _Relay:
 
 
 if __name__ == "__main__":
-    main()
+    connection = int(sys.argv[1])
+    janitor.supervise(lambda folder: _Relay(connection).serve(folder), connection)

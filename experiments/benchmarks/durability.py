@@ -123,6 +123,7 @@ def two_nodes() -> Iterator[tuple[str, dict[str, str], int]]:
         environment.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         with subprocess.Popen(
             [sys.executable, "-c", TWO_NODES],
+            cwd=home,
             env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

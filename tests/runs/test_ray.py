@@ -2,8 +2,11 @@
 
 import contextlib
 import dataclasses
+import importlib
 import ipaddress
 import os
+import socket
+import sys
 import threading
 from pathlib import Path
 
@@ -50,6 +53,12 @@ def home_of(processes):
     return Path(next(p for p in alive(processes) if p.name() == "raylet").environ()["HOME"])
 
 
+def shadow_modules():
+    """Files in the working directory, named as modules that Ray's processes or ours need."""
+    for name in ("fractions", "pickle", "signal", "numpy", "jax"):
+        Path(f"{name}.py").write_text(f"open({os.path.abspath('imported')!r}, 'w')")
+
+
 @pytest.fixture(scope="module")
 def rows_of_one_worker(tmp_path_factory):
     out = tmp_path_factory.mktemp("alone")
@@ -61,8 +70,11 @@ def test_local_ray_keeps_to_loopback_survives_a_worker_and_cleans_up(
     durability, tmp_path, rows_of_one_worker
 ):
     log = tmp_path / "hosts"
-    (tmp_path / "sitecustomize.py").write_text(WATCH.format(log=str(log)))
-    environment = os.environ | {"PYTHONPATH": str(tmp_path), "RAY_ADDRESS": "127.0.0.1:1"}
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text(WATCH.format(log=str(log)))
+    path = os.pathsep.join(filter(None, [str(site), os.getenv("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "RAY_ADDRESS": "127.0.0.1:1"}
+    shadow_modules()
     with durability.Hunt([*BUDGET, "--workers", "2"], tmp_path / "run", environment) as hunt:
         hunt.wait_until(lambda _: durability.busy_workers(hunt.process.pid))[0].kill()
         processes = psutil.Process(hunt.process.pid).children(recursive=True)
@@ -78,6 +90,7 @@ def test_local_ray_keeps_to_loopback_survives_a_worker_and_cleans_up(
     assert (
         {"'127.0.0.1'"} <= set(log.read_text().split()) <= {"'127.0.0.1'", "'::1'", "'localhost'"}
     )
+    assert not Path("imported").exists()
     assert summary["workers"]["threads"] == 0 and summary["workers"]["ray"] >= 1
     assert read_run("run").table.equals(rows_of_one_worker)
     durability.wait_for(lambda: not alive(processes) and not home.exists())
@@ -95,7 +108,9 @@ def test_nothing_of_ray_outlives_a_killed_driver(durability, tmp_path):
 
 
 def test_a_lost_node_loses_no_row(durability, tmp_path, rows_of_one_worker):
+    shadow_modules()
     durability.with_lost_node(BUDGET, tmp_path / "run")
+    assert not Path("imported").exists()
     assert read_run("run").table.equals(rows_of_one_worker)
 
 
@@ -120,6 +135,21 @@ def test_threads_hand_over_to_ray(monkeypatch, rows_of_one_worker):
     assert len(on_threads) <= 4
     assert result.table.equals(rows_of_one_worker)
     assert dict(os.environ) == environment
+
+
+def test_a_notebooks_function_reaches_the_workers_and_its_other_files_do_not(monkeypatch):
+    Path("my_gap.py").write_text("def gap(x):\n    return 1 + x @ x")
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    importlib.import_module("conjsearch.search.searcher")  # as the notebook has by now
+    gap = importlib.import_module("my_gap").gap
+    shadow_modules()
+    socket.setdefaulttimeout(0.001)
+    try:
+        result = cs.hunt(gap, variables=VARIABLES, strategy="sample", starts=32, workers=2)
+    finally:
+        socket.setdefaulttimeout(None)
+    assert result.summary["starts"] == 32
+    assert not Path("imported").exists()
 
 
 def test_each_gpu_gets_one_worker(monkeypatch, tmp_path):

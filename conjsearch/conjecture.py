@@ -10,7 +10,7 @@ from typing import Any
 
 from conjsearch import catalogue
 from proofs_check.errors import BadInput
-from proofs_check.language import Statement, describe, read_statement
+from proofs_check.language import Statement, read_statement
 from proofs_check.language.messages import quoted
 
 # Stands in for a claim that is a Python function. No point violates it.
@@ -68,6 +68,8 @@ class Conjecture:
 
     def describe(self) -> str:
         """The statement as it was understood."""
+        from conjsearch.readings import describe
+
         text = describe(self.statement)
         if self.gap is None:
             return text

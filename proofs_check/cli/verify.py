@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,9 +48,11 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     return parser
 
 
-def run(arguments: argparse.Namespace) -> int:
-    from proofs_check.certificate import read_certificate
+def run(arguments: argparse.Namespace, remark: Callable[[Any], str] | None = None) -> int:
+    """`remark` may say more of a counterexample's reading, given the certificate's JSON value."""
+    from proofs_check.certificate import read_certificate, to_document
     from proofs_check.exact import DEFAULT_BITS, decide
+    from proofs_check.language.description import named_entrywise
 
     max_bits = DEFAULT_BITS if arguments.max_bits is None else arguments.max_bits
     if not 64 <= max_bits <= _HIGHEST_BITS:
@@ -73,10 +76,14 @@ def run(arguments: argparse.Namespace) -> int:
         program = certificate.statement.program(certificate.cell)
         decision = decide(program, certificate.point, max_bits, display_bits=_DISPLAY_BITS)
         statuses.add(_OUTCOMES[decision.verdict][0])
+        document = to_document(certificate.statement, certificate.cell, certificate.point)
+        reading = named_entrywise(certificate.statement, [certificate.cell])
+        if reading and remark and decision.verdict == "violated":
+            reading = remark(document)
         if arguments.json:
-            records.append(_record(path, certificate, decision))
+            records.append(_record(path, decision, reading) | document)
         else:
-            _print(_conclude(decision, program.claim.strict))
+            _print(_conclude(decision, program.claim.strict, reading))
     if arguments.json:
         print(json.dumps(records, indent=2))
     return min(statuses, key=_PRECEDENCE.index)
@@ -108,7 +115,7 @@ def _introduce(path: Path, certificate: Certificate) -> str:
     return "\n".join(lines)
 
 
-def _conclude(decision: Decision, strict: bool) -> str:
+def _conclude(decision: Decision, strict: bool, reading: str) -> str:
     lines = []
     if decision.smaller:
         where = f", at entry {list(decision.entry)}" if decision.entry else ""
@@ -121,12 +128,11 @@ def _conclude(decision: Decision, strict: bool) -> str:
     outcome = _OUTCOMES[decision.verdict][1]
     if decision.verdict == "undecided" and decision.bits:
         outcome += f" at {decision.bits} bits"
-    return "\n".join([*lines, f"Verdict: {outcome}: {_harmless(decision.reason)}"])
+    reason = f"{decision.reason}, {reading}" if reading else decision.reason
+    return "\n".join([*lines, f"Verdict: {outcome}: {_harmless(reason)}"])
 
 
-def _record(path: Path, certificate: Certificate, decision: Decision) -> dict[str, Any]:
-    from proofs_check.certificate import to_document
-
+def _record(path: Path, decision: Decision, reading: str) -> dict[str, Any]:
     return {
         "path": str(path),
         "verdict": str(decision.verdict),
@@ -136,7 +142,7 @@ def _record(path: Path, certificate: Certificate, decision: Decision) -> dict[st
         "difference": decision.difference or None,
         "entry": list(decision.entry),
         "bits": decision.bits,
-        **to_document(certificate.statement, certificate.cell, certificate.point),
+        "reading": reading or None,
     }
 
 

@@ -53,17 +53,23 @@ class Decision:
 
 
 def decide(
-    program: Program, point: Point, max_bits: int = DEFAULT_BITS, *, display_bits: int = 0
+    program: Program,
+    point: Point,
+    max_bits: int = DEFAULT_BITS,
+    *,
+    display_bits: int = 0,
+    max_steps: int | None = None,
 ) -> Decision:
     """Decide the claim at `point`, with balls of at most `max_bits` bits and bounded work.
 
     After a verdict the precision still rises to `display_bits`, for narrower enclosures.
+    `max_steps` lowers the limit on work.
     """
     if point.keys() != program.domains.keys():
         raise ValueError(f"the point gives {sorted(point)}, not {sorted(program.domains)}")
     values = {name: Value.of(exact) for name, exact in point.items()}
     decision = Decision(Verdict.UNDECIDED, "")
-    for work in _passes(max_bits):
+    for work in _passes(max_bits, max_steps):
         decided = decision.verdict is not Verdict.UNDECIDED
         try:
             with precision(work.bits):
@@ -94,11 +100,11 @@ def why_outside(domain: Domain, exact: Exact) -> str | None:
     return reason
 
 
-def _passes(max_bits: int) -> Iterator[Work]:
-    work = Work(FIRST_BITS)
+def _passes(max_bits: int, max_steps: int | None = None) -> Iterator[Work]:
+    work = Work(FIRST_BITS, max_steps=max_steps)
     yield work
     while work.bits < max_bits:
-        work = Work(min(4 * work.bits, max_bits), work.steps)
+        work = Work(min(4 * work.bits, max_bits), work.steps, max_steps)
         yield work
 
 

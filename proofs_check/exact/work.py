@@ -47,11 +47,12 @@ def precision(bits: int) -> Iterator[None]:
 class Work:
     """One pass over a program at one precision. `steps` carries over from the last pass."""
 
-    def __init__(self, bits: int, steps: int = 0) -> None:
+    def __init__(self, bits: int, steps: int = 0, max_steps: int | None = None) -> None:
         self.bits = bits
         # Longer rationals give way to balls, and get their turn in a later pass.
         self.max_height = 8 * bits
         self.steps = steps
+        self.max_steps = min(max_steps or MAX_STEPS, MAX_STEPS)
         self.stored_bits = 0
         # Premises that were neither proved nor disproved. Evaluation goes on as if they held,
         # and a pass that ends with any can show only that a point is outside the hypotheses.
@@ -63,7 +64,7 @@ class Work:
         words = max(bits, self.bits) // 64
         each = words * isqrt(words)
         self.steps += count * (each + 4 if native else 4 * each + _STEPS_PER_CALL)
-        if self.steps > MAX_STEPS:
+        if self.steps > self.max_steps:
             raise Exhausted("the limit on work was reached")
 
     def store(self, count: int, bits: int = 0) -> None:

@@ -3,38 +3,34 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 
 from proofs_check.domains import Constraint, Domain
+from proofs_check.language.conventions import MEANINGS, Reading
 from proofs_check.language.functions import CONSTANTS, FUNCTIONS
 from proofs_check.language.grid import Cell
-from proofs_check.language.messages import printable
-from proofs_check.language.reader import Reading
+from proofs_check.language.messages import printable, quoted
 from proofs_check.language.sets import KINDS
 from proofs_check.language.statement import Statement
 
-_REMARKS = {
-    Reading.ENTRYWISE: ("Entrywise", "not a matrix operation"),
-    Reading.LIST: ("Lists", "joined or repeated, not arithmetic"),
-}
+_LABELS = {Reading.ENTRYWISE: "Entrywise", Reading.LIST: "Lists"}
 # Any other character may be invisible, or pass for one of these. The Greek omicron is one such.
 _PLAIN = re.compile(r"[A-Za-z0-9_α-ξπ-ωΓΔΘΛΞΠΣΦΨΩ]+")
 
 
-def describe(statement: Statement, cell: Cell | None = None) -> str:
-    """The whole statement, and how it is read in a cell (by default the first)."""
+def describe(statement: Statement, *read_in: Cell) -> str:
+    """The whole statement, and how it is read in some cells (by default the first)."""
     outline, cells = statement.outline, statement.cells
-    program, readings = statement.elaboration(cell or cells[0])
+    programs = [statement.program(cell) for cell in read_in or cells[:1]]
     rows = [("Title", statement.title), ("Source", statement.source)]
-    rows.append(
-        ("Claim", outline.claim.text + " (in every entry)" * bool(program.claim.larger.shape))
-    )
+    is_vector = any(program.claim.larger.shape for program in programs)
+    rows.append(("Claim", outline.claim.text + " (in every entry)" * is_vector))
     groups: dict[str, list[str]] = {}
     for name, expression in outline.variables.items():
         groups.setdefault(expression.text, []).append(name)
     for text, names in groups.items():
-        rows.append(
-            ("For all", f"{', '.join(names)} in {text}: {_meaning(program.domains[names[0]])}")
-        )
+        meanings = _meanings([program.domains[names[0]] for program in programs])
+        rows.append(("For all", f"{', '.join(names)} in {text}: {meanings}"))
     rows += [("Assuming", expression.text) for expression in outline.assume]
     for name, definition in outline.definitions.items():
         arguments = "" if definition.arguments is None else f"({', '.join(definition.arguments)})"
@@ -44,8 +40,7 @@ def describe(statement: Statement, cell: Cell | None = None) -> str:
     rows += [("Grid", f"where {expression.text}") for expression in outline.where]
     if len(cells) > 1:
         rows.append(("Grid", f"{len(cells):,} cells"))
-    for reading, (label, remark) in _REMARKS.items():
-        rows += [(label, f"{text} ({remark})") for text in readings if readings[text] is reading]
+    rows += notes(statement, read_in or cells[:1])
     own = _own_names(statement)
     hidden = [name for name in own if name in FUNCTIONS or name in CONSTANTS]
     rows += [("Shadowed", f"{name} is the statement's own, not the built-in") for name in hidden]
@@ -59,6 +54,35 @@ def describe(statement: Statement, cell: Cell | None = None) -> str:
             )
             previous = label
     return "\n".join(lines)
+
+
+def notes(statement: Statement, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
+    """A label and a remark for each piece of the statement that could be taken another way."""
+    readings = dict.fromkeys(r for cell in cells for r in statement.elaboration(cell).readings)
+    for kind, label in _LABELS.items():
+        yield from ((label, f"{text} ({kind.value})") for it, text in readings if it is kind)
+    for reading, text in readings:
+        if reading is Reading.FUNCTION:
+            yield "Here", f"{text} {MEANINGS[text]}"
+        elif reading not in _LABELS:
+            yield "Here", f"{text} {reading.value}"
+
+
+def named_entrywise(statement: Statement, cells: Sequence[Cell]) -> str:
+    """Words for a verdict's line that name what is read entry by entry, or nothing."""
+    readings = dict.fromkeys(r for cell in cells for r in statement.elaboration(cell).readings)
+    texts = [quoted(text) for reading, text in readings if reading is Reading.ENTRYWISE]
+    more = f" and {len(texts) - 3} more" if len(texts) > 3 else ""
+    return f"with {', '.join(texts[:3])}{more} read entrywise" if texts else ""
+
+
+def _meanings(domains: Sequence[Domain]) -> str:
+    """Of one declaration, which may differ from cell to cell."""
+    text = "; or ".join(dict.fromkeys(map(_meaning, domains)))
+    ranks = sorted({domain.rank for domain in domains if domain.rank is not None})
+    if len(ranks) == 1 and all(domain.rank for domain in domains):
+        return f"{text}, of rank at most {ranks[0]}"
+    return text + ", of rank at most that given" * bool(ranks)
 
 
 def _meaning(domain: Domain) -> str:

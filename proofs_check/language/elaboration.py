@@ -10,23 +10,24 @@ from typing import NamedTuple
 from proofs_check.errors import BadInput
 from proofs_check.graph import Comparison, Op, Program
 from proofs_check.language.arithmetic import broadcast, common_shape
+from proofs_check.language.conventions import Reading
 from proofs_check.language.grid import Settings, context
-from proofs_check.language.limits import MAX_TOTAL_ENTRIES, Budget
+from proofs_check.language.limits import MAX_TOTAL_ENTRIES
 from proofs_check.language.messages import Fault
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.outline import Outline
-from proofs_check.language.reader import Reader, Reading
+from proofs_check.language.reader import Reader
 from proofs_check.language.sets import bind, make_domain
 from proofs_check.language.syntax import Expression
 
 
 class Elaboration(NamedTuple):
     program: Program
-    readings: dict[str, Reading]
+    readings: tuple[tuple[Reading, str], ...]
+    steps: int  # that it took
 
 
-def elaborate(outline: Outline, settings: Settings, budget: Budget) -> Elaboration:
-    reader = Reader(outline.definitions, budget)
+def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaboration:
     reader.context = context(settings)
     g = reader.g
     domains, bindings = {}, {}
@@ -67,7 +68,7 @@ def elaborate(outline: Outline, settings: Settings, budget: Budget) -> Elaborati
             + reader.context
         )
     program = Program(domains, bindings, claim, tuple(assumptions), nodes)
-    return Elaboration(program, reader.readings)
+    return Elaboration(program, tuple(reader.readings), g.budget.limit - g.budget.left)
 
 
 def _comparison(reader: Reader, expression: Expression, tree: ast.expr) -> Comparison:

@@ -99,8 +99,6 @@ FUNCTIONS: Mapping[str, Function] = {
     **_named(information, "fidelity vendi lcr"),
 }
 CONSTANTS = ("pi", "inf")
-LIKE_MATRIX_FUNCTIONS = {"abs", "sqrt", "exp", "log", "log2", "sin", "cos", "real", "imag", "prod"}
-LIKE_MATRIX_FUNCTIONS |= {"tan", "sinh", "cosh", "tanh"}
 
 # What other systems call them, for the message about an unknown name.
 SYNONYMS = {

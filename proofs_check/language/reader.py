@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 from fractions import Fraction
 from typing import Any
 
 from proofs_check.errors import BadInput
 from proofs_check.graph import Node, Op
-from proofs_check.language import arithmetic, arrays, closed, functions
+from proofs_check.language import arithmetic, arrays, closed, conventions, functions
 from proofs_check.language.builder import Builder, Items, Value, integer, rational, value_name
+from proofs_check.language.conventions import Reading
 from proofs_check.language.limits import MAX_NESTING, Budget
 from proofs_check.language.messages import Fault, quoted
 from proofs_check.language.numbers import bits, bounded
@@ -49,11 +49,6 @@ _SIGNS = {
 }
 
 
-class Reading(Enum):
-    ENTRYWISE = auto()  # and not a matrix operation
-    LIST = auto()  # joins or repeats lists, and is not arithmetic
-
-
 @dataclass(frozen=True)
 class Definition:
     name: str
@@ -67,15 +62,18 @@ class Builtin:
 
 
 class Reader:
-    """Gives expressions their values, where the user's names hide the built-in ones."""
+    """Gives expressions their values, where the user's names hide the built-in ones.
+
+    A subclass can watch, or read another way, through `builtin`, `operate` and `index`.
+    """
 
     def __init__(self, definitions: Mapping[str, Definition], budget: Budget) -> None:
         self.g = Builder(budget)
         self.names: dict[str, Value] = {}  # parameters, variables and definitions already read
-        self.readings: dict[str, Reading] = {}  # of texts that could be taken another way
+        self.readings: dict[tuple[Reading, str], None] = {}  # of texts with another likely one
         self.context = ""  # the cell, for messages
         self._definitions = definitions
-        self._expression: Expression
+        self.expression: Expression
         self._depth = 0
 
     def read(self, expression: Expression, tree: Any = None, scope: Scope | None = None) -> Value:
@@ -84,7 +82,7 @@ class Reader:
 
     def within(self, expression: Expression, tree: Any, work: Callable[[Any], Any]) -> Any:
         """Do work on a part of an expression, which takes the blame for any fault."""
-        outer, self._expression = getattr(self, "_expression", expression), expression
+        outer, self.expression = getattr(self, "expression", expression), expression
         tree = tree or expression.tree
         try:
             return work(tree)
@@ -93,10 +91,10 @@ class Reader:
         except RecursionError:
             raise self._blame(tree, Fault("this is nested too deeply.")) from None
         finally:
-            self._expression = outer
+            self.expression = outer
 
     def _blame(self, tree: Any, fault: Fault) -> BadInput:
-        return BadInput(f"{self._expression.error(tree, str(fault))}{self.context}")
+        return BadInput(f"{self.expression.error(tree, str(fault))}{self.context}")
 
     def value(self, tree: Any, scope: Scope) -> Value:
         self._depth += 1
@@ -136,7 +134,7 @@ class Reader:
         return items
 
     def _at(self, tree: Any) -> Builder:
-        self.g.source = self._expression.segment(tree)
+        self.g.source = self.expression.segment(tree)
         return self.g
 
     def _constant(self, tree: Any, scope: Scope) -> Value:
@@ -167,19 +165,32 @@ class Reader:
             advice = f" Write `{tree.attr}(...)`." if tree.attr in functions.FUNCTIONS else ""
             raise Fault(f"the only attributes are .{', .'.join(_ATTRIBUTES)}.{advice}")
         value = self.value(tree.value, scope)
-        return _ATTRIBUTES[tree.attr](self._at(tree), value)
+        result = _ATTRIBUTES[tree.attr](self._at(tree), value)
+        if tree.attr == "T":
+            self._note(conventions.of_transpose(result))
+        return result
+
+    def _note(self, readings: Iterable[Reading]) -> None:
+        for reading in readings:
+            self.readings[reading, self.g.source] = None
+
+    def builtin(
+        self, tree: ast.Call, name: str, args: list[Value], options: dict[str, Value]
+    ) -> Value:
+        result = functions.call(self._at(tree), name, functions.FUNCTIONS[name], args, options)
+        if name in conventions.MEANINGS:
+            self.readings[Reading.FUNCTION, name] = None
+        arguments = args or list(options.values())
+        self._note(conventions.of_call(name, arguments, "axis" in options, result))
+        return result
 
     def _call(self, tree: ast.Call, scope: Scope) -> Value:
         function = self.value(tree.func, scope)
         args, options = self.arguments(tree, scope)
         if isinstance(function, Builtin):
-            name = function.name
-            result = functions.call(self._at(tree), name, functions.FUNCTIONS[name], args, options)
-            if name in functions.LIKE_MATRIX_FUNCTIONS and len(result.shape) > 1:
-                self.readings[self.g.source] = Reading.ENTRYWISE
-            return result
+            return self.builtin(tree, function.name, args, options)
         if not isinstance(function, Definition):
-            text = self._expression.segment(tree.func)
+            text = self.expression.segment(tree.func)
             hidden = " Your name hides the built-in one." if text in functions.FUNCTIONS else ""
             raise Fault(
                 f"{quoted(text)} is {value_name(function)}, not a function."
@@ -196,7 +207,7 @@ class Reader:
             value = self._subscript(tree.value, scope, keep_matrix=True)
         else:
             value = self.value(tree.value, scope)
-        parts = tuple([self._index(part, scope) for part in trees])
+        parts = tuple([self.index(part, scope) for part in trees])
         if isinstance(value, tuple) and len(parts) == 1:
             (part,) = parts
             if isinstance(part, slice):
@@ -215,7 +226,7 @@ class Reader:
             parts = parts[0]
         return arrays.index(g, x, parts)
 
-    def _index(self, tree: ast.expr, scope: Scope) -> Value:
+    def index(self, tree: ast.expr, scope: Scope) -> Value:
         if not isinstance(tree, ast.Slice):
             return self.value(tree, scope)
         ends = [end and self.value(end, scope) for end in (tree.lower, tree.upper, tree.step)]
@@ -268,12 +279,12 @@ class Reader:
         for link in reversed(links):
             right = self.value(link.right, scope)
             try:
-                value = _plain(self._operate(link, value, right))
+                value = _plain(self.operate(link, value, right))
             except Fault as fault:
                 raise self._blame(link, fault) from None
         return value
 
-    def _operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
+    def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
         op, g = type(tree.op), self._at(tree)
         if op is ast.FloorDiv or op is ast.Mod:
             x, y = rational(a), rational(b)
@@ -290,7 +301,7 @@ class Reader:
         if isinstance(a, tuple) or isinstance(b, tuple):
             if op is ast.Add and isinstance(a, tuple) and isinstance(b, tuple):
                 g.budget.spend(len(a) + len(b))
-                self.readings[g.source] = Reading.LIST
+                self._note([Reading.LIST])
                 return type(a)(a + b)
             items, times = (a, rational(b)) if isinstance(a, tuple) else (b, rational(a))
             if op is ast.Mult and isinstance(times, int):
@@ -300,7 +311,7 @@ class Reader:
                         "an integer times a list can be read in two ways. Write `k * array(...)` "
                         "to multiply its items, or `[x for _ in range(k) for x in ...]` to repeat."
                     )
-                self.readings[g.source] = Reading.LIST
+                self._note([Reading.LIST])
                 return type(items)(items * max(times, 0))
         result = _OPERATORS[op](g, a, b)
         if op is ast.MatMult and not result.shape and _may_mean_outer(tree, g.node(a)):
@@ -313,7 +324,9 @@ class Reader:
             scaling = arrays_in == 1 and (op is ast.Mult or (op is ast.Div and g.node(a).shape))
             alike = g.node(a).shape == g.node(b).shape
             if not (scaling or (alike and op in (ast.Add, ast.Sub))):
-                self.readings[g.source] = Reading.ENTRYWISE
+                self._note([Reading.ENTRYWISE])
+        elif op is ast.MatMult and isinstance(a, Node) and conventions.is_bilinear(a, g.node(b)):
+            self._note([Reading.UNCONJUGATED])
         return result
 
     def _unary(self, tree: ast.UnaryOp, scope: Scope) -> Value:

@@ -77,11 +77,19 @@ class Statement:
     def elaboration(self, cell: Cell) -> Elaboration:
         if known := self._elaborated.get(cell):
             return known
-        if cell not in self._settings:
-            raise BadInput(f"{self.origin}: {quoted(cell.label)} is not a cell of the grid.")
-        fresh = elaborate(self.outline, self._settings[cell], Budget(len(self._settings)))
+        fresh = self.read(cell, Reader(self.outline.definitions, self.budget()))
         # Threads that race here all get the first one's nodes.
         return self._elaborated.setdefault(cell, fresh)
+
+    def budget(self) -> Budget:
+        """What one cell may spend."""
+        return Budget(len(self._settings))
+
+    def read(self, cell: Cell, reader: Reader) -> Elaboration:
+        """Write a cell out with an unused reader of this statement's definitions."""
+        if cell not in self._settings:
+            raise BadInput(f"{self.origin}: {quoted(cell.label)} is not a cell of the grid.")
+        return elaborate(self.outline, self._settings[cell], reader)
 
     def find_cell(self, parameters: Mapping[str, Any]) -> Cell:
         """The cell with these values, however they are written."""

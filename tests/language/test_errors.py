@@ -163,7 +163,7 @@ def test_adding_a_vector_to_a_matrix_is_remarked_on():
     statement = Statement.from_mapping(
         {"claim": "sum(A + B - x) >= 0", "variables": VARIABLES, "grid": {"n": 3}}
     )
-    assert describe(statement).endswith("3\nEntrywise  A + B - x (not a matrix operation)")
+    assert "3\nEntrywise  A + B - x (not a matrix operation)\n" in describe(statement)
 
 
 def test_a_name_that_passes_for_another_is_spelled_out():

@@ -1,0 +1,58 @@
+"""Statements that have a meaning, which stored results keep, but are too easily meant otherwise."""
+
+from __future__ import annotations
+
+import ast
+
+from conjsearch.readings.cells import expressions_of, telling_cells
+from conjsearch.readings.lists import refuse_list_arithmetic
+from conjsearch.readings.premises import refuse_unmet_premises
+from conjsearch.readings.samples import Sampler
+from conjsearch.readings.watcher import Watcher
+from proofs_check.graph import Op
+from proofs_check.language import Cell, Statement
+from proofs_check.language.conventions import Reading
+
+_MASK = (
+    "True and False cannot select entries: they would be read as the positions 1 and 0. To select "
+    "by a mask, list its positions, as in `x[[i for i in range(n) if mask[i]]]`. To mean the "
+    "positions 1 and 0, write those numbers, or `[1 if m else 0 for m in mask]`."
+)
+
+
+def refuse_ambiguous(statement: Statement) -> None:
+    """Raise `BadInput` if a new search should not take the statement as it is written."""
+    cells = telling_cells(statement)
+    if not (_has_truth_values(statement) or any(_is_suspect(statement, cell) for cell in cells)):
+        return
+    watchers = [Watcher(statement, cell) for cell in cells]
+    for watcher in watchers:
+        for place in watcher.masks:
+            raise place.error(_MASK, watcher.cell)
+    sampler = Sampler(len(cells))
+    refuse_list_arithmetic(statement, watchers, sampler)
+    for watcher in watchers:
+        refuse_unmet_premises(watcher, sampler)
+
+
+def _is_suspect(statement: Statement, cell: Cell) -> bool:
+    program, readings, _ = statement.elaboration(cell)
+    has_lists = any(reading is Reading.LIST for reading, _ in readings)
+    return has_lists or any(node.op is Op.REQUIRE for node in program.nodes)
+
+
+def _has_truth_values(statement: Statement) -> bool:
+    """Whether True or False can arise anywhere but in a condition or as the comparison itself."""
+    outline = statement.outline
+    pending: list[ast.AST] = [expression.tree for expression in expressions_of(statement)]
+    comparisons = {expression.tree for expression in (outline.claim, *outline.assume)}
+    while pending:
+        tree = pending.pop()
+        if isinstance(tree, ast.IfExp) and tree in comparisons:
+            comparisons |= {tree.body, tree.orelse}
+        is_truth = isinstance(tree, ast.Compare | ast.Not) and tree not in comparisons
+        if is_truth or (isinstance(tree, ast.Constant) and isinstance(tree.value, bool)):
+            return True
+        tests = [getattr(tree, "test", None), *getattr(tree, "ifs", ())]
+        pending += [child for child in ast.iter_child_nodes(tree) if child not in tests]
+    return False

@@ -1,0 +1,159 @@
+"""Typical points of a statement's domains, and what is provably so at them.
+
+The points are the same in every run. Each entry is a narrow ball, which takes in the rounding of
+the floats that built it, so what the checker disproves there is false at a true member.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from proofs_check.domains import Constraint, Domain
+from proofs_check.exact import approximate, precision
+from proofs_check.exact.evaluation import Evaluation
+from proofs_check.exact.values import Value
+from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work
+from proofs_check.graph import Comparison, Node, Op, Program, ancestors
+
+_BITS = 64
+_RADIUS = 2.0**-40
+# A cell's first sample may take all the steps that are left. Its others take a share of fewer.
+_MOST_STEPS = 1_500_000_000
+_USUAL_STEPS = 200_000_000
+_CALLS_PER_NODE = 200
+# The size of the entries, and a sign for all of them or 0, so that simple assumptions are met.
+_STYLES = [(1.0, 0), (1.0, 1), (1.0, 0), (0.2, 1), (0.2, 0), (5.0, 1), (5.0, 0), (1.0, -1)]
+_STYLES += [(0.01, 1), (0.01, 0), (100.0, 1), (100.0, 0), *[(1.0, 0), (0.5, 0), (2.0, 0)] * 4]
+
+
+class Sample(Evaluation):
+    """Like an evaluation, but it goes on past nodes that have no value, and proves no identity."""
+
+    def __init__(self, work: Work, nodes: Sequence[Node], point: dict[str, Value]) -> None:
+        self.undefined: set[Node] = set()  # though their arguments have values
+        super().__init__(work, nodes, point)
+
+    def _visit(self, node: Node) -> None:
+        try:
+            self.values[node] = self._evaluate(node, [self.values[arg] for arg in node.args])
+        except Undefined:
+            self.undefined.add(node)
+        except Imprecise:
+            pass
+
+    def floats(self, node: Node) -> np.ndarray:
+        """The real parts of the node's entries, or NaN."""
+        value = self.values.get(node)
+        return np.full(node.shape, np.nan) if value is None else value.re.astype(float)
+
+    def slack(self, comparison: Comparison) -> np.ndarray:
+        """By how much each entry holds. What rounding could explain is 0."""
+        smaller, larger = self.floats(comparison.smaller), self.floats(comparison.larger)
+        with np.errstate(invalid="ignore"):
+            gap = np.ravel(larger - smaller)
+            return np.where(np.abs(gap) < 1e-9 * np.abs(np.ravel(larger)), 0.0, gap)
+
+    def meets(self, comparison: Comparison) -> bool:
+        slack = self.slack(comparison)
+        return bool(np.all(slack > 0 if comparison.strict else slack >= 0))
+
+
+class Sampler:
+    """Evaluates at typical points until one allowance of work is spent."""
+
+    def __init__(self, cells: int) -> None:
+        self._steps = 0
+        self._share = _USUAL_STEPS // cells
+
+    def samples(self, program: Program, roots: Sequence[Node]) -> Iterator[Sample]:
+        nodes = ancestors(roots)
+        names = [node.attrs[0] for node in nodes if node.op is Op.VARIABLE]
+        places = {name: place for place, name in enumerate(program.domains)}
+        last_step = self._steps + self._share
+        for number, style in enumerate(_STYLES):
+            if self._steps > last_step:
+                return
+            work = Work(_BITS, self._steps, _MOST_STEPS)
+            try:
+                work.spend(_CALLS_PER_NODE * len(nodes))
+                with precision(_BITS):
+                    point = {}
+                    for name in names:
+                        rng = np.random.default_rng([number, places[name]])
+                        point[name] = _enclosed(work, program.domains[name], rng, *style)
+                    sample = Sample(work, nodes, point)
+            except Exhausted:
+                return
+            finally:
+                self._steps = work.steps
+            yield sample
+
+
+def sides(comparisons: Sequence[Comparison]) -> list[Node]:
+    return [side for each in comparisons for side in (each.smaller, each.larger)]
+
+
+def _enclosed(work: Work, domain: Domain, rng: Any, size: float, sign: int) -> Value:
+    work.spend(4 * int(np.prod(domain.shape)))
+    members = [member(domain, rng, size, sign) for _ in range(domain.count or 1)]
+    array = np.reshape(members, domain.shape)
+    radius = _RADIUS * float(np.abs(array).max())
+    floats = Value(array.real, array.imag if domain.complex else None)
+    return floats.entrywise(lambda x: arb(x, radius * bool(x)))
+
+
+def member(domain: Domain, rng: Any, size: float, sign: int) -> np.ndarray:
+    """A random member of the domain, in floats."""
+    has, shape = domain.constraints.__contains__, domain.member_shape
+    sign = 1 if has(Constraint.NONNEGATIVE) or has(Constraint.POSITIVE) else sign
+
+    def draw(*shape: int) -> np.ndarray:
+        x = sign * np.abs(rng.normal(size=shape)) if sign else rng.normal(size=shape)
+        return x + 1j * rng.normal(size=shape) if domain.complex else x
+
+    if has(Constraint.PSD):
+        return _psd(domain, draw(*shape[:-1], domain.rank or shape[-1] + 2), size)
+    if has(Constraint.ORTHONORMAL_COLUMNS):
+        left, _, right = np.linalg.svd(draw(*shape), full_matrices=False)
+        return left @ right
+    if has(Constraint.UNIT_LINE_SUMS):
+        corners = [rng.permutation(np.eye(shape[0])) for _ in range(12)]
+        return np.average(corners, axis=0, weights=rng.random(12))
+    if domain.rank:
+        factor = draw(shape[0], domain.rank)
+        signed = factor.conj().T * rng.normal(size=(domain.rank, 1))
+        return size * factor @ (signed if has(Constraint.HERMITIAN) else draw(*signed.shape))
+    x = size * draw(*shape)
+    if domain.bounds:
+        low, high = map(approximate, domain.bounds)
+        share = np.asarray(rng.random(shape)) ** (1 / size)
+        x = low * (1 - share) + high * share
+    if has(Constraint.METRIC):
+        x = size * (1 + rng.random(shape))
+    if has(Constraint.HERMITIAN):
+        x = (x + x.conj().T) / 2
+        if sign and not has(Constraint.NONNEGATIVE):
+            x += sign * np.linalg.norm(x) * np.eye(len(x))  # definite, so that it has roots
+    if has(Constraint.ZERO_DIAGONAL):
+        np.fill_diagonal(x, 0)
+    if has(Constraint.UNIT_COLUMNS):
+        x /= np.linalg.norm(x, axis=0)
+    return x / x.sum() if has(Constraint.UNIT_SUM) else np.asarray(x)
+
+
+def _psd(domain: Domain, factor: np.ndarray, size: float) -> np.ndarray:
+    has = domain.constraints.__contains__
+    if has(Constraint.UNIT_DIAGONAL):
+        factor, size = factor / np.linalg.norm(factor, axis=-1, keepdims=True), factor.shape[-1]
+    x = size / factor.shape[-1] * factor @ factor.conj().swapaxes(-1, -2)
+    if has(Constraint.SUM_TO_IDENTITY):
+        values, vectors = np.linalg.eigh(x.sum(axis=0))
+        root = vectors / np.sqrt(values) @ vectors.conj().T
+        return root @ x @ root
+    if has(Constraint.BELOW_IDENTITY):
+        return x / (np.linalg.norm(x) + 0.1)
+    return x / np.trace(x).real if has(Constraint.UNIT_TRACE) else x

@@ -21,7 +21,7 @@ LAYERS = [
     {"conjsearch.runs", "conjsearch.data"},
     {"conjsearch.search", "conjsearch.conjecture"},
     {"conjsearch.charts", "conjsearch.witness", "conjsearch.catalogue"},
-    {"conjsearch.floats"},
+    {"conjsearch.floats", "conjsearch.readings"},
     {"conjsearch.power_mean", "conjsearch.work", "conjsearch.machine"},
     {"proofs_check.__main__"},
     {"proofs_check.cli"},

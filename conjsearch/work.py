@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,8 +21,8 @@ class Status(StrEnum):
     """How one start ended. Arrays hold a status as its position in this list."""
 
     NO_VIOLATION = "no-violation"
-    ROUNDING = "within-rounding"  # negative by no more than its rounding error, so not checked
-    UNCHECKED = "unchecked"  # a candidate beyond the cap on exact work
+    ROUNDING = "within-rounding"  # negative, but floats cannot tell it from 0
+    UNCHECKED = "unchecked"  # looks like a violation, and no exact check has settled it
     REJECTED = "rejected"
     CERTIFIED = "certified"
     UNCONFIRMED = "unconfirmed"
@@ -79,9 +79,35 @@ class Finding:
     document: Mapping[str, Any]
 
 
+def depth(gap: np.ndarray, magnitude: np.ndarray | float) -> np.ndarray:
+    """The gap as a share of its terms, always finite. The lower, the deeper a violation."""
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(gap / magnitude)
+
+
+class Lead(NamedTuple):
+    """A violation whose exact check was cut short. Its start has no row, so it is run again."""
+
+    cell: int
+    rep: int
+    depth: float
+
+
+class Diagnosis(NamedTuple):
+    """Why no start in a cell tested the claim."""
+
+    text: str
+    undefined: bool  # the claim has no value there, as against none that floats could reach
+
+
 @dataclass(frozen=True)
 class ChunkResult:
-    """A row for every start of a chunk, as equally long arrays."""
+    """A row for every start of a chunk, as equally long arrays.
+
+    A chunk that ended early lists only the cells whose exact checks it had finished.
+    """
 
     chunk: Chunk
     cell: np.ndarray
@@ -94,3 +120,4 @@ class ChunkResult:
     status: np.ndarray
     strategy_names: tuple[str, ...]
     findings: tuple[Finding, ...]
+    leads: tuple[Lead, ...] = ()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conjsearch import __version__
-from conjsearch.cli import bound, catalogue, diversity, hunt, node, report
-from proofs_check.cli import prove, verify
+from conjsearch.cli import bound, catalogue, diversity, hunt, node, report, verify
+from proofs_check.cli import prove
 from proofs_check.command import dispatch, run_as_process
 
 

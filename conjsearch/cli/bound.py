@@ -14,6 +14,7 @@ _EXITS = {
     "bracketed": Exit.OK,
     "both-fail": Exit.REFUSED,
     "neither-fails": Exit.REFUSED,
+    "inconclusive": Exit.UNDECIDED,
     "out-of-time": Exit.UNDECIDED,
 }
 _EXAMPLES = """\
@@ -21,7 +22,8 @@ examples:
   conjsearch bound hadamard-power --param a --between 2.5,4 --tolerance 0.05
   conjsearch bound --claim 'x * (1 - x) <= c' --var 'x=real()' --param c --between 0,1
 
-exit status: 0 bracketed, 1 both ends fail or neither does, 2 bad input, 3 failed, 4 out of time"""
+exit status: 0 bracketed, 1 both ends fail or neither does, 2 bad input, 3 failed,
+  4 inconclusive or out of time"""
 
 
 def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:

@@ -13,14 +13,15 @@ from conjsearch.cli.statement import add_statement_options, settings_of, stateme
 from conjsearch.work import OPTIMIZERS, STRATEGIES
 from proofs_check.command import Exit
 
-_EXITS = {"not-found": Exit.OK, "refuted": Exit.REFUSED, "unconfirmed": Exit.UNDECIDED}
+_EXITS = {"not-found": Exit.OK, "refuted": Exit.REFUSED}
 _EXAMPLES = """\
 examples:
   conjsearch hunt vendi-lcr
   conjsearch hunt claim.toml --time 600 --set n=4,5
   conjsearch hunt --claim 'tr(A @ B @ C) >= 0' --var 'A,B,C=psd(n)' --set n=2,3
 
-exit status: 0 not found, 1 refuted, 2 bad input, 3 failed or interrupted, 4 unconfirmed"""
+exit status: 0 not found, 1 refuted, 2 bad input, 3 failed or interrupted,
+  4 unconfirmed or inconclusive"""
 
 
 def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
@@ -57,8 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     started = time.monotonic()
     prepare_process(arguments.device)
 
+    from conjsearch.readings import describe
     from conjsearch.runs.request import make_request
-    from proofs_check.language import describe
 
     settings = settings_of(arguments)
     options = "out time starts all seed strategy optimizer workers address device shrink".split()  # noqa: SIM905
@@ -76,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json:
             print(f"{result.ended}: run the same command again to resume", file=sys.stderr)
         return Exit.FAILED
-    return _EXITS[result.verdict]
+    return _EXITS.get(result.verdict, Exit.UNDECIDED)
 
 
 def prepare_process(device: str = "auto") -> None:

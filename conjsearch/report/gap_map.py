@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from conjsearch.report.markup import Markup, tag
 from conjsearch.runs.account import gap_text
-from conjsearch.runs.folder import finding_paths
 from conjsearch.runs.ledger import Tally
 from conjsearch.runs.result import HuntResult
-from conjsearch.work import Status
+from conjsearch.runs.verdicts import HuntVerdict
 
 COLUMNS = 20  # more values than this continue in another table
 SHADES = 4
@@ -18,7 +17,7 @@ _KEY = {
     "unconfirmed": "? unconfirmed",
     "tight": "not found; the gap came to about 0",
     "loose": "not found; a darker tile kept a wider relative gap",
-    "untested": "not tested, or no gap that can be trusted",
+    "untested": "inconclusive: not tested enough, or a violation left open",
 }
 
 
@@ -31,16 +30,14 @@ def gap_map(run: HuntResult) -> Markup:
         return Markup()
     across = max(reversed(varying), key=lambda name: len(values[name]))
     down = [name for name in varying if name != across]
-    unconfirmed = finding_paths(run.directory, Status.UNCONFIRMED)
 
     rows: dict[tuple[str, ...], dict[str, Markup]] = {}
     states = set()
     for index in sorted(range(len(cells)), key=lambda i: [cells[i].numbers[name] for name in down]):
-        cell, tally = cells[index], run.by_cell[index]
-        state = _state(tally, index in run.certified_cells, index in unconfirmed)
+        cell, state = cells[index], _state(run.cell_verdicts[index], run.by_cell[index])
         states.add(state)
         tiles = rows.setdefault(tuple(cell.parameters[name] for name in down), {})
-        tiles[cell.parameters[across]] = _tile(state, tally, cell.label)
+        tiles[cell.parameters[across]] = _tile(run, index, state)
 
     tables = [
         tag("table.map", _table(across, values[across][start : start + COLUMNS], down, rows))
@@ -72,26 +69,26 @@ def _table(
             yield tag("tr", heads, (tiles.get(value) or tag("td") for value in columns))
 
 
-def _state(tally: Tally, is_refuted: bool, is_unconfirmed: bool) -> str:
-    if is_refuted or is_unconfirmed:
-        return "refuted" if is_refuted else "unconfirmed"
-    if tally.lowest is None:
-        return "untested"
-    return "tight" if tally.sharp or tally.lowest.gap <= 1e-9 else "loose"
+def _state(verdict: HuntVerdict, tally: Tally) -> str:
+    if verdict is not HuntVerdict.NOT_FOUND:
+        return "untested" if verdict is HuntVerdict.INCONCLUSIVE else verdict.value
+    return "tight" if tally.sharp or (tally.min_gap or 0) <= 1e-9 else "loose"
 
 
-def _tile(state: str, tally: Tally, label: str) -> Markup:
-    lowest, number = tally.lowest, ""
-    if lowest and lowest.status != Status.ROUNDING:
-        number = f"{float(gap_text(tally)):g}".replace("-", "−")
-    classes, mark = f"td.tile.{state}", {"refuted": "✕", "unconfirmed": "?"}.get(state)
-    if mark:  # a witness that shrank into this cell has no row here
-        content = [tag("b", mark), tag("small", number if number.startswith("−") else "")]
+def _tile(run: HuntResult, index: int, state: str) -> Markup:
+    """A finding's tile has no number: its witness was shrunk, perhaps from another cell."""
+    tally, classes = run.by_cell[index], f"td.tile.{state}"
+    if mark := {"refuted": "✕", "unconfirmed": "?"}.get(state):
+        content = tag("b", mark)
     elif state == "loose":
         decades = -math.log10(max(tally.min_relative_gap or 1, 1e-300))
         classes += f".shade{max(SHADES - 1 - int(decades / 1.5), 0)}"
-        content = [tag("small", number)]
+        content = tag("small", f"{float(gap_text(run, tally)):g}".replace("-", "−"))
     else:
-        content = [tag("small", "≈ 0" if state == "tight" else "–")]
-    details = f"{label}: {tally.starts:,} starts, smallest gap {gap_text(tally)}"
+        content = tag("small", "≈ 0" if state == "tight" else "–")
+    details = f"{run.statement.cells[index].label}: {tally.starts:,} starts"
+    if reason := run.shortfalls.get(index):
+        details += f"; {reason}"
+    elif not mark:
+        details += f", smallest gap {gap_text(run, tally)}"
     return tag(classes, content, title=details)

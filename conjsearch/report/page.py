@@ -8,9 +8,10 @@ from conjsearch.report.gap_map import gap_map
 from conjsearch.report.markup import Markup, joined, tag
 from conjsearch.report.statement import statement_section
 from conjsearch.report.witness import witness_section
-from conjsearch.runs.account import gap_text, notes
+from conjsearch.runs.account import gap_text, ignored_files, notes, verdict_reading
 from conjsearch.runs.folder import write_atomically
 from conjsearch.runs.result import HuntResult, read_run
+from conjsearch.runs.verdicts import HuntVerdict
 from conjsearch.work import Status
 
 _HEAD = Markup(
@@ -24,7 +25,6 @@ _UNFINISHED = {
     "killed": "The hunt was killed before it ended.",
     "failed": "Some of the hunt's work failed, and is missing here.",
 }
-_COUNTED = {"certified": Status.CERTIFIED, "rejected": Status.REJECTED, "no value": Status.FAILED}
 
 
 def render(directory: str | os.PathLike[str]) -> str:
@@ -63,49 +63,70 @@ def _article(run: HuntResult) -> Markup:
 
 
 def _verdict(run: HuntResult) -> Markup:
-    starts, cells = run.total.starts, len(run.by_cell)
-    if run.verdict == "refuted":
-        where = f" in {len(run.certificates):,} of {cells:,} cells" if cells > 1 else ""
-        meaning = f"The claim is false{where}, as certified in exact arithmetic."
-    elif run.verdict == "unconfirmed" and run.settings.function:
-        meaning = "The function is negative at a point, in floats. It cannot be checked exactly."
-    elif run.verdict == "unconfirmed":
-        meaning = "A violation survives at high precision, but could not be proved."
-    elif starts:
-        meaning = "No counterexample was found. This is not a proof."
-    else:
-        meaning = "Nothing was tested: no start has finished."
-    effort = (
-        f"{starts:,} starts, {run.total.evaluations:,} evaluations, "
-        f"{run.summary['seconds']:,.1f} s. {_UNFINISHED.get(run.ended, '')}"
-    )
+    tested = run.total.tested
+    effort = f"{run.total.starts:,} starts, "
+    if tested < run.total.starts:
+        effort = f"{tested:,} of {run.total.starts:,} starts tested the claim; "
+    effort += f"{run.total.evaluations:,} evaluations, {run.summary['seconds']:,.1f} s. "
     return tag(
         f"div.verdict.is-{run.verdict}",
         tag("strong", run.verdict.replace("-", " ").capitalize()),
-        tag("div", tag("p", meaning), tag("p.quiet", effort)),
+        tag(
+            "div",
+            tag("p", _meaning(run)),
+            tag("p.quiet", effort + _UNFINISHED.get(run.ended, "")),
+            (tag("p.quiet", line) for line in ignored_files(run)),
+        ),
     )
+
+
+def _meaning(run: HuntResult) -> str:
+    cells, open_cells = len(run.by_cell), len(run.shortfalls)
+    if run.verdict is HuntVerdict.REFUTED:
+        label = run.statement.cells[next(iter(run.certified_cells))].label
+        refuted = len(run.certificates)
+        where = f" at {label}" if refuted == 1 else f" in {refuted:,} cells"
+        meaning = f"The claim is false{where * (cells > 1)}, as certified in exact arithmetic"
+        meaning += verdict_reading(run)
+        if refuted < cells and not run.summary["budget"].get("all"):
+            meaning += " The hunt stopped there, so it may fail in other cells too."
+        elif open_cells:
+            meaning += f" The hunt was inconclusive in {open_cells:,} of the other cells."
+        return meaning
+    if run.verdict is HuntVerdict.UNCONFIRMED and run.settings.function:
+        return "The function is negative at a point, in floats. It cannot be checked exactly."
+    if run.verdict is HuntVerdict.UNCONFIRMED:
+        return "A violation survives at high precision, but could not be proved."
+    if run.verdict is HuntVerdict.NOT_FOUND:
+        return f"No counterexample was found{verdict_reading(run)} This is not a proof."
+    if not run.total.starts:
+        return "Nothing was tested: no start has finished."
+    where = f" in {open_cells:,} of {cells:,} cells" if cells > 1 else ""
+    return f"The claim was not fully tested{where}."
 
 
 def _search(run: HuntResult) -> Markup:
     if not run.by_strategy:
         return Markup()
-    headings = ["strategy", "starts", "evaluations", "smallest gap", *_COUNTED]
+    statuses = [status for status in Status if run.total.count(status)]
+    headings = ["strategy", "starts", "evaluations", "smallest gap", *statuses]
     best_first = sorted(run.by_strategy.items(), key=lambda item: -item[1].count(Status.CERTIFIED))
     rows = [
         tag(
             "tr.success" if tally.count(Status.CERTIFIED) else "tr",
             tag("td", name),
             (tag("td", f"{count:,}") for count in (tally.starts, tally.evaluations)),
-            tag("td", gap_text(tally)),
-            (tag("td", f"{tally.count(status):,}") for status in _COUNTED.values()),
+            tag("td", gap_text(run, tally)),
+            (tag("td", f"{tally.count(status):,}") for status in statuses),
         )
         for name, tally in best_first
     ]
-    table = tag("table.figures", tag("tr", (tag("th", text) for text in headings)), rows)
+    table = tag("table.figures", tag("tr", (tag("th", str(text)) for text in headings)), rows)
     return tag(
         "section",
         tag("h2", "What each strategy achieved"),
         tag("div.scroll", table),
+        tag("p.quiet", "Gaps are those at which starts ended, before any witness was shrunk."),
         tag("ul", (tag("li", note) for note in notes(run))),
     )
 

@@ -65,7 +65,7 @@ def _others(paths: tuple[Path, ...]) -> Markup:
         shown.append(tag("details", tag("summary", certificate.cell.label), content))
     extent = f"{len(shown)} of the other {len(paths)}" if len(shown) < len(paths) else "The other"
     return joined(
-        tag("h3", f"{extent} certificates, as stored"),
+        tag("h3", f"{extent} certificates"),
         shown,
         tag("h3", "Verify them all"),
         tag("pre", f"conjsearch verify {shell_path(paths[0].parent)}/*.json"),

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from conjsearch.readings import entrywise_note, has_equation, reading_note
 from conjsearch.runs.ledger import NEGLIGIBLE, SHARP, Tally
+from conjsearch.runs.verdicts import HuntVerdict, Shortfall
 from conjsearch.work import Status
 from proofs_check.language.messages import printable
 
@@ -22,8 +24,8 @@ MOST_POINT_CHARACTERS = 3000
 WIDTH = 88
 
 EQUATION_ADVICE = (
-    "Assumptions that leave little room, such as an equation, are hard to meet exactly. Solve the "
-    "equation for one variable and make that a definition: for x + y = 3, declare only x and pass "
+    "An equation among the assumptions is hard to meet exactly. Solve the equation for one "
+    "variable and make that a definition: for x + y = 3, declare only x and pass "
     "--define 'y=3 - x'."
 )
 
@@ -36,7 +38,12 @@ _CUT_SHORT = {
 
 
 def account(run: HuntResult) -> str:
-    tell = {"refuted": _refuted, "unconfirmed": _unconfirmed, "not-found": _not_found}
+    tell = {
+        HuntVerdict.REFUTED: _refuted,
+        HuntVerdict.UNCONFIRMED: _unconfirmed,
+        HuntVerdict.INCONCLUSIVE: _inconclusive,
+        HuntVerdict.NOT_FOUND: _not_found,
+    }
     saved = f"Run saved in {shell_path(run.directory)}"
     if resumed := run.summary["starts_resumed"]:
         saved += f"\n{resumed:,} of its starts come from earlier commands."
@@ -44,17 +51,22 @@ def account(run: HuntResult) -> str:
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
-def gap_text(tally: Tally) -> str:
+def gap_text(run: HuntResult, tally: Tally) -> str:
     """The smallest gap. One that is negative only by rounding must not look like a finding."""
+    unchecked, least = tally.min_unchecked_gap, tally.min_gap
+    # Under "not found", an exact check has disproved a deeper violation than any unchecked one.
+    in_doubt = unchecked is not None and run.verdict is not HuntVerdict.NOT_FOUND
+    if unchecked is not None and in_doubt and (least is None or unchecked < least):
+        return f"{unchecked:.2g} (unchecked)"
     if tally.lowest is None:
         return "-"
     return "0 (rounding)" if tally.lowest.status == Status.ROUNDING else f"{tally.lowest.gap:.2g}"
 
 
 def notes(run: HuntResult) -> list[str]:
-    """What a reader needs in order to weigh a hunt that found nothing, a sentence or two each."""
-    total, found = run.total, []
-    if lowest := total.lowest:
+    """What a reader needs in order to weigh a hunt, a sentence or two each."""
+    total, found = run.total, shortfalls(run)
+    if (lowest := total.lowest) and run.verdict is HuntVerdict.NOT_FOUND:
         label = run.statement.cells[lowest.cell].label
         gap = f"{lowest.gap:.2g}"
         if lowest.status == Status.ROUNDING:
@@ -63,30 +75,48 @@ def notes(run: HuntResult) -> list[str]:
             f"The smallest gap was {gap}{f', at {label}' if label else ''} "
             f"({lowest.strategy}, scale {lowest.scale:g}, rep {lowest.rep})."
         )
-        if run.verdict == "not-found":
-            found.append(_sharpness(run))
-    assumes = bool(run.statement.mapping.get("assume"))
-    rejected = "no exact point tried nearby both met the assumptions and violated the claim"
-    rejected = f"but {rejected}" if assumes else "and were rejected as rounding error"
+        found.append(_sharpness(run))
+    unchecked = "looked negative in floats, with no exact check to settle it"
+    if run.verdict is HuntVerdict.NOT_FOUND:
+        unchecked = "looked negative too, but less so than one of those in the same cell"
     for status, fate in (
-        (Status.REJECTED, f"looked like violations in floats, {rejected}"),
-        (Status.UNCHECKED, "looked like violations too, but lay beyond the cap on exact checks"),
+        (Status.REJECTED, "looked negative in floats, and proved to be rounding error"),
+        (Status.UNCHECKED, unchecked),
         (Status.INFEASIBLE, "never met the assumptions"),
         (Status.FAILED, "found no point where the claim has a value"),
     ):
         unverifiable = run.settings.function and status is Status.UNCHECKED
         if (count := total.count(status)) and not unverifiable:
-            found.append(f"{count:,} of the starts {fate}.")
+            found.append(f"{count:,} start{'s' * (count != 1)} {fate}.")
     rarely_met = any(2 * tally.count(Status.INFEASIBLE) > tally.starts for tally in run.by_cell)
-    if assumes and run.verdict != "refuted" and (rarely_met or total.count(Status.REJECTED)):
+    hindered = rarely_met or Shortfall.UNCHECKED in run.shortfalls.values()
+    if hindered and run.verdict is not HuntVerdict.REFUTED and has_equation(run.statement):
         found.append(EQUATION_ADVICE)
-    if labels := _labels(run, (tally.hopeless for tally in run.by_cell)):
-        found.append(
-            f"The claim was not tested in {labels}: no start reached a point where it applies."
-        )
-    if total.starts and (labels := _labels(run, (not tally.starts for tally in run.by_cell))):
-        found.append(f"The claim was not tested in {labels}: no start finished there.")
     return found
+
+
+def ignored_files(run: HuntResult) -> list[str]:
+    listed = list(run.ignored.items())[:MOST_LISTED]
+    return [printable(f"{shell_path(path)} does not count: {why}") for path, why in listed]
+
+
+def verdict_reading(run: HuntResult) -> str:
+    """The end of the verdict's sentence: how the claim was read, if it could be read otherwise."""
+    if run.certificates:
+        reading = reading_note(json.loads(run.certificates[0].read_bytes()))
+    else:
+        reading = entrywise_note(run.statement)
+    return f", {reading}." if reading else "."
+
+
+def shortfalls(run: HuntResult) -> list[str]:
+    sentences, reasons = [], [*map(run.shortfalls.get, range(len(run.by_cell)))]
+    for reason in Shortfall:
+        if labels := _labels(run, (other is reason for other in reasons)):
+            sentences.append(f"Inconclusive in {labels}: {reason}.")
+    if diagnosis := run.summary["diagnosis"]:
+        sentences.append(printable(f"The likely cause: {diagnosis}."))
+    return sentences
 
 
 def _sharpness(run: HuntResult) -> str:
@@ -103,27 +133,39 @@ def _sharpness(run: HuntResult) -> str:
 
 
 def _refuted(run: HuntResult) -> list[str]:
+    label = run.statement.cells[next(iter(run.certified_cells))].label
+    headline = f"REFUTED{f' at {label}' if label else ''}, in exact arithmetic, after "
+    headline += _effort(run, run.total.starts)
+    try:
+        paragraphs = [headline + verdict_reading(run), *_witness(run)]
+    except Exception as error:  # the certificate is checked and saved, so the verdict stands
+        paragraphs = [f"{headline}.", printable(f"The witness could not be printed: {error!r}")]
+    files = shell_path(run.certificates[0])
+    if len(run.certificates) > 1 or run.summary["budget"].get("all"):
+        for verdict, words in (
+            (HuntVerdict.REFUTED, "Refuted"),
+            (HuntVerdict.UNCONFIRMED, "Unconfirmed"),
+            (HuntVerdict.NOT_FOUND, "Not found, which is no proof,"),
+        ):
+            labels = _labels(run, (other is verdict for other in run.cell_verdicts))
+            paragraphs.append(labels and _wrapped(f"{words} in {labels}."))
+        paragraphs += map(_wrapped, shortfalls(run))
+        files = f"{shell_path(run.certificates[0].parent)}/*.json"
+    return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]
+
+
+def _witness(run: HuntResult) -> list[str]:
     from conjsearch.witness.display import as_latex, as_text
 
     certificate, decision = run.check_certificate()
-    place = f" at {certificate.cell.label}" if certificate.cell.label else ""
     witness = as_text(certificate, brief=True)
-    paragraphs = [
-        f"REFUTED{place}, in exact arithmetic, after {_effort(run)}.",
+    return [
         textwrap.indent(witness, "  "),
         f"  side claimed smaller: {decision.smaller}\n  side claimed larger:  {decision.larger}",
         f"As LaTeX:\n{as_latex(certificate)}"
         if witness == as_text(certificate)
         else f"In full, and as LaTeX:\n  conjsearch report {shell_path(run.directory)}",
     ]
-    files = shell_path(run.certificates[0])
-    if len(run.certificates) > 1 or run.summary["budget"].get("all"):
-        refuted = [index in run.certified_cells for index in range(len(run.by_cell))]
-        paragraphs.append(_wrapped(f"Refuted in {_labels(run, refuted)}."))
-        if others := _labels(run, (not is_refuted for is_refuted in refuted)):
-            paragraphs.append(_wrapped(f"Not found, which is no proof, in {others}."))
-        files = f"{shell_path(run.certificates[0].parent)}/*.json"
-    return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]
 
 
 def _unconfirmed(run: HuntResult) -> list[str]:
@@ -135,7 +177,8 @@ def _unconfirmed(run: HuntResult) -> list[str]:
         else "A violation survives at high precision, but could not be proved."
     )
     points = "\n".join(f"  {shell_path(path)}" for path in run.unconfirmed[:MOST_LISTED])
-    headline = _wrapped(f"UNCONFIRMED after {_effort(run)}. {reason}")
+    headline = f"UNCONFIRMED after {_effort(run, run.total.starts)}{verdict_reading(run)}"
+    headline += f"\n{_wrapped(reason)}"
     point = _float_point(run.unconfirmed[0]) if run.settings.function else ""
     return [headline, point, f"Saved points:\n{points}", "\n".join(map(_wrapped, notes(run)))]
 
@@ -153,10 +196,32 @@ def _float_point(path: Path) -> str:
     return textwrap.indent("\n".join(lines).replace("], [", "],\n     ["), "  ")
 
 
-def _not_found(run: HuntResult) -> list[str]:
+def _inconclusive(run: HuntResult) -> list[str]:
     if not run.total.starts:
-        advice = " Compiling comes first: allow more --time." if run.ended == "time" else ""
-        return [_wrapped(f"NOT FOUND, but nothing was tested: no start finished.{advice}")]
+        hint = " Compiling comes first: allow more --time." if run.ended == "time" else ""
+        return [_wrapped(f"INCONCLUSIVE: nothing was tested, since no start finished.{hint}")]
+    advice, reasons = [], {*run.shortfalls.values()}
+    if reasons - {Shortfall.FINDING_GONE, Shortfall.UNCHECKED}:
+        advice.append(
+            f'"Not found" needs {run.starts_needed} starts that test the claim in each cell. '
+            "Run the command again with more --time or --starts."
+        )
+    if Shortfall.FINDING_GONE in reasons:
+        advice.append("Run the same command again to make that file anew.")
+    return [
+        f"INCONCLUSIVE after {_effort(run, run.total.tested)}{verdict_reading(run)} "
+        "The claim was not fully tested.",
+        *_figures(run),
+        "\n".join(map(_wrapped, advice)),
+    ]
+
+
+def _not_found(run: HuntResult) -> list[str]:
+    effort = _effort(run, run.total.tested)
+    return [f"NOT FOUND after {effort}{verdict_reading(run)} This is not a proof.", *_figures(run)]
+
+
+def _figures(run: HuntResult) -> list[str]:
     by_strategy = [(name, tally) for name, tally in run.by_strategy.items()]
     by_parameter = [
         (f"{name} = {value}", tally)
@@ -165,10 +230,9 @@ def _not_found(run: HuntResult) -> list[str]:
         for value, tally in tallies.items()
     ]
     return [
-        f"NOT FOUND after {_effort(run)}. This is not a proof.",
         "\n".join(map(_wrapped, notes(run))),
-        _table("strategy", by_strategy),
-        _table("parameter", by_parameter),
+        _table(run, "strategy", by_strategy),
+        _table(run, "parameter", by_parameter),
     ]
 
 
@@ -183,20 +247,20 @@ def _troubles(run: HuntResult) -> list[str]:
     return [
         _wrapped(f"Ray failed, so the hunt went on in this process: {trouble}") if trouble else "",
         "\n".join(heading + failures),
+        "\n".join(ignored_files(run)),
         _CUT_SHORT.get(run.ended, ""),
     ]
 
 
-def _effort(run: HuntResult) -> str:
-    starts = run.total.starts
+def _effort(run: HuntResult, starts: int) -> str:
     return f"{starts:,} start{'s' * (starts != 1)} and {run.summary['seconds']:,.1f} s"
 
 
-def _table(heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
+def _table(run: HuntResult, heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
     if not tallies:
         return ""
     rows = [(heading, "starts", "smallest gap")]
-    rows += [(name, f"{tally.starts:,}", gap_text(tally)) for name, tally in tallies]
+    rows += [(name, f"{tally.starts:,}", gap_text(run, tally)) for name, tally in tallies]
     a, b, c = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(f"  {name:<{a}}  {starts:>{b}}  {gap:>{c}}" for name, starts, gap in rows)
 

@@ -14,15 +14,17 @@ from time import monotonic, thread_time
 from typing import Any
 
 from conjsearch.runs import folder
-from conjsearch.runs.account import EQUATION_ADVICE
 from conjsearch.runs.board import Board, Done, Failure, Task
 from conjsearch.runs.crew import Crew
+from conjsearch.runs.findings import Findings
+from conjsearch.runs.ledger import Tally
 from conjsearch.runs.plan import plan_chunks, without
 from conjsearch.runs.progress import Progress
 from conjsearch.runs.request import Request
-from conjsearch.runs.result import HuntResult, versions
+from conjsearch.runs.result import HuntResult, stored_leads, versions
 from conjsearch.runs.rows import RowWriter
-from conjsearch.work import Chunk, Finding, Status
+from conjsearch.runs.verdicts import Shortfall
+from conjsearch.work import Chunk, Diagnosis, Finding, Status
 from proofs_check.errors import BadInput
 
 GRACE_SECONDS = 1.8  # after a stop, for a finding that is being checked or shrunk
@@ -30,7 +32,7 @@ PATIENCE_SECONDS = 0.4, 3.0  # after a finding, for earlier chunks: a tenth of t
 SAVE_SECONDS = 0.25  # at least this long between saves...
 SAVE_SHARE = 0.05  # ...and saving takes about this share of the driver's time at most
 TICK_SECONDS = 0.25
-FAIR_TRIAL = 256  # starts in every cell, after which a claim that never applied is at fault
+FAIR_TRIAL = 256  # starts in every cell, after which a claim that never had a value is at fault
 MOST_FAILURES_KEPT = 100
 
 
@@ -45,7 +47,7 @@ def drive(
             with _signals_handled_by(driver.interrupt):
                 return driver.run(), driver.received
         except Exception as error:
-            if claim.new and (isinstance(error, _Hopeless) or not driver.rows.ledger.cells):
+            if claim.new and (isinstance(error, NoValue) or not driver.rows.ledger.cells):
                 claim.discard()
             else:
                 with contextlib.suppress(OSError):
@@ -53,8 +55,8 @@ def drive(
             raise
 
 
-class _Hopeless(BadInput):
-    """No point tried was one where the claim applies."""
+class NoValue(BadInput):
+    """The claim is undefined at every point tried."""
 
 
 @contextlib.contextmanager
@@ -74,6 +76,10 @@ def _signals_handled_by(note: Callable[[int, Any], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def _obstacle(tally: Tally) -> Status:
+    return max(Status.INFEASIBLE, Status.FAILED, key=tally.count)
+
+
 class _Driver:
     def __init__(self, request: Request, started: float, progress: bool) -> None:
         self.received: signal.Signals | None = None
@@ -81,10 +87,13 @@ class _Driver:
         self._request, self._started = request, started
         self._deadline = started + (request.budget.time or math.inf)
         self._goal = Status.UNCONFIRMED if request.job.gap else Status.CERTIFIED
-        self._found = folder.finding_paths(request.directory, self._goal)
+        self._findings = Findings.read(request.directory, request.job.statement)
+        self._findings.set_aside_ignored()
+        self._found = self._findings.paths[self._goal]
         self._orders = dict.fromkeys(self._found, -math.inf)  # of the chunk behind each finding
-        self._unconfirmed = set(folder.finding_paths(request.directory, Status.UNCONFIRMED))
         self._earlier = folder.read_summary(request.directory)
+        self._leads = stored_leads(self._earlier)
+        self._diagnoses: dict[int, Diagnosis] = {}
         self._starts_resumed = self.rows.ledger.starts
         self._failures: list[dict[str, Any]] = []
         self._error: BaseException | None = None  # the first failure's
@@ -96,21 +105,24 @@ class _Driver:
         groups = tuple(group.cells for group in request.groups)
         self.board = Board(self._tasks(dropped), groups, self._goal, request.budget.all, dropped)
         self._crew = Crew(request, self.board)
-        if self._found and self._goal is Status.CERTIFIED:
-            self._result("found").check_certificate()
 
     def _tasks(self, dropped: set[int]) -> Iterator[Task]:
         request, ledger = self._request, self.rows.ledger
         if self._found and not request.budget.all:
             return iter(())
-        # A certified row may lack its certificate: shrinking moved that to a smaller cell before
-        # --all was asked for, or someone deleted it.
-        reps = ledger.found.get(self._goal, {})
+        # A row may lack its finding: shrinking moved that to a smaller cell before --all was
+        # asked for, or the file is gone.
+        lost = {
+            cell: rep
+            for status, paths in sorted(self._findings.paths.items(), reverse=True)
+            for cell, rep in ledger.found.get(status, {}).items()
+            if cell not in paths and cell not in self._found
+        }
         again = [
-            Chunk(index, (cell,), range(reps[cell], reps[cell] + 1))
+            Chunk(index, (cell,), range(lost[cell], lost[cell] + 1))
             for index, group in enumerate(request.groups)
             for cell in group.cells
-            if cell in reps and cell not in self._found
+            if cell in lost
         ]
         done = dict(ledger.done)
         planned = plan_chunks(request.job, request.groups, request.budget.starts, dropped)
@@ -137,9 +149,11 @@ class _Driver:
             self._crew.close()
         if self._error and not self._chunks:
             raise self._error
-        if not self.received:
-            self._refuse_if_hopeless(1 if exhausted else FAIR_TRIAL)
-        return self.save(self._ending(exhausted))
+        ended = self._ending(exhausted)
+        if ended in ("starts", "time"):
+            self._refuse_if_undefined(1 if exhausted else FAIR_TRIAL)
+            self._diagnose_one_cell(ended)
+        return self.save(ended)
 
     @property
     def _settled(self) -> bool:
@@ -187,29 +201,29 @@ class _Driver:
             self._keep(finding, done.order)
         self._chunks += 1
         if done.order >= 0:
+            self._leads += done.result.leads
+        if done.order >= 0 and done.result.chunk.cells:
             self.rows.add(done.result)
             self._progress.advance(done.result.chunk, done.seconds)
         if self.rows.full:
             self.rows.flush()
         if not self._stopping:
-            self._refuse_if_hopeless(FAIR_TRIAL)
+            self._refuse_if_undefined(FAIR_TRIAL)
 
     def _keep(self, finding: Finding, order: int) -> None:
-        directory, every_cell = self._request.directory, self._request.budget.all
+        every_cell = self._request.budget.all
         if finding.status != self._goal:
-            if finding.cell not in self._unconfirmed:
-                folder.write_finding(directory, finding)
-                self._unconfirmed.add(finding.cell)
+            if finding.cell not in self._findings.paths[finding.status]:
+                self._findings.add(finding)
             return
         rivals = [cell for cell in self._found if cell == finding.cell or not every_cell]
         # A finding that arrives after the stop was shrunk in haste, and replaces none.
         if any(self._stopping or self._orders[cell] <= order for cell in rivals):
             return
-        path = folder.write_finding(directory, finding)
-        for cell in rivals:
-            if (rival := self._found.pop(cell)) != path:
-                rival.unlink()
-        self._found[finding.cell], self._orders[finding.cell] = path, order
+        self._findings.add(finding)
+        self._orders[finding.cell] = order
+        for cell in {*rivals} - {finding.cell}:
+            self._findings.remove(self._goal, cell)
         if self._settled and not self._stopping:
             least, most = PATIENCE_SECONDS
             patience = min(max(least, (monotonic() - self._started) / 10), most)
@@ -229,18 +243,33 @@ class _Driver:
                 }
             )
 
-    def _refuse_if_hopeless(self, fewest: int) -> None:
-        ledger = self.rows.ledger
-        if len(ledger.cells) < len(self._request.job.statement.cells) or self._failures:
+    def _refuse_if_undefined(self, fewest: int) -> None:
+        tallies = self.rows.ledger.cells
+        if len(tallies) < len(self._request.job.statement.cells) or self._failures:
             return
-        if all(tally.hopeless and tally.starts >= fewest for tally in ledger.cells.values()):
-            cell = self._request.groups[0].cells[0]
-            status = max(Status.INFEASIBLE, Status.FAILED, key=ledger.cells[cell].count)
-            cause = self._crew.searcher().explain(cell, status)
-            raise _Hopeless(f"{cause}. {EQUATION_ADVICE}" if status is Status.INFEASIBLE else cause)
+        # Where assumptions are what no start met, the search may be at fault.
+        if all(
+            not tally.tested and tally.starts >= fewest and _obstacle(tally) is Status.FAILED
+            for tally in tallies.values()
+        ):
+            diagnosis = self._diagnosis(self._request.groups[0].cells[0])
+            if diagnosis.undefined:
+                raise NoValue(diagnosis.text)
+
+    def _diagnose_one_cell(self, ended: str) -> None:
+        for cell, reason in self._result(ended).shortfalls.items():
+            blocked = reason in (Shortfall.INFEASIBLE, Shortfall.NO_VALUE)
+            if blocked and not self._diagnoses and not self.rows.ledger.cells[cell].tested:
+                self._diagnosis(cell)
+
+    def _diagnosis(self, cell: int) -> Diagnosis:
+        if cell not in self._diagnoses:
+            obstacle = _obstacle(self.rows.ledger.cells[cell])
+            self._diagnoses[cell] = self._crew.searcher().explain(cell, obstacle)
+        return self._diagnoses[cell]
 
     def _result(self, ended: str) -> HuntResult:
-        request = self._request
+        request, ledger = self._request, self.rows.ledger
         before = self._earlier.get("seconds")
         seconds = monotonic() - self._started + (before if isinstance(before, float) else 0)
         record = {
@@ -252,10 +281,19 @@ class _Driver:
             "workers": self._crew.account(),
             "driver": {"chunks": self._chunks, "saving_cpu_seconds": round(self._saving, 3)},
             "failures": self._failures,
+            "leads": [
+                lead._asdict()
+                for lead in dict.fromkeys(self._leads)
+                if not ledger.is_done(lead.cell, lead.rep)
+            ],
+            "diagnosis": next(
+                (d.text for cell, d in self._diagnoses.items() if not ledger.cells[cell].tested),
+                None,
+            ),
             "versions": versions(),
         }
-        statement, ledger = request.job.statement, self.rows.ledger
-        return HuntResult(request.directory, statement, request.settings, ledger, record)
+        statement, settings = request.job.statement, request.settings
+        return HuntResult(request.directory, statement, settings, ledger, self._findings, record)
 
     def save(self, ended: str) -> HuntResult:
         began, cpu_before = monotonic(), thread_time()

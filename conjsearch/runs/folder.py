@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import hashlib
 import json
 import os
 import re
@@ -13,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from conjsearch.runs.request import Settings
-from conjsearch.work import Finding, Status
+from conjsearch.work import Status
 from proofs_check.errors import BadInput
 
 FORMAT = 1
 
 _LOCK = ".lock"
-_FINDINGS = {Status.CERTIFIED: "certificates", Status.UNCONFIRMED: "unconfirmed"}
+FINDING_FOLDERS = {Status.CERTIFIED: "certificates", Status.UNCONFIRMED: "unconfirmed"}
 _LITTER = re.compile(r"\.lock|\.DS_Store|\.run\.json\.\d+\.tmp")
 _MEANING = ("claim", "variables", "define", "assume", "where", "grid")
 
@@ -71,26 +72,21 @@ def read_identity(directory: Path) -> tuple[dict[str, Any], Settings]:
     )
 
 
+def run_digest(directory: Path) -> str:
+    """Marks a file of rows as this run's. Stored files hold it, so its recipe can never change."""
+    mapping, settings = read_identity(directory)
+    marks = [mapping["claim"], mapping["variables"], mapping.get("grid"), mapping.get("assume")]
+    marks += [mapping.get("define"), mapping.get("where"), settings.seed, settings.strategy]
+    return hashlib.sha256(json.dumps([mark or None for mark in marks]).encode()).hexdigest()[:16]
+
+
 def read_summary(directory: Path) -> dict[str, Any]:
     """The last summary, if any. All that matters in it can be rebuilt from the other files."""
-    with contextlib.suppress(OSError, ValueError):
+    with contextlib.suppress(OSError, ValueError, RecursionError):
         summary = json.loads((directory / "summary.json").read_text(encoding="utf-8-sig"))
         if isinstance(summary, dict):
             return summary
     return {}
-
-
-def finding_paths(directory: Path, status: Status) -> dict[int, Path]:
-    """The certificates, or the unconfirmed points, by cell in the grid's order."""
-    paths = (directory / _FINDINGS[status]).glob("cell-*.json")
-    named = ((re.fullmatch(r"cell-(\d+)", path.stem), path) for path in paths)
-    return dict(sorted((int(match[1]), path) for match, path in named if match))
-
-
-def write_finding(directory: Path, finding: Finding) -> Path:
-    path = directory / _FINDINGS[finding.status] / f"cell-{finding.cell:04}.json"
-    write_json(path, dict(finding.document))
-    return path
 
 
 def is_live(directory: Path) -> bool:
@@ -116,7 +112,7 @@ class Claim:
             for path in self.directory.glob("results/part-*.parquet"):
                 path.unlink()
             # Anything else in these stops the removal, and leaves a run that still opens.
-            for name in (*_FINDINGS.values(), "results"):
+            for name in (*FINDING_FOLDERS.values(), "results"):
                 with contextlib.suppress(FileNotFoundError):
                     (self.directory / name).rmdir()
             for name in ("summary.json", "run.json", _LOCK):
@@ -145,11 +141,21 @@ def claimed(directory: Path, mapping: Mapping[str, Any], settings: Settings) -> 
             raise BadInput(
                 f"another hunt is using {directory}. Wait for it, stop it, or choose another --out."
             ) from None
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                (directory / _LOCK).unlink()
+                for path in made:
+                    path.rmdir()
+            raise BadInput(
+                f"a hunt locks its folder with flock, and the file system of {directory} refuses "
+                f"({error.strerror}). Choose an --out on a local disk, or ask for this one to be "
+                "mounted with locks (on Lustre, the option `flock`)."
+            ) from error
         new = not _holds_run(directory, mapping, settings)
         if new:
             identity = {"format": FORMAT, **asdict(settings), "conjecture": mapping}
             write_json(directory / "run.json", identity)
-        for folder in (".", "results", *_FINDINGS.values()):
+        for folder in (".", "results", *FINDING_FOLDERS.values()):
             for draft in (directory / folder).glob(".*.[0-9]*.tmp"):
                 draft.unlink()
         yield Claim(directory, new, made)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from conjsearch.runs.plan import Spans, joined
-from conjsearch.work import ChunkResult, Status
+from conjsearch.work import ChunkResult, Status, depth
 
 SHARP = 1e-6  # sides this close, relative to their size, count as equal
 NEGLIGIBLE = 1e-9  # a larger rounding error, from huge or ill-conditioned sides, is not a gap
@@ -42,10 +42,19 @@ class Tally:
     evaluations: int = 0
     lowest: Row | None = None
     min_relative_gap: float | None = None  # of gap / (|one side| + |the other|)
+    min_unchecked_gap: float | None = None
+    # The least gap over magnitude among the rows of each of these two statuses.
+    unchecked_depth: float | None = None
+    rejected_depth: float | None = None
 
     @property
     def starts(self) -> int:
         return sum(self.counts.values())
+
+    @property
+    def tested(self) -> int:
+        """The starts that ended where the hypotheses hold and the claim has a value."""
+        return self.starts - self.count(Status.FAILED) - self.count(Status.INFEASIBLE)
 
     @property
     def min_gap(self) -> float | None:
@@ -55,11 +64,6 @@ class Tally:
     def sharp(self) -> bool:
         return self.min_relative_gap is not None and abs(self.min_relative_gap) <= SHARP
 
-    @property
-    def hopeless(self) -> bool:
-        """Whether starts were tried, and none reached a point where the claim applies."""
-        return 0 < self.starts == self.count(Status.FAILED) + self.count(Status.INFEASIBLE)
-
     def count(self, status: Status) -> int:
         return self.counts.get(status, 0)
 
@@ -67,12 +71,14 @@ class Tally:
         counts = dict(self.counts)
         for status, count in other.counts.items():
             counts[status] = counts.get(status, 0) + count
-        ratios = self.min_relative_gap, other.min_relative_gap
         return Tally(
             counts,
             self.evaluations + other.evaluations,
             min(filter(None, (self.lowest, other.lowest)), key=_rank, default=None),
-            min((ratio for ratio in ratios if ratio is not None), default=None),
+            _least(self.min_relative_gap, other.min_relative_gap),
+            _least(self.min_unchecked_gap, other.min_unchecked_gap),
+            _least(self.unchecked_depth, other.unchecked_depth),
+            _least(self.rejected_depth, other.rejected_depth),
         )
 
 
@@ -115,6 +121,17 @@ class Ledger:
             ledger.strategies[name] = ledger.strategies.get(name, Tally()) + tally
         return ledger
 
+    def is_done(self, cell: int, rep: int) -> bool:
+        return any(low <= rep < high for low, high in self.done.get(cell, []))
+
+    def overlaps(self, other: Ledger) -> bool:
+        return any(
+            low < end and start < high
+            for cell, spans in other.done.items()
+            for low, high in spans
+            for start, end in self.done.get(cell, [])
+        )
+
     def absorb(self, other: Ledger) -> None:
         for cell, tally in other.cells.items():
             self.cells[cell] = self.cells.get(cell, Tally()) + tally
@@ -144,8 +161,11 @@ def _rank(row: Row) -> tuple[bool, Row]:
 
 
 def _stored_tally(stored: dict[str, Any]) -> Tally:
-    lowest = stored["lowest"] and Row(*stored["lowest"])
-    return Tally(stored["counts"], stored["evaluations"], lowest, stored["min_relative_gap"])
+    return replace(Tally(**stored), lowest=stored["lowest"] and Row(*stored["lowest"]))
+
+
+def _least(first: float | None, second: float | None) -> float | None:
+    return second if first is None else first if second is None else min(first, second)
 
 
 def _split(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
@@ -172,9 +192,19 @@ def _tally(result: ChunkResult, rows: np.ndarray, gap: np.ndarray, relative: np.
             _STATUSES[result.status[row]].value,
             float(result.magnitude[row]) if np.isfinite(result.magnitude[row]) else None,
         )
+
+    def least_among(status: Status, relative: bool) -> float | None:
+        chosen = rows[result.status[rows] == status.code]
+        if not len(chosen):
+            return None
+        return float(depth(result.gap[chosen], result.magnitude[chosen] if relative else 1).min())
+
     return Tally(
         {_STATUSES[code].value: count for code, count in enumerate(counts) if count},
         int(result.evaluations[rows].sum()),
         lowest,
         least_ratio if np.isfinite(least_ratio) else None,
+        min_unchecked_gap=least_among(Status.UNCHECKED, relative=False),
+        unchecked_depth=least_among(Status.UNCHECKED, relative=True),
+        rejected_depth=least_among(Status.REJECTED, relative=True),
     )

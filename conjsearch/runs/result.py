@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import platform
 import shlex
@@ -13,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from conjsearch import __version__
 from conjsearch.runs import folder
+from conjsearch.runs.findings import Findings, checked_certificate
 from conjsearch.runs.ledger import Ledger, Tally
 from conjsearch.runs.request import Settings, listed
-from conjsearch.runs.rows import read_ledger
-from conjsearch.work import Status
-from proofs_check.errors import BadInput
+from conjsearch.runs.rows import read_ledger, read_rows
+from conjsearch.runs.verdicts import HuntVerdict, Shortfall, shortfall, starts_needed
+from conjsearch.work import Lead, Status
 from proofs_check.language import Statement
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ _RECORD: dict[str, Any] = {
     "workers": {},
     "driver": {},
     "failures": [],
+    "leads": [],
+    "diagnosis": None,
     "versions": {},
 }
 
@@ -57,7 +61,14 @@ def read_run(directory: str | os.PathLike[str]) -> HuntResult:
     record = {key: summary.get(key, default) for key, default in _RECORD.items()}
     if live or record["ended"] == "running":
         record["ended"] = "running" if live else "killed"
-    return HuntResult(path, statement, settings, read_ledger(path), record)
+    # Rows first: a live hunt writes a finding before the rows that mention it.
+    ledger = read_ledger(path)
+    findings = Findings.read(path, statement)
+    return HuntResult(path, statement, settings, ledger, findings, record)
+
+
+def stored_leads(summary: Mapping[str, Any]) -> list[Lead]:
+    return [Lead(**lead) for lead in summary.get("leads", [])]
 
 
 class HuntResult:
@@ -69,33 +80,59 @@ class HuntResult:
         statement: Statement,
         settings: Settings,
         ledger: Ledger,
+        findings: Findings,
         record: Mapping[str, Any],
     ) -> None:
         self.directory = directory.absolute()
         self.statement = statement
         self.settings = settings
         self.ended: str = record["ended"]
-        self.certified_cells = folder.finding_paths(self.directory, Status.CERTIFIED)
+        self.certified_cells = dict(sorted(findings.paths[Status.CERTIFIED].items()))
+        self.unconfirmed_cells = dict(sorted(findings.paths[Status.UNCONFIRMED].items()))
         self.certificates = tuple(self.certified_cells.values())
-        self.unconfirmed = tuple(folder.finding_paths(self.directory, Status.UNCONFIRMED).values())
+        self.unconfirmed = tuple(self.unconfirmed_cells.values())
+        self.ignored = findings.ignored
         self.by_cell = tuple(ledger.cells.get(i, Tally()) for i in range(len(statement.cells)))
         self.by_strategy = dict(sorted(ledger.strategies.items()))
         self.total = sum(self.by_cell, Tally())
+        self.starts_needed = starts_needed(record["budget"].get("starts"))
         self._record = record
 
+    @cached_property
+    def shortfalls(self) -> dict[int, Shortfall]:
+        """For each cell that is inconclusive, why."""
+        leads = sorted(stored_leads(self._record), key=lambda lead: -lead.depth)
+        deepest = {lead.cell: lead.depth for lead in leads}
+        return {
+            cell: reason
+            for cell, tally in enumerate(self.by_cell)
+            if cell not in self.certified_cells and cell not in self.unconfirmed_cells
+            if (reason := shortfall(tally, self.starts_needed, deepest.get(cell, math.inf)))
+        }
+
+    @cached_property
+    def cell_verdicts(self) -> tuple[HuntVerdict, ...]:
+        verdicts = (
+            dict.fromkeys(self.shortfalls, HuntVerdict.INCONCLUSIVE)
+            | dict.fromkeys(self.unconfirmed_cells, HuntVerdict.UNCONFIRMED)
+            | dict.fromkeys(self.certified_cells, HuntVerdict.REFUTED)
+        )
+        return tuple(verdicts.get(cell, HuntVerdict.NOT_FOUND) for cell in range(len(self.by_cell)))
+
     @property
-    def verdict(self) -> str:
-        """`refuted`, `unconfirmed` or `not-found`. The last does not mean true."""
-        if self.certificates:
-            return "refuted"
-        return "unconfirmed" if self.unconfirmed else "not-found"
+    def verdict(self) -> HuntVerdict:
+        """`refuted`, `unconfirmed`, `inconclusive` or `not-found`. The last does not mean true."""
+        return next(verdict for verdict in HuntVerdict if verdict in self.cell_verdicts)
+
+    @property
+    def untested_cells(self) -> list[dict[str, str]]:
+        """The parameters of each cell that is inconclusive."""
+        return [dict(self.statement.cells[cell].parameters) for cell in self.shortfalls]
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row per start, by cell, scale and rep."""
-        import pandas as pd
-
-        rows = pd.read_parquet(self.directory / "results")
+        rows = read_rows(self.directory, self.statement).to_pandas()
         return rows.sort_values(["cell", "scale", "rep"], ignore_index=True)
 
     @cached_property
@@ -119,8 +156,9 @@ class HuntResult:
         }
         return {
             "format": folder.FORMAT,
-            "verdict": self.verdict,
+            "verdict": self.verdict.value,
             "starts": self.total.starts,
+            "starts_tested": self.total.tested,
             "min_gap": self.total.min_gap,
             "min_gap_at": place,
             "certificates": self._relative(self.certificates),
@@ -134,6 +172,7 @@ class HuntResult:
             "evaluations": self.total.evaluations,
             "starts_by_status": {status.value: self.total.count(status) for status in Status},
             "starts_by_strategy": {name: t.starts for name, t in self.by_strategy.items()},
+            "untested_cells": self.untested_cells,
             **self._record,
         }
 
@@ -153,23 +192,9 @@ class HuntResult:
         return shlex.join(["conjsearch", "hunt", *words])
 
     def check_certificate(self) -> tuple[Certificate, Decision]:
-        """The first certificate, checked afresh: a file in a folder is not taken on trust."""
-        from proofs_check.certificate import read_certificate
-        from proofs_check.exact import Verdict, decide
-
-        path = self.certificates[0]
-        certificate = read_certificate(path)
-        decision = decide(certificate.statement.program(certificate.cell), certificate.point)
-        ours = folder.meaning(certificate.statement.mapping) == folder.meaning(
-            self.statement.mapping
-        )
-        if not ours or decision.verdict != Verdict.VIOLATED:
-            raise BadInput(
-                f"{path} is not a counterexample to this run's statement: "
-                f"{decision.reason if ours else 'it is about another one'}. "
-                "Remove it, and run the hunt again."
-            )
-        return certificate, decision
+        """The first certificate, with the exact values of the claim's sides."""
+        cell, path = next(iter(self.certified_cells.items()))
+        return checked_certificate(path, self.statement, cell)
 
     def __str__(self) -> str:
         from conjsearch.runs.account import account

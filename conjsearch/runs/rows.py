@@ -6,16 +6,17 @@ resumed after a crash, sees every start once at any moment, in a bounded number 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from conjsearch.runs.folder import write_atomically
-from conjsearch.runs.ledger import Ledger
-from conjsearch.work import ChunkResult, Status
+from conjsearch.runs.folder import run_digest, write_atomically
+from conjsearch.runs.ledger import Ledger, Tally
+from conjsearch.work import Chunk, ChunkResult, Status
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 
@@ -23,6 +24,7 @@ from proofs_check.language import Statement
 FEWEST_ROWS, MOST_ROWS = 2**17, 2**21
 
 _LEDGER_KEY = "conjsearch.ledger"
+_RUN_KEY = "conjsearch.run"
 _COLUMNS = {
     "scale": np.float64,
     "rep": np.int64,
@@ -36,16 +38,64 @@ _COLUMNS = {
 
 
 def read_ledger(directory: Path) -> Ledger:
-    ledger = Ledger()
+    ledger, run = Ledger(), run_digest(directory)
+    earlier: dict[Path, Ledger] = {}
     for path in _parts(directory):
-        try:
-            ledger.absorb(Ledger.from_json(pq.read_metadata(path).metadata[_LEDGER_KEY.encode()]))
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        part = _read_part(path, run)
+        if ledger.overlaps(part):
+            twin = next(other for other in earlier if earlier[other].overlaps(part))
+            spare = path if part.starts <= earlier[twin].starts else twin
             raise BadInput(
-                f"{path} is damaged, or was not written by a hunt ({error}). "
-                "Remove it, and the next hunt in that folder runs its starts again."
-            ) from error
+                f"{twin} and {path.name} hold the same starts, and each must count once. "
+                f"Remove {spare.name}."
+            )
+        earlier[path] = part
+        ledger.absorb(part)
     return ledger
+
+
+def read_rows(directory: Path, statement: Statement) -> pa.Table:
+    """Every row that the ledger counts: none from a stray copy of a file."""
+    empty = {name: np.empty(0, dtype) for name, dtype in _COLUMNS.items()}
+    # As a file would give it, where a killed hunt has left none.
+    tables = [pq.ParquetFile(_encoded(empty, _parameter_columns(statement), [], {})).read()]
+    for path in _parts(directory):
+        with path.open("rb") as file:
+            tables.append(pq.ParquetFile(file).read())
+    return pa.concat_tables(tables)
+
+
+def _read_part(path: Path, run: str) -> Ledger:
+    try:
+        # Given a path, PyArrow would take one with a colon for a URI.
+        with path.open("rb") as file:
+            part = pq.ParquetFile(file)
+            footer = part.metadata.metadata
+            if footer.get(_RUN_KEY.encode(), run.encode()) != run.encode():
+                raise ValueError("it belongs to another run")
+            ledger = Ledger.from_json(footer[_LEDGER_KEY.encode()])
+            if any(map(_lacks_depths, ledger.cells.values())):
+                ledger = replace(Ledger.of(_as_result(part.read())), done=ledger.done)
+            return ledger
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInput(
+            f"{path} is damaged, or was not written by this hunt ({error}). "
+            "Remove it, and the next hunt in that folder runs its starts again."
+        ) from error
+
+
+def _lacks_depths(tally: Tally) -> bool:
+    """The first release's tallies do not say how deep their violations were. Its rows do."""
+    in_doubt = tally.count(Status.UNCHECKED) + tally.count(Status.REJECTED)
+    return in_doubt > 0 and tally.unchecked_depth is None and tally.rejected_depth is None
+
+
+def _as_result(table: pa.Table) -> ChunkResult:
+    columns = {name: table[name].to_numpy() for name in _COLUMNS}
+    names, columns["strategy"] = np.unique(columns["strategy"], return_inverse=True)
+    statuses, positions = np.unique(columns["status"], return_inverse=True)
+    columns["status"] = np.array([Status(status).code for status in statuses])[positions]
+    return ChunkResult(Chunk(0, (), range(0)), **columns, strategy_names=tuple(names), findings=())
 
 
 class RowWriter:
@@ -53,7 +103,7 @@ class RowWriter:
 
     def __init__(self, directory: Path, statement: Statement) -> None:
         self.ledger = read_ledger(directory)
-        self._results = directory / "results"
+        self._results, self._run = directory / "results", run_digest(directory)
         self._parameters = _parameter_columns(statement)
         self._strategies: dict[str, int] = {}
         parts = _parts(directory)
@@ -89,25 +139,36 @@ class RowWriter:
         if not self.dirty:
             return
         self._pieces = {name: [np.concatenate(parts)] for name, parts in self._pieces.items()}
-        cell = self._pieces["cell"][0]
-        columns = {name: _arrow(values[cell]) for name, values in self._parameters.items()}
-        columns |= {name: _arrow(values) for name, (values,) in self._pieces.items()}
-        columns["strategy"] = _words(columns["strategy"], list(self._strategies))
-        columns["status"] = _words(columns["status"], list(Status))
-        table = pa.Table.from_arrays(list(columns.values()), names=list(columns))
-
-        sink = pa.BufferOutputStream()
-        repetitive = [name for name in columns if name not in ("gap", "magnitude")]
-        # Without a stored Arrow schema, the two dictionary columns read back as plain strings.
-        with pq.ParquetWriter(
-            sink, table.schema, store_schema=False, use_dictionary=repetitive
-        ) as writer:
-            writer.write_table(table)
-            writer.add_key_value_metadata({_LEDGER_KEY: self._part.to_json()})
-        write_atomically(self._results / f"part-{self._number:08}.parquet", sink.getvalue())
+        columns = {name: values for name, (values,) in self._pieces.items()}
+        footer = {_LEDGER_KEY: self._part.to_json(), _RUN_KEY: self._run}
+        content = _encoded(columns, self._parameters, list(self._strategies), footer)
+        write_atomically(self._results / f"part-{self._number:08}.parquet", content)
         self.dirty = False
         if self.full:
             self._begin_part()
+
+
+def _encoded(
+    rows: Mapping[str, np.ndarray],
+    parameters: Mapping[str, np.ndarray],
+    strategies: Sequence[str],
+    footer: Mapping[str, str],
+) -> pa.Buffer:
+    columns = {name: _arrow(values[rows["cell"]]) for name, values in parameters.items()}
+    columns |= {name: _arrow(values) for name, values in rows.items()}
+    columns["strategy"] = _words(columns["strategy"], strategies)
+    columns["status"] = _words(columns["status"], list(Status))
+    table = pa.Table.from_arrays(list(columns.values()), names=list(columns))
+
+    sink = pa.BufferOutputStream()
+    repetitive = [name for name in columns if name not in ("gap", "magnitude")]
+    # Without a stored Arrow schema, the two dictionary columns read back as plain strings.
+    with pq.ParquetWriter(
+        sink, table.schema, store_schema=False, use_dictionary=repetitive
+    ) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(footer)
+    return sink.getvalue()
 
 
 def _parts(directory: Path) -> list[Path]:

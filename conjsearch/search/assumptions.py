@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from conjsearch.floats.lowering import Values
-from conjsearch.search.sides import measure
+from conjsearch.search.sides import has_lone_term, measure
 from proofs_check.graph import Comparison
 
 # The penalty's slope beyond its margin, which must exceed the claim's pull.
@@ -37,9 +37,8 @@ def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> W
             residual += jnp.max(intrusion)
         else:
             intrusion = jnp.maximum(margin - relative, 0)
-            met &= jnp.all(
-                slack.gap > 0 if assumption.strict else slack.gap >= -1e-14 * slack.magnitude
-            )
+            rounding = 0 if has_lone_term(assumption) else 1e-14 * slack.magnitude
+            met &= jnp.all(slack.gap > 0 if assumption.strict else slack.gap >= -rounding)
         penalty += _SLOPE * jnp.sum(jnp.hypot(intrusion, margin) - margin)
         # The relative slack stops changing far outside, where the plain one still shows the way.
         penalty += jnp.sum(jnp.log1p(jnp.minimum(slack.gap, 0) ** 2))

@@ -9,27 +9,23 @@ import numpy as np
 
 from conjsearch.search import strategies
 from conjsearch.search.compiler import Build
-from conjsearch.search.draws import Draws, start_keys
+from conjsearch.search.draws import start_keys
 from conjsearch.search.methods import LBFGS, Adam
 from conjsearch.search.objective import Objective
 from conjsearch.search.optimizers import CompiledLoop, Optimizer, ScipyMinimiser, Stop
 from conjsearch.search.plan import structure
 from conjsearch.search.portfolio import portfolio_starts
 from conjsearch.search.runtime import current_device
-from conjsearch.search.starts import Ends, Starts, Yardstick, select, with_limits
-from conjsearch.work import Group, Job, Status
+from conjsearch.search.screen import Screen
+from conjsearch.search.sides import has_lone_term
+from conjsearch.search.starts import Ends, Starts, Yardstick, with_limits
+from conjsearch.work import Group, Job
 
 _SCIPY_METHODS = {"scipy-bfgs": "BFGS", "scipy-lbfgsb": "L-BFGS-B"}
 # The most coordinates in a CPU's pool of starts.
 _POOL_ENTRIES = 1 << 18
 # Arrays the size of a start's coordinates that one lane needs, with room for the objective's.
 _ARRAYS_PER_LANE = 200
-# A gap above minus this share of its terms is within rounding.
-ROUNDING = 1e-12
-# A real violation keeps its size when the coordinates move by this much; rounding error does not.
-_NUDGE_SIZES = 1e-13, 1e-11
-_NUDGES = 3
-_FUNCTION_NUDGES = 40
 
 
 class Hunter:
@@ -39,6 +35,8 @@ class Hunter:
         self.objective = Objective(job, self._cells[group.cells[0]])
         self._gaussian: Any = None
         self.optimizer = self._build_optimizer(group, draft)
+        lone_term = not job.gap and has_lone_term(self.objective.program.claim)
+        self.screen = Screen(self.optimizer, lone_term=lone_term, is_function=bool(job.gap))
         if job.device == "gpu" and isinstance(self.optimizer, CompiledLoop):
             self._gaussian = jax.jit(partial(strategies.gaussian, jnp, self.objective.dimension))
 
@@ -77,34 +75,6 @@ class Hunter:
             x = self._gaussian(*(np.resize(a, self.optimizer.capacity) for a in (keys, scales)))
         return strategies.plain_starts(job.strategy, x, len(reps), parameters)
 
-    def classify(self, starts: Starts, ends: Ends, stop: Stop) -> tuple[np.ndarray, np.ndarray]:
-        """Each start's status before any exact check, and its place in the queue for one.
-
-        A lower place is better, and an infinite one is not in the queue.
-        """
-        relative = ends.gap / ends.magnitude
-        steady = relative < -ROUNDING
-        draws = Draws(np.zeros(1, np.uint64))
-        # No exact check follows for a plain function, so its screen must be the stricter.
-        for size in np.geomspace(*_NUDGE_SIZES, _FUNCTION_NUDGES if self._job.gap else _NUDGES):
-            shift = size * draws.normal(np.arange(self.objective.dimension))
-            steady = self._keeps_gap(starts._replace(x=ends.x * (1 + shift)), ends, steady, stop)
-        lifted = starts._replace(x=ends.x, style=starts.style._replace(lift=np.ones(len(steady))))
-        firm = self._keeps_gap(lifted, ends, steady, stop)
-        # A violation that needs tiny eigenvalues to be 0 is nearly always rounding, but not always.
-        place = np.select([firm, steady], [relative, 2 + np.tanh(relative)], np.inf)
-        if self.objective.program.claim.strict and not self._job.gap:
-            # Equality refutes a strict claim, and floats can only come close to it.
-            place[~firm & (np.abs(relative) <= strategies.GOAL)] = 0
-        cases = {
-            Status.FAILED: np.isnan(ends.gap),
-            Status.INFEASIBLE: np.isinf(ends.gap),
-            Status.UNCHECKED: firm,
-            Status.ROUNDING: ends.gap < 0,
-        }
-        codes = [status.code for status in cases]
-        return np.select(list(cases.values()), codes, Status.NO_VIOLATION.code), place
-
     def deepen(self, starts: Starts, stop: Stop) -> Ends:
         """Descend on from violations, since a larger one survives coarser rounding."""
         relative = starts.style._replace(yardstick=np.full(len(starts.x), float(Yardstick.TERMS)))
@@ -112,15 +82,6 @@ class Hunter:
             starts._replace(style=relative), evaluations=300, goal=0.3, patience=0.002, tolerance=0
         )
         return self.optimizer.minimise(further, stop)
-
-    def _keeps_gap(self, moved: Starts, ends: Ends, among: np.ndarray, stop: Stop) -> np.ndarray:
-        kept = among.copy()
-        if among.any():
-            once = with_limits(select(moved, among), evaluations=1)
-            kept[among] = (
-                np.abs(self.optimizer.minimise(once, stop).gap / ends.gap[among] - 1) < 0.1
-            )
-        return kept
 
     def variables(self, start: Starts) -> dict[str, np.ndarray]:
         return self.objective.name_variables(self.optimizer.point(start))

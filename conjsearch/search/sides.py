@@ -43,9 +43,7 @@ class Sides(NamedTuple):
 def measure(comparison: Comparison, values: Values) -> Sides:
     gap = jnp.ravel(values[comparison.larger] - values[comparison.smaller])
     shape = comparison.larger.shape
-    parts = _terms(comparison.larger) + _terms(comparison.smaller)
-    if len(parts) > _MOST_PARTS:
-        parts = [comparison.larger, comparison.smaller]
+    parts = _parts(comparison)
     norms = jnp.broadcast_to(sum(_norm(p, values, _MOST_PARTS) for p in parts) + _TINY, gap.shape)
     if len(parts) < 2:
         return Sides(gap, norms, norms, norms)
@@ -53,6 +51,16 @@ def measure(comparison: Comparison, values: Values) -> Sides:
     # For a claim a <= b between positive numbers, gap / terms keeps growing with b / a.
     balance = jnp.maximum(1 - (gap / magnitude) ** 2, 0)
     return Sides(gap, magnitude, magnitude * jnp.sqrt(balance + 1e-12), norms)
+
+
+def has_lone_term(comparison: Comparison) -> bool:
+    """Whether it compares one term with 0. Its magnitude is then only a bound, often a vast one."""
+    return len(_parts(comparison)) < 2
+
+
+def _parts(comparison: Comparison) -> list[Node]:
+    parts = _terms(comparison.larger) + _terms(comparison.smaller)
+    return parts if len(parts) <= _MOST_PARTS else [comparison.larger, comparison.smaller]
 
 
 def _terms(side: Node) -> list[Node]:
@@ -74,7 +82,9 @@ def _norm(node: Node, values: Values, allowance: int) -> Array:
         if node.op in _NORM_KEEPING:
             return _norm(node.args[0], values, allowance - 1)
         if node.op in (Op.DET, Op.PER):
-            return _norm(node.args[0], values, allowance - 1) ** node.args[0].shape[0]
+            size = node.args[0].shape[0]
+            rows = size**0.5 if node.op is Op.DET else 1  # by Hadamard's inequality
+            return (_norm(node.args[0], values, allowance - 1) / rows) ** size
         if node.op is Op.POWER and (exponent := literal(node.args[1])) and exponent > 1:
             return _norm(node.args[0], values, allowance - 1) ** to_float(exponent)
         if node.op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.MATMUL):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,16 @@ from conjsearch.witness.display import as_text
 from proofs_check.certificate import Certificate
 
 FORMAT = 1
+
+
+class BoundStatus(StrEnum):
+    BRACKETED = "bracketed"
+    BOTH_FAIL = "both-fail"
+    NEITHER_FAILS = "neither-fails"
+    INCONCLUSIVE = "inconclusive"  # the hunt at an end could not settle the claim there
+    OUT_OF_TIME = "out-of-time"
+
+    __repr__ = str.__repr__
 
 
 class Failure(NamedTuple):
@@ -29,21 +40,23 @@ class Failure(NamedTuple):
 class Bound:
     """The outcome of `bound`. `print` it for the account that the command gives."""
 
-    status: str  # bracketed, out-of-time, both-fail or neither-fails
+    status: BoundStatus
     param: str
     between: tuple[Fraction, Fraction]
     step: Fraction  # the tolerance, rounded down to a round number
     failures: tuple[Failure, ...]
+    has_failing_end: bool  # the one failure is where the values that fail were seen to stop
     not_found_at: Fraction | None  # the other end of the bracket: evidence, and no proof
     evidence: Mapping[Fraction, int]  # starts that found nothing, by value
+    inconclusive: Mapping[Fraction, str]  # why, for an end that closes no bracket
     unconfirmed: Mapping[Fraction, Path]
+    reading: str  # how the claim was read, if it could be read otherwise
     seconds: float
     directory: Path
 
     @property
     def _end(self) -> Failure | None:
-        is_an_end = self.failures and self.status in ("bracketed", "out-of-time")
-        return self.failures[0] if is_an_end else None
+        return self.failures[0] if self.has_failing_end else None
 
     @property
     def fails_at(self) -> Fraction | None:
@@ -66,7 +79,7 @@ class Bound:
         clear = self.not_found_at
         return {
             "format": FORMAT,
-            "status": self.status,
+            "status": self.status.value,
             "param": self.param,
             "between": [str(end) for end in self.between],
             "step": str(self.step),
@@ -76,6 +89,7 @@ class Bound:
             "not_found_at": None if clear is None else str(clear),
             "evidence_only": None if clear is None else {"starts": self.evidence[clear]},
             "certificates": {str(value): str(path) for value, path, _ in self.failures},
+            "inconclusive": {str(value): reason for value, reason in self.inconclusive.items()},
             "unconfirmed": {str(value): str(path) for value, path in self.unconfirmed.items()},
             "seconds": round(self.seconds, 3),
             "directory": str(self.directory),
@@ -85,13 +99,20 @@ class Bound:
         return f"<Bound {self._headline()}>"
 
     def __str__(self) -> str:
-        paragraphs = [self._headline(), *map(self._failure, self.failures)]
-        hunted = [self.not_found_at] if self.status != "neither-fails" else [*self.between]
+        headline = self._headline()
+        if self.reading:
+            headline += f" That is {self.reading}."
+        paragraphs = [headline, *map(self._failure, self.failures)]
+        hunted = [self.not_found_at] if self.has_failing_end else [*self.between]
         paragraphs += [
             f"Not found at {self._at(value)}, in {self.evidence[value]:,} starts. "
             "This is evidence only, not a proof."
             for value in hunted
-            if value is not None
+            if value is not None and value in self.evidence
+        ]
+        paragraphs += [
+            f"Inconclusive at {self._at(value)}: {reason}."
+            for value, reason in self.inconclusive.items()
         ]
         paragraphs += [
             f"At {self._at(value)} a violation survives at high precision, but could not be "
@@ -104,19 +125,25 @@ class Bound:
         return f"{self.param} = {written(value)}"
 
     def _headline(self) -> str:
-        if self.status == "both-fail":
+        if self.status is BoundStatus.BOTH_FAIL:
             return "NO BRACKET: the claim fails at both ends. Widen or move --between."
-        if self.status == "neither-fails":
+        if self.status is BoundStatus.NEITHER_FAILS:
             advice = (
                 "It fails in between: use that value as one end."
                 if self.failures
                 else "Widen --between, or allow more --time."
             )
             return f"NO BRACKET: no counterexample was found at either end. {advice}"
+        if self.status is BoundStatus.INCONCLUSIVE and self.fails_at is not None:
+            reach = "up" if self.fails_at < next(iter(self.inconclusive)) else "down"
+            place, reason = self._at(self.fails_at), next(iter(self.inconclusive.values()))
+            return f"INCONCLUSIVE: it fails {reach} to {place}. Beyond that, {reason}."
+        if self.status is BoundStatus.INCONCLUSIVE:
+            return "INCONCLUSIVE: neither end has a counterexample, but not both could be tested."
         if self.bracket is None:
             return "OUT OF TIME before both ends were tested. Allow more --time."
         low, high = map(written, self.bracket)
-        if self.status == "bracketed":
+        if self.status is BoundStatus.BRACKETED:
             return f"BRACKETED: {self.param} from {low} to {high}, in {self.seconds:,.1f} s."
         return (
             f"OUT OF TIME with {self.param} from {low} to {high}. Allow more --time to narrow it."

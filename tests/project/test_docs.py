@@ -12,8 +12,8 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 RUNNABLE = [page for page in PAGES if re.search(r"^```(console|python)", page.read_text(), re.M)]
-# A line that begins with one of these is a verdict, which must be the one that the page shows.
-VERDICTS = ("REFUTED", "NOT FOUND", "error:")
+# An example must print the verdict that the page shows, and exit with its status, or else with 0.
+STATUSES = {"REFUTED": 1, "NOT FOUND": 0, "BRACKETED": 0, "INCONCLUSIVE": 4, "error:": 2}
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
@@ -36,9 +36,11 @@ def test_examples_run(page, tmp_path):
             for example in re.split(r"^\$ ", body.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
                 command, _, shown = example.partition("\n")
                 status, output = run(["bash", "-c", command])
-                assert status in ((2,) if "error:" in shown else (0, 1)), f"{command}\n{output}"
+                verdicts = [verdict for verdict in STATUSES if verdict in shown]
+                expected = max(map(STATUSES.get, verdicts), default=0)
+                assert status == expected, f"{command}\n{output}"
                 assert "Traceback" not in output
-                assert [v for v in VERDICTS if v in shown and v not in output] == [], output
+                assert [verdict for verdict in verdicts if verdict not in output] == [], output
     if program:
         status, output = run([sys.executable, "-c", "\n".join(program)])
         assert status == 0, output

@@ -8,14 +8,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from conjsearch import hunt
 from conjsearch.cli import main
 from conjsearch.conjecture import Conjecture
 from conjsearch.report import render, write
 from conjsearch.runs import folder
+from conjsearch.runs.findings import Findings
 from conjsearch.runs.request import Settings
 from conjsearch.runs.rows import RowWriter
 from conjsearch.work import Chunk, ChunkResult, Finding, Status
-from proofs_check.errors import BadInput
 
 HOSTILE = '</title></style><script>alert("$x$")</script> & <img src=x onerror=1>'
 
@@ -32,16 +33,18 @@ def hunting(directory, conjecture, gaps, witnesses=None):
     statement, witnesses = conjecture.statement, witnesses or {}
     settings = Settings(conjecture.name, 0, "portfolio", "lbfgs", (1.0,), "square", None)
     with folder.claimed(directory, statement.mapping, settings):
+        folder.write_json(directory / "summary.json", {"budget": {"starts": 1}})
         rows = RowWriter(directory, statement)
         for cell, gap in gaps.items():
             status = Status.CERTIFIED if cell in witnesses else Status.NO_VIOLATION
             columns = map(np.array, ([cell], [1.0], [0], [0], [gap], [1.0], [7], [status.code]))
             rows.add(ChunkResult(Chunk(0, (cell,), range(1)), *columns, ("descent",), ()))
         rows.flush()
+        findings = Findings.read(directory, statement)
         for cell, witness in witnesses.items():
             document = {"format": 1, "conjecture": statement.mapping, "witness": witness}
             document["parameters"] = statement.cells[cell].parameters
-            folder.write_finding(directory, Finding(cell, Status.CERTIFIED, document))
+            findings.add(Finding(cell, Status.CERTIFIED, document))
         yield directory
 
 
@@ -124,7 +127,7 @@ def test_a_stack_of_complex_matrices_gets_a_panel_for_each_part(tmp_path):
 
 
 def test_a_live_run_with_no_finding_does_not_read_as_true(tmp_path):
-    with hunting(tmp_path, band(), {0: 0.25}):
+    with hunting(tmp_path, band(), dict.fromkeys(range(8), 0.25)):
         words = text(tree(tmp_path))
     assert "not a proof" in words and "still going on" in words and "Refuted" not in words
 
@@ -135,11 +138,28 @@ def test_a_run_with_no_rows_says_so(tmp_path):
 
 
 def test_a_certificate_that_does_not_verify_is_not_shown(tmp_path):
-    with (
-        hunting(tmp_path, band(), {0: -1.0}, {0: {"x": ["1", "1"]}}),
-        pytest.raises(BadInput, match="not a counterexample"),
-    ):
-        render(tmp_path)
+    with hunting(tmp_path, band(), {0: -1.0}, {0: {"x": ["1", "1"]}}):
+        page = tree(tmp_path)
+    assert "Inconclusive" in text(page) and "not a counterexample" in text(page)
+    assert page.find(".//section[@class='witness']") is None
+
+
+def test_the_report_of_a_hunt_that_stopped_early_agrees_with_its_rows(tmp_path):
+    conjecture = Conjecture("sum(x) <= 1", {"x": "vector(n)"}, {"n": [1, 40]})
+    run = hunt(conjecture, out=tmp_path, workers=1)
+    page = tree(tmp_path)
+    assert "false at n=1" in text(page) and "may fail in other cells" in text(page)
+    assert tiles(page) == [[["refuted"], ["untested"]]]
+    heading, *rows = ([text(x) for x in row] for row in page.find(".//table[@class='figures']"))
+    for name, *shown in rows:
+        mine, shown = (
+            run.table[run.table.strategy == name],
+            dict(zip(heading[1:], shown, strict=True)),
+        )
+        assert {
+            key: int(shown[key]) for key in set(mine.status)
+        } == mine.status.value_counts().to_dict()
+        assert float(shown["smallest gap"].split()[0]) == pytest.approx(mine.gap.min(), rel=0.06)
 
 
 def test_the_command_writes_only_into_a_run(refuted, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.runs.crew import Crew
-from conjsearch.work import ChunkResult, Finding, Status
+from conjsearch.work import ChunkResult, Diagnosis, Finding, Status
 
 
 @pytest.fixture(autouse=True)
@@ -37,13 +37,14 @@ class ScriptedSearcher:
         self.chunks = []
         self.rows = {}  # (cell, rep) -> (status, gap)
         self.default = lambda cell: Status.NO_VIOLATION
+        self.leads = ()
         self.moves = {}  # where shrinking takes a cell's certificate
         self.before_run = lambda chunk, stop: None
         self.prepare = lambda group: None
         self.release = threading.Event()
 
     def explain(self, cell, status):
-        return f"cell {cell} is {status}"
+        return Diagnosis(f"cell {cell} is {status}", undefined=status is Status.FAILED)
 
     def run(self, chunk, stop):
         self.chunks.append(chunk)
@@ -57,14 +58,14 @@ class ScriptedSearcher:
             if (row := (cell == where) & (rep == when)).any():
                 status[row], gap[row] = outcome.code, value
                 if outcome in (Status.CERTIFIED, Status.UNCONFIRMED):
-                    findings.append(self._finding(self.moves.get(where, where), outcome))
+                    findings.append(self.finding(self.moves.get(where, where), outcome))
         ones = np.ones(len(rep))
         return ChunkResult(
             chunk, cell, ones, rep, rep % 2, gap, 10 * ones, 3 + 0 * rep, status,
-            ("even", "odd"), tuple(findings),
+            ("even", "odd"), tuple(findings), self.leads,
         )  # fmt: skip
 
-    def _finding(self, index, status):
+    def finding(self, index, status):
         cell = self.statement.cells[index]
         document = {
             "format": 1,

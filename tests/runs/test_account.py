@@ -12,13 +12,12 @@ def prose(run):
     return " ".join(str(run).split())
 
 
-@pytest.mark.parametrize("status", [Status.REJECTED, Status.INFEASIBLE, Status.NO_VIOLATION])
-@pytest.mark.parametrize("assume", [[], ["sum(x) <= 3", "sum(x) >= 3"]])
-def test_trouble_with_assumptions_leads_to_a_definition(claim, searcher, status, assume):
-    searcher.rows = {(0, rep): (status, 1.0) for rep in range(8)}
+@pytest.mark.parametrize("status", [Status.UNCHECKED, Status.INFEASIBLE, Status.NO_VIOLATION])
+@pytest.mark.parametrize("assume", [["sum(x) <= 3"], ["sum(x) <= 3", "sum(x) >= 3"]])
+def test_only_trouble_with_an_equation_leads_to_a_definition(claim, searcher, status, assume):
+    searcher.rows = {(0, rep): (status, -1.0) for rep in range(8)}
     text = prose(cs.hunt(cs.Conjecture(**claim.statement.mapping, assume=assume), starts=10))
-    assert ("--define" in text) == (bool(assume) and status is not Status.NO_VIOLATION)
-    assert ("rounding error" in text) == (not assume and status is Status.REJECTED)
+    assert ("--define" in text) == (len(assume) == 2 and status is not Status.NO_VIOLATION)
 
 
 def test_a_point_that_only_floats_judged_is_printed_with_a_warning():

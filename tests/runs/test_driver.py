@@ -86,9 +86,7 @@ def test_a_stored_certificate_is_checked_and_a_deleted_one_made_again(claim, sea
     searcher.rows = {(1, 3): CERTIFIED}
     (path,) = cs.hunt(claim, starts=5).certificates
     path.write_text(json.dumps(json.loads(path.read_text()) | {"witness": {"x": ["5"]}}))
-    with pytest.raises(cs.BadInput, match="not a counterexample"):
-        cs.hunt(claim, starts=5)
-    assert json.loads((path.parents[1] / "summary.json").read_text())["ended"] == "found"
+    assert "not a counterexample" in cs.read_run(path.parents[1]).ignored[path]
     path.unlink()
     assert cs.hunt(claim, starts=5).certificates == (path,)
 
@@ -105,7 +103,7 @@ def test_the_time_limit_does_not_wait_for_a_compilation(claim, searcher):
     searcher.prepare = lambda group: searcher.release.wait(60)
     result = cs.hunt(claim, time=0.1)
     assert (result.ended, result.summary["starts"], result.summary["min_gap"]) == ("time", 0, None)
-    assert "nothing was tested" in prose(result)
+    assert result.verdict == "inconclusive" and "nothing was tested" in prose(result)
     assert result.table.empty and "gap" in result.table
 
 
@@ -136,27 +134,22 @@ def test_ctrl_c_saves_the_run_and_then_reaches_the_caller(claim, searcher):
 
 
 @pytest.mark.parametrize("budget", [{"starts": 2}, {"time": 600}])
-@pytest.mark.parametrize("status", [Status.FAILED, Status.INFEASIBLE])
-def test_a_claim_that_never_applies_is_bad_input_and_leaves_nothing(
-    claim, searcher, status, budget
-):
-    searcher.default = lambda cell: status
-    with pytest.raises(cs.BadInput, match=f"cell 0 is {status}"):
+def test_a_claim_with_no_value_is_bad_input_and_leaves_nothing(claim, searcher, budget):
+    searcher.default = lambda cell: Status.FAILED
+    with pytest.raises(cs.BadInput, match="cell 0 is failed"):
         cs.hunt(claim, **budget)
     assert list(Path().iterdir()) == []
 
 
 def test_the_account_of_nothing_found_is_honest(claim, searcher):
-    searcher.default = lambda cell: Status.FAILED if cell == 2 else Status.NO_VIOLATION
     searcher.rows = {(0, 1): (Status.ROUNDING, -3e-16), (1, 1): (Status.REJECTED, -7.0)}
     text = prose(cs.hunt(claim, starts=10))
     assert "NOT FOUND after 40 starts" in text and "not a proof" in text
     assert "0 to within rounding error, at n=1, c=-1/2" in text
     assert "-3e-16" not in text and " -7" not in text
     assert "looks sharp" in text and "in 1 of 4 cells" in text
-    assert "1 of the starts looked like violations in floats, and were rejected" in text
-    assert "not tested in 1 of 4 cells (n=2, c=-1/2)" in text
-    assert "even 20 1.1" in text and "n = 2 20 4.1" in text
+    assert "1 start looked negative in floats, and proved to be rounding error" in text
+    assert "even 20 1.1" in text and "n = 2 20 3.1" in text
     searcher.rows = {}
     assert "At the points tried, the sides never came closer" in prose(
         cs.hunt(claim, starts=10, seed=1)

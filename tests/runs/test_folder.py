@@ -35,7 +35,7 @@ def test_the_summary_agrees_with_the_rows(claim, searcher, small_files):
     summary = json.loads(Path("run/summary.json").read_text(), parse_constant=pytest.fail)
     assert summary == result.summary == read_run("run").summary
     assert (summary["verdict"], summary["ended"], summary["starts"]) == (
-        "not-found",
+        "inconclusive",
         "starts",
         2000,
     )

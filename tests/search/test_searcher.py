@@ -143,7 +143,7 @@ def test_a_hopeless_cell_is_explained(claim, assume, status, named):
     rows = searcher.run(Chunk(0, (0,), range(64)), lambda: False)
     assert count(rows, status) == 64
     assert np.isnan(rows.gap).all()
-    assert named in searcher.explain(0, status)
+    assert named in searcher.explain(0, status).text
 
 
 def test_threads_making_batched_lapack_calls_do_not_deadlock(tmp_path):

@@ -1,0 +1,238 @@
+"""Which of a chunk's starts get an exact check, and what the checks make of their rows."""
+
+import math
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from conjsearch.search.hunter import Hunter
+from conjsearch.search.optimizers import Stop, Stopped
+from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first, sample
+from conjsearch.search.starts import join, select
+from conjsearch.work import ChunkResult, Finding, Job, Status
+
+if TYPE_CHECKING:
+    from conjsearch.witness import Outcome
+
+# Candidates that get an exact check, for each cell in each chunk.
+CHECKS = 8
+# Of those, how many may be ones that rest on tiny eigenvalues.
+_DOUBTFUL_CHECKS = 2
+# The reps at which a cell's dismissed starts are sampled again: ever more seldom.
+_MILESTONES = [0, *(64 * 4**power for power in range(13))]
+# What one sample of every cell should cost, if one check each leaves room for more.
+_SAMPLE_SECONDS = 0.1
+# After a stop: how long a violation's check may go on, and when it is left behind unfinished.
+_FINISHING_SECONDS, _ABANDONING_SECONDS = 0.5, 1.2
+
+
+class Sampling:
+    """When a cell's dismissed starts are checked after all. One job's threads share it."""
+
+    def __init__(self) -> None:
+        self.widened = False  # a sample has held a counterexample, so the screen is not trusted
+        self._earliest: dict[int, int] = {}
+
+    def is_due(self, cell: int, reps: range) -> bool:
+        """The first chunk with something to sample is always due, whichever finishes first."""
+        is_first = reps.start <= self._earliest.get(cell, math.inf)
+        return is_first or is_milestone(reps) or self.widened
+
+    def record(self, cell: int, reps: range, hit: bool) -> None:
+        self.widened |= hit
+        self._earliest[cell] = min(reps.start, self._earliest.get(cell, reps.start))
+
+
+def is_milestone(reps: range) -> bool:
+    return any(rep in reps for rep in _MILESTONES)
+
+
+class Checks:
+    """The exact checks of one chunk, which update its rows."""
+
+    def __init__(
+        self,
+        job: Job,
+        hunter: Hunter,
+        rows: ChunkResult,
+        sampling: Sampling,
+        move: bool,
+        stop: Stop,
+    ) -> None:
+        self._job, self._hunter, self._rows = job, hunter, rows
+        self._sampling, self._move, self._stop = sampling, move, stop
+        self._stopped_at: float | None = None
+
+    def run(
+        self, shortlists: Mapping[int, Shortlist], with_samples: bool
+    ) -> tuple[list[Finding], set[int]]:
+        """The findings, and the cells whose checks are not finished."""
+        cells = sorted(shortlists)
+        found: dict[int, Finding] = {}
+        samples = {cell: self._sample(cell, shortlists[cell]) for cell in cells if with_samples}
+        unsettled = {cell for cell in cells if shortlists[cell].best or samples.get(cell)}
+
+        def steps() -> Iterator[tuple[int, Finding | None, bool]]:
+            """Each check's cell and finding, and whether it is that cell's last."""
+            for cell in cells:
+                if shortlists[cell].best:
+                    yield cell, self._candidates(cell, shortlists[cell]), not samples.get(cell)
+            was_widened = self._sampling.widened
+            for cell, chosen in samples.items():
+                if chosen and cell not in found:
+                    yield cell, self._dismissed(cell, chosen), True
+            if self._sampling.widened and not was_widened:
+                unsettled.update(wider := [cell for cell in samples if cell not in found])
+                for cell in wider:
+                    yield cell, self._dismissed(cell, self._sample(cell, shortlists[cell])), True
+
+        try:
+            for cell, finding, is_last in steps():
+                if finding or is_last:
+                    unsettled.discard(cell)
+                if finding:
+                    found[cell] = finding
+                    # Unless every cell is to be settled, one answer ends the hunt.
+                    is_answer = finding.status is Status.CERTIFIED or self._job.gap
+                    if (self._move and is_answer) or self._stop():
+                        break
+        except Stopped as cut:
+            return [*found.values(), *cut.args], unsettled
+        return list(found.values()), unsettled
+
+    def _candidates(self, cell: int, shortlist: Shortlist) -> Finding | None:
+        """Check what passed the screen."""
+        if not shortlist.best:
+            return None
+        best = first(shortlist.best, LONGEST)
+        finding, as_they_ended = self._deepened(cell, best)
+        if finding or self._job.gap:
+            return finding
+        # "Not found" rests on the deepest of all having been checked, where it ended.
+        rest = [best[0], *first(shortlist.varied, CHECKS // 2)]
+        rest = first([c for c in rest if c.row not in as_they_ended and c.rank < 0], CHECKS)
+        statuses, finding = self._check(cell, [self._hunter.variables(c.start) for c in rest])
+        self._mark(rest, statuses, Status.REJECTED, Status.CERTIFIED, Status.UNCONFIRMED)
+        return finding
+
+    def _sample(self, cell: int, shortlist: Shortlist) -> list[Candidate]:
+        """Starts that did not pass the screen, and that floats may have misjudged."""
+        if self._job.gap:
+            return []
+        # Ties are the rule near an equality, and suspect only where floats see little else.
+        blind = shortlist.blind if 2 * shortlist.blind_starts >= shortlist.starts else []
+        chosen: list[Candidate] = []
+        if (shortlist.dismissed or blind) and self._sampling.is_due(cell, self._rows.chunk.reps):
+            size = LONGEST if self._sampling.widened else self._sample_size(cell)
+            chosen = sample(shortlist.dismissed, size)
+            chosen += sample(blind, size - len(chosen) or size // 2)
+        if self._hunter.objective.program.claim.strict:  # equality refutes it
+            chosen += first(shortlist.closest, max(2, self._sample_size(cell)))
+        return list({candidate.row: candidate for candidate in chosen}.values())
+
+    def _dismissed(self, cell: int, chosen: list[Candidate]) -> Finding | None:
+        """Check a sample. A start's row stays as it was unless it proves to be a violation."""
+        statuses, finding = self._check(cell, [self._hunter.variables(c.start) for c in chosen])
+        self._mark(chosen, statuses, Status.CERTIFIED, Status.UNCONFIRMED)
+        self._sampling.record(cell, self._rows.chunk.reps, hit=finding is not None)
+        return finding
+
+    def _sample_size(self, cell: int) -> int:
+        from conjsearch.witness.trials import check_cost
+
+        statement = self._job.statement
+        cost = check_cost(statement.program(statement.cells[cell]))
+        return min(max(int(_SAMPLE_SECONDS / (2 * cost * len(statement.cells))), 1), CHECKS)
+
+    def _deepened(self, cell: int, best: list[Candidate]) -> tuple[Finding | None, set[int]]:
+        """Check the best once they have descended further. Also says which had not moved."""
+        hunter, rows, originals = self._hunter, self._rows, len(best)
+        batches = [candidate.start for candidate in best]
+        # Spare places go to copies that descend with nothing frozen, and often go much deeper.
+        spare = range(min(originals, LONGEST - originals))
+        frozen = [i for i in spare if best[i].rank < 0 and not batches[i].free.all()]
+        batches += [batches[i]._replace(free=np.ones_like(batches[i].free)) for i in frozen]
+        best, starts = best + [best[i] for i in frozen], join(batches)
+
+        before = np.array([candidate.rank for candidate in best])
+        deeper = hunter.deepen(starts, self._out_of_time)
+        after = hunter.screen(starts, deeper, self._out_of_time).rank
+        better = after < np.minimum(before, 0)
+        starts = starts._replace(x=np.where(better[:, None], deeper.x, starts.x))
+        ranks = np.where(better, after, before)
+        order = np.argsort(ranks, kind="stable")
+        order = order[better[order] | (order < originals)][:CHECKS]
+        doubtful = 0 if self._job.gap else _DOUBTFUL_CHECKS
+        order = order[(ranks[order] < 0) | (np.arange(len(order)) < doubtful)]
+
+        points = [hunter.variables(select(starts, slice(i, i + 1))) for i in order]
+        statuses, finding = self._check(cell, points)
+        for i, status in zip(order, statuses, strict=False):
+            row, found = best[i].row, status in (Status.CERTIFIED, Status.UNCONFIRMED)
+            if status is not Status.UNCHECKED and rows.status[row] != Status.UNCONFIRMED.code:
+                rows.status[row] = status.code
+            # Other rows stay as their own descents left them, whatever shared their chunk.
+            if found and better[i]:
+                rows.gap[row], rows.magnitude[row] = deeper.gap[i], deeper.magnitude[i]
+                rows.evaluations[row] += deeper.evaluations[i]
+            if status is Status.CERTIFIED:
+                rows.status[row] = status.code
+        return finding, {best[i].row for i in order if not better[i]}
+
+    def _mark(self, checked: list[Candidate], statuses: Sequence[Status], *kept: Status) -> None:
+        for candidate, status in zip(checked, statuses, strict=False):
+            if status in kept:
+                self._rows.status[candidate.row] = status.code
+
+    def _check(
+        self, cell: int, points: list[dict[str, np.ndarray]]
+    ) -> tuple[Sequence[Status], Finding | None]:
+        """The statuses of the first few points, and what they proved.
+
+        If cut short it raises `Stopped`, with any finding already made as the argument.
+        """
+        if not points:
+            return (), None
+        from conjsearch import witness
+
+        statement = self._job.statement
+        if self._job.gap:
+            document = witness.float_document(statement, statement.cells[cell], points[0])
+            return (Status.UNCONFIRMED,), Finding(cell, Status.UNCONFIRMED, document)
+        unshrunk: list[Finding] = []
+        outcome: Future[Outcome] = Future()
+
+        def confirm() -> None:
+            try:
+                outcome.set_result(
+                    witness.confirm(
+                        statement,
+                        statement.cells[cell],
+                        points,
+                        lambda: self._stop() if unshrunk else self._out_of_time(),
+                        move=self._move,
+                        simplify=self._job.shrink,
+                        on_certified=unshrunk.append,
+                    )
+                )
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        # One exact check cannot be interrupted, and must not hold back what is known already.
+        threading.Thread(target=confirm, name="conjsearch check", daemon=True).start()
+        while wait([outcome], timeout=0.05).not_done:
+            if self._out_of_time(_ABANDONING_SECONDS):
+                raise Stopped(*unshrunk)
+        statuses, finding = outcome.result().statuses, outcome.result().finding
+        if Status.CERTIFIED not in statuses and self._out_of_time():
+            raise Stopped(*filter(None, [finding]))
+        return statuses, finding
+
+    def _out_of_time(self, seconds: float = _FINISHING_SECONDS) -> bool:
+        if self._stopped_at is None and self._stop():
+            self._stopped_at = monotonic()
+        return self._stopped_at is not None and monotonic() - self._stopped_at >= seconds

@@ -1,0 +1,83 @@
+"""Telling violations from rounding error, in floats. This orders the exact checks, and no more."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from conjsearch.search.draws import Draws
+from conjsearch.search.optimizers import Optimizer, Stop
+from conjsearch.search.starts import Ends, Starts, select, with_limits
+from conjsearch.work import Status, depth
+
+# A sum is no more accurate than this share of its terms.
+ROUNDING = 1e-12
+# A real violation keeps its size when the coordinates move by such shares; rounding error does not.
+_NUDGES = np.geomspace(1e-13, 1e-11, 5)
+# No exact check follows for a gap written in JAX, so its screen must be the stricter.
+_FUNCTION_NUDGES = np.geomspace(1e-13, 1e-11, 40)
+# Its terms are unknown too, so a tiny gap counts only if it stays negative this far around.
+_FUNCTION_STEPS = np.geomspace(1e-11, 1e-2, 20)
+
+
+class Screening(NamedTuple):
+    """For each start of a batch. In a ranking the lowest comes first, and infinity never."""
+
+    status: np.ndarray  # before any exact check
+    rank: np.ndarray  # of candidates: negative if firm, above 1 if it rests on tiny eigenvalues
+    doubt: np.ndarray  # the rank of each other negative gap, the steadiest and then the deepest
+    blind: np.ndarray  # whether floats gave a tie, or no value
+
+
+class Screen:
+    def __init__(self, optimizer: Optimizer, *, lone_term: bool, is_function: bool) -> None:
+        self._optimizer, self._is_function = optimizer, is_function
+        # A lone term cancels against nothing, however small its norms would let it be.
+        self._floor = 0.0 if lone_term else ROUNDING
+
+    def __call__(self, starts: Starts, ends: Ends, stop: Stop) -> Screening:
+        starts, gap = starts._replace(x=ends.x), ends.gap
+        tied = (gap == 0) | (np.abs(gap) <= self._floor * ends.magnitude)
+        draws, axes = Draws(np.zeros(1, np.uint64)), np.arange(ends.x.shape[1])
+
+        steady, survived = gap < 0, np.zeros(len(gap))
+        for size in _FUNCTION_NUDGES if self._is_function else _NUDGES:
+            moved = self._gaps(starts, steady, stop, factor=1 + size * draws.normal(axes))
+            steady = np.abs(moved / gap - 1) < 0.1
+            survived += steady
+        clear = tied & steady & self._is_function
+        for size in _FUNCTION_STEPS if clear.any() else ():
+            clear = self._gaps(starts, clear, stop, step=size * draws.normal(axes)) < 0
+        steady &= ~tied | clear
+
+        lifted = starts._replace(style=starts.style._replace(lift=np.ones(len(gap))))
+        firm = np.abs(self._gaps(lifted, steady, stop) / gap - 1) < 0.1
+        relative = np.minimum(depth(gap, ends.magnitude), -np.finfo(float).tiny)
+        cases = {
+            Status.FAILED: np.isnan(gap),
+            Status.INFEASIBLE: np.isinf(gap),
+            Status.UNCHECKED: firm,
+            Status.ROUNDING: gap < 0,
+        }
+        codes = [status.code for status in cases]
+        return Screening(
+            status=np.select(list(cases.values()), codes, Status.NO_VIOLATION.code),
+            rank=np.select([firm, steady], [relative, 2 + np.tanh(relative)], np.inf),
+            doubt=np.where((gap < 0) & ~steady, -survived - np.log(-relative) / 1e4, np.inf),
+            blind=(tied & np.isfinite(gap)) | np.isnan(gap),
+        )
+
+    def _gaps(
+        self,
+        starts: Starts,
+        among: np.ndarray,
+        stop: Stop,
+        factor: np.ndarray | float = 1.0,
+        step: np.ndarray | float = 0.0,
+    ) -> np.ndarray:
+        """The gap at some of the points, once moved, and NaN for the others."""
+        gaps = np.full(len(among), np.nan)
+        if among.any():
+            once = with_limits(select(starts, among), evaluations=1)
+            moved = once._replace(x=once.x * factor + step)
+            gaps[among] = self._optimizer.minimise(moved, stop).gap
+        return gaps

@@ -109,6 +109,10 @@ def make_request(
         time = None if starts else DEFAULT_SECONDS
 
     gap = conjecture.gap
+    if gap is None:
+        from conjsearch.readings import refuse_ambiguous  # it loads NumPy and flint
+
+        refuse_ambiguous(statement)
     settings = Settings(
         name=conjecture.name,
         seed=_integer("--seed", seed, 0, MAX_SEED),

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+import conjsearch as cs
+
 HUNT = """
 def hunt(out):
     import conjsearch as cs
@@ -90,3 +92,12 @@ def test_jaxs_own_cache_does_not_spoil_ours_or_lose_its_use(tmp_path):
         entries.append({path.name: path.stat().st_ino for path in tmp_path.glob(f"{ours}/*/*")})
     assert entries[1] and entries[1].items() <= entries[2].items()
     assert [path.name.split("-")[0] for path in tmp_path.glob("jax/*-cache")] == ["jit__lambda"]
+
+
+def test_a_new_hunt_or_bound_refuses_an_ambiguous_statement_before_it_writes():
+    masked = cs.Conjecture("sum(x[array([True, True])]) <= c * sum(x)", {"x": "positive(2)"})
+    with pytest.raises(cs.BadInput, match="True and False cannot select"):
+        cs.hunt(masked, set={"c": 1}, out="run")
+    with pytest.raises(cs.BadInput, match="True and False cannot select"):
+        cs.bound(masked, "c", [1, 3], out="run")
+    assert not os.path.exists("run")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from proofs_check.domains import Constraint, Domain
-from proofs_check.exact import linear, spectra
+from proofs_check.exact import linear, shortcuts, spectra
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.scalars import ONE, ZERO
 from proofs_check.exact.values import Value, common_height, identity, to_matrix
@@ -15,6 +15,7 @@ from proofs_check.exact.work import Exhausted, Imprecise, Work
 from proofs_check.graph import ancestors
 
 _LONGEST_SUM = 2**20
+_LARGE = 32  # rows and columns, from which a shortcut is quicker than elimination
 
 
 def find_fault(work: Work, domain: Domain, value: Value) -> str | None:
@@ -32,16 +33,16 @@ def find_fault(work: Work, domain: Domain, value: Value) -> str | None:
 
 
 def _member_fault(work: Work, domain: Domain, member: Value) -> str | None:
-    implied = {Constraint.PSD} if Constraint.DEFINITE in domain.constraints else set()
+    both = _proves_psd_and_rank(work, domain, member)
+    implied = {Constraint.PSD} if both or Constraint.DEFINITE in domain.constraints else set()
     for constraint, (holds, fault) in _CHECKS.items():
         if constraint in domain.constraints and constraint not in implied:
             work.spend(2 * member.re.size + 20, member.height)
             if not holds(work, member):
                 return fault
-    if domain.rank is not None:
+    if domain.rank is not None and not both:
         for matrix in _matrices(member):
-            found = spectra.rank(work, to_matrix(matrix.embedded()))
-            if found > domain.rank * (1 if matrix.im is None else 2):
+            if not _has_rank(work, matrix, domain.rank):
                 return f"its rank is above {domain.rank}"
     return None
 
@@ -98,9 +99,35 @@ def _is_hermitian(work: Work, value: Value) -> bool:
     return _equal(value, value.adjoint())
 
 
+def _proves_psd_and_rank(work: Work, domain: Domain, value: Value) -> bool:
+    """One proof serves for both, which halves the work on a large matrix."""
+    if domain.rank is None or Constraint.PSD not in domain.constraints or value.shape[-1] < _LARGE:
+        return False
+    most = domain.rank * (1 if value.im is None else 2)
+    proofs = (shortcuts.proves_semidefinite(work, x.embedded(), most) for x in _matrices(value))
+    return _is_hermitian(work, value) and all(proofs)
+
+
+def _has_rank(work: Work, value: Value, most: int) -> bool:
+    matrix, most = value.embedded(), most * (1 if value.im is None else 2)
+    if min(matrix.shape) >= _LARGE:
+        columns = shortcuts.spanning_columns(work, matrix)
+        if columns is not None and len(columns) <= most:
+            return True
+    return spectra.rank(work, to_matrix(matrix)) <= most
+
+
 def _is_psd(work: Work, value: Value, *, strictly: bool = False) -> bool:
-    signs = (spectra.least_sign(work, matrix) for matrix in _matrices(value))
-    return _is_hermitian(work, value) and all(s > ZERO if strictly else s >= ZERO for s in signs)
+    proves: Callable[[Work, np.ndarray], bool]
+    proves = shortcuts.proves_definite if strictly else shortcuts.proves_semidefinite
+
+    def holds(matrix: Value) -> bool:
+        if len(real := matrix.embedded()) >= _LARGE and proves(work, real):
+            return True
+        sign = spectra.least_sign(work, matrix)
+        return sign > ZERO if strictly else sign >= ZERO
+
+    return _is_hermitian(work, value) and all(map(holds, _matrices(value)))
 
 
 def _is_below_identity(work: Work, value: Value) -> bool:
@@ -111,9 +138,17 @@ def _is_below_identity(work: Work, value: Value) -> bool:
 
 def _is_metric(work: Work, value: Value) -> bool:
     d, n = value.re, len(value.re)
-    work.spend(2 * n**3, 2 * value.height)
-    apart = (d[~np.eye(n, dtype=bool)] > ZERO).all()
-    return value.im is None and apart and all((d <= d[:, [k]] + d[k]).all() for k in range(n))
+    if value.im is not None or not (d[~np.eye(n, dtype=bool)] > ZERO).all():
+        return False
+    if (height := common_height(work, value.numbers(), work.max_height)) <= work.max_height:
+        # Over a common denominator the entries are integers, and often fit a machine's words.
+        integers = [int(x) for x in to_matrix(d).numer_denom()[0].entries()]
+        short = max(map(abs, integers)) < 2**62
+        d = np.array(integers, dtype=np.int64 if short else object).reshape(n, n)
+        work.spend(n**3, 0 if short else height, native=short)
+    else:
+        work.spend(2 * n**3, 2 * value.height)
+    return all((d <= d[:, [k]] + d[k]).all() for k in range(n))
 
 
 def _has_unit_columns(work: Work, value: Value) -> bool:

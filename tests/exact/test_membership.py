@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from proofs_check.domains import Constraint
-from proofs_check.exact import Exact, membership, why_outside
+from proofs_check.exact import Exact, membership, shortcuts, why_outside
+from proofs_check.exact.values import Value
+from proofs_check.exact.work import Work
 from proofs_check.language import Statement
 
 F = Fraction
@@ -107,3 +109,59 @@ def test_definiteness_of_a_gram_matrix_is_exact(rank, digits):
 
 def test_a_point_that_may_be_on_an_irrational_bound_is_not_let_in():
     assert "too close" in why_outside(domain("box(0, sqrt(2) * sqrt(8))"), Exact(4))
+
+
+def integers(rng, *shape):
+    return np.array(
+        [rng.randint(-(10**15), 10**15) for _ in range(np.prod(shape))], object
+    ).reshape(shape)
+
+
+@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize("rank", [1, 16, 31, 32])
+def test_a_large_gram_matrix_is_told_from_its_neighbours(rank, graded):
+    factor = integers(random.Random(rank), 32, rank)
+    scales = np.array([F(1, 7) ** (k * graded) for k in range(32)])
+    gram = factor @ factor.T * np.outer(scales, scales)
+    shift = np.diag(scales**2) * E
+    assert why_outside(domain(f"psd(32, rank={rank})"), Exact(gram)) is None
+    assert why_outside(domain("pd(32)"), Exact(gram + shift)) is None
+    assert (why_outside(domain("pd(32)"), Exact(gram)) is None) == (rank == 32)
+    assert (why_outside(domain("psd(32)"), Exact(gram - shift)) is None) == (rank == 32)
+    if rank < 32:
+        assert "rank" in why_outside(domain(f"psd(32, rank={rank})"), Exact(gram + shift))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_shortcut_proves_only_what_is_so(seed):
+    """F diag(d) Fᵀ has the signs of d. Its least entry nears 0 through the rounding's scale."""
+    rng, n = random.Random(seed), 6
+    last = rng.choice([-1, 0, 1]) * F(1, 2 ** rng.randint(0, 140))
+    factor = integers(rng, n, n) * F(1, 3)
+    matrix = Value.of(Exact(factor * np.array([1] * (n - 1) + [last]) @ factor.T)).re
+    definite = shortcuts.proves_definite(Work(64), matrix)
+    semidefinite = shortcuts.proves_semidefinite(Work(64), matrix)
+    assert (last > 0) >= definite >= (last > 2**-80)
+    assert (last >= 0) >= semidefinite >= (last == 0 or definite)
+
+
+def test_an_unlucky_prime_proves_nothing():
+    matrix = np.ones((32, 32), object)
+    matrix[5, 5] -= shortcuts._PRIME
+    assert "rank" in why_outside(domain("matrix(32, 32, rank=1)"), Exact(matrix))
+    assert "semidefinite" in why_outside(domain("psd(32)"), Exact(matrix))
+    hidden = np.eye(32, dtype=object) * -shortcuts._PRIME
+    assert "semidefinite" in why_outside(domain("psd(32)"), Exact(hidden))
+
+
+def test_a_huge_singular_matrix_is_within_the_limit_on_work():
+    factor = integers(random.Random(0), 200, 3)
+    assert why_outside(domain("psd(200, rank=3)"), Exact(factor @ factor.T)) is None
+
+
+@pytest.mark.parametrize("unit", [F(1, 3), 2**61 // 39, 2**62 // 39, 2**63 // 39, 10**200])
+def test_the_triangles_of_a_metric_are_exact_at_any_scale(unit):
+    line = abs(np.subtract.outer(range(40), range(40))).astype(object) * unit
+    assert why_outside(domain("metric(40)"), Exact(line)) is None
+    line[0, -1] = line[-1, 0] = line[0, -1] + 1
+    assert "triangle" in why_outside(domain("metric(40)"), Exact(line))

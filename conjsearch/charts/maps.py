@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -14,8 +16,12 @@ from proofs_check.domains import Constraint, Domain
 
 # Keeps a normalisation defined where every coordinate in it is frozen at 0.
 _TINY = 1e-100
-# How near a chart goes to a boundary that is not part of its domain.
-_INTERIOR = 1e-14
+# What stands for an exact 0 that the domain leaves out. Half the starts take the second.
+_STAND_INS = 1e-14, 1e-150
+# Per row: the share of the diagonal that keeps a matrix definite in spite of rounding.
+_RIDGE = 1e-14
+# Up to this many points, all the triangles of a metric are held at once.
+_FEW_POINTS = 12
 _SINKHORN_STEPS = 3
 
 
@@ -43,19 +49,27 @@ def to_member(
         roots = _orthonormal(first.reshape(-1, first.shape[-1])).reshape(first.shape)
         return matmul(adjoint(roots), roots)
     if has(Constraint.PSD) or has(Constraint.DEFINITE):
+        if has(Constraint.NONNEGATIVE) and (domain.rank or 0) > 2:
+            # In a plane, vectors at acute angles fit in a quadrant. In space they need not.
+            signed = _entries(replace(blocks[0], role=Role.SIGNED), coordinates[0], bend)
+            acute = _acute_factor(signed, rest[0])
+            plain = first * jnp.sqrt(rest[0] + _TINY)
+            factor = acute if bend is None else jnp.where(bend.alternate, acute, plain)
+            return jnp.maximum(_positive_semidefinite(domain, factor, jnp.ones(1), None), 0)
         return _positive_semidefinite(domain, first, rest[0], bend)
     if rest:
         return _congruence(first, *rest) if has(Constraint.HERMITIAN) else matmul(first, *rest)
     if has(Constraint.BOUNDED):
         first = bounds[0] + (bounds[1] - bounds[0]) * first
     if has(Constraint.POSITIVE) or has(Constraint.METRIC):
-        first += _INTERIOR
+        stand_in = _STAND_INS[0] if bend is None else jnp.where(bend.alternate, *_STAND_INS)
+        first = jnp.where(first == 0, stand_in, first)
     if has(Constraint.ZERO_DIAGONAL):
         first *= 1 - jnp.eye(len(first))
     if has(Constraint.METRIC):
         return _shortest_paths(first)
     if has(Constraint.UNIT_LINE_SUMS):
-        return _doubly_stochastic(first + _INTERIOR)
+        return _doubly_stochastic(first + _TINY)
     if has(Constraint.UNIT_SUM):
         return (first + _TINY) / jnp.sum(first + _TINY)
     return first
@@ -89,6 +103,18 @@ def _congruence(factor: Array, weights: Array) -> Array:
     return matmul(factor * weights, adjoint(factor))
 
 
+def _acute_factor(entries: Array, weights: Array) -> Array:
+    """Rows with nonnegative products: along the first axis, and as little aside as that needs.
+
+    Any such rows can be turned so, as their sum makes an acute angle with each of them.
+    """
+    # Rows begin with like lengths, or a descent would lose the short ones and end in a plane.
+    lengths = (1 + entries[:, 0] / 8) ** 2
+    sides = entries[:, 1:] * jnp.sqrt(weights[1:] + _TINY)
+    along = jnp.sqrt(jnp.maximum(-jnp.min(matmul(sides, sides.T)), 0) + weights[0] + _TINY)
+    return lengths[:, None] * jnp.hstack([jnp.full((len(sides), 1), along), sides])
+
+
 def _positive_semidefinite(
     domain: Domain, factor: Array, weights: Array, bend: Bend | None
 ) -> Array:
@@ -110,7 +136,11 @@ def _positive_semidefinite(
             factor = jnp.where(bend.alternate, _unit_columns(factor), factor)
         a = _congruence(factor, weights)
     if has(Constraint.DEFINITE):
-        return a + _INTERIOR * jnp.real(jnp.trace(a)) * identity
+        diagonal = jnp.sum(jnp.real(a) * identity, axis=0)
+        # A ridge in proportion to each row lets a graded matrix have any condition number.
+        graded = (diagonal > 0) & (bend is None or bend.warp == 1)
+        ridge = jnp.where(graded, len(a) * diagonal, jnp.sum(diagonal))
+        return a + _RIDGE * ridge * identity
     if has(Constraint.UNIT_TRACE):
         return a / jnp.real(jnp.trace(a))
     if has(Constraint.UNIT_DIAGONAL):
@@ -120,9 +150,32 @@ def _positive_semidefinite(
 
 
 def _shortest_paths(lengths: Array) -> Array:
-    for _ in range(math.ceil(math.log2(max(len(lengths) - 1, 1)))):
-        lengths = jnp.min(lengths[:, :, None] + lengths[None], axis=1)
-    return lengths
+    doublings = math.ceil(math.log2(max(len(lengths) - 1, 1)))
+    if len(lengths) <= _FEW_POINTS:
+        for _ in range(doublings):
+            lengths = jnp.min(lengths[:, :, None] + lengths[None], axis=1)
+        return lengths
+    # The paths are found with no derivative, and their lengths are then added up with one.
+    before = _predecessors(lax.stop_gradient(lengths))
+    lengths = jnp.take_along_axis(lengths, before, axis=0)
+    for _ in range(doublings):
+        lengths += jnp.take_along_axis(lengths, before, axis=1)
+        before = jnp.take_along_axis(before, before, axis=1)
+    return (lengths + lengths.T) / 2
+
+
+def _predecessors(lengths: Array) -> Array:
+    """At (i, j), the point before j on a shortest path from i, by Floyd and Warshall's method."""
+
+    def through(via: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        distances, before = state
+        detours = distances[:, via, None] + distances[via]
+        return jnp.minimum(distances, detours), jnp.where(detours < distances, before[via], before)
+
+    start = lengths, jnp.indices(lengths.shape, jnp.int32)[0]
+    # Callers trace with jit disabled, which would unroll the loop.
+    with jax.disable_jit(False):
+        return lax.fori_loop(0, len(lengths), through, start)[1]
 
 
 def _doubly_stochastic(a: Array) -> Array:

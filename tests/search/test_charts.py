@@ -4,7 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from conjsearch import Conjecture
+from conjsearch import Conjecture, hunt
+from conjsearch.charts.layout import families
+from conjsearch.charts.maps import to_member
 from conjsearch.runs.plan import PORTFOLIO_CYCLE
 from conjsearch.search.draws import Draws, start_keys
 from conjsearch.search.objective import Objective
@@ -21,6 +23,7 @@ DOMAINS = [
     *("correlation(4, rank=2)", "doubly_nonnegative(5)", "doubly_nonnegative(4, rank=2)"),
     *("similarity(4)", "gram(4, 2)", "doubly_stochastic(4)", "orthogonal(3)", "metric(6)"),
     *("isometry(4, 2, complex=True)", "povm(2, 3)", "adjacency(4)", "adjacency(3, loops=True)"),
+    *("similarity(5, rank=3)", "doubly_nonnegative(6, rank=4)", "metric(14)"),
 ]
 
 
@@ -93,6 +96,49 @@ def test_starts_lie_in_the_domain(drawn, index):
 def test_orthogonal_starts_have_both_determinants(drawn):
     determinants = np.linalg.det(np.nan_to_num(drawn[1][f"v{DOMAINS.index('orthogonal(3)')}"]))
     assert (determinants > 0.9).sum() > 50 < (determinants < -0.9).sum()
+
+
+HORN = "sum(A) - 4 * sum([A[i, (i + 1) % 5] for i in range(5)])"
+
+
+@pytest.mark.parametrize(
+    ("claim", "domain"),
+    [
+        # Horn's matrix is copositive, so this holds for every product of nonnegative factors.
+        (f"{HORN} >= 0", "similarity(5, rank=3)"),
+        (f"{HORN} >= 0", "doubly_nonnegative(5, rank=3)"),
+        ("log(A[0]) - log(A[1]) >= -200", "positive(2)"),
+        ("A[0, 1] >= 1e-30 * A[0, 2]", "metric(3)"),
+        ("A[0, 0] >= 1e-20 * A[1, 1]", "pd(2)"),
+    ],
+)
+def test_a_chart_reaches_the_far_parts_of_its_set(tmp_path, claim, domain):
+    result = hunt(claim, variables={"A": domain}, starts=256, shrink=False, out=tmp_path)
+    assert result.verdict == "refuted"
+
+
+def metric_chart(size):
+    statement = Conjecture("0 <= 1", {"D": f"metric({size})"}).statement
+    [family] = families(statement.program(statement.cells[0]).domains, "square")
+    return lambda x: to_member(family.domain, family.blocks, (), None, [x[None]])
+
+
+def test_a_large_metric_is_the_shortest_paths_and_has_their_derivative():
+    from scipy.sparse.csgraph import shortest_path
+
+    def oracle(x):
+        return shortest_path((x + x.T) ** 2 / 4 * (1 - np.eye(30)))
+
+    x, direction = np.random.default_rng(0).uniform(0.1, 2, (2, 30, 30))
+    value, slope = jax.jvp(metric_chart(30), (x,), (direction,))
+    assert near(value, oracle(x))
+    assert np.allclose(slope, (oracle(x + 1e-7 * direction) - oracle(x)) / 1e-7, atol=1e-5)
+
+
+def test_the_memory_of_a_metric_is_in_proportion_to_its_entries():
+    gradient = jax.jit(jax.grad(lambda x: (metric_chart(700)(x) ** 2).sum()))
+    memory = gradient.lower(np.zeros((700, 700))).compile().memory_analysis()
+    assert memory.temp_size_in_bytes < 50 * 8 * 700**2
 
 
 def test_members_are_what_their_names_say():

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
 import numpy as np
+from flint import fmpq, fmpq_mat
 
-from proofs_check.exact import Exact
+from proofs_check.exact import Exact, Point
+
+Floats = Mapping[str, np.ndarray]
 
 ZERO, ONE = Fraction(0), Fraction(1)
+_LARGEST = sys.float_info.max
 
 
 def parts(array: Exact) -> tuple[np.ndarray, ...]:
@@ -21,6 +26,15 @@ def parts(array: Exact) -> tuple[np.ndarray, ...]:
 def entries(array: Exact) -> Iterator[Fraction]:
     for part in parts(array):
         yield from part.flat
+
+
+def fingerprint(point: Point) -> Hashable:
+    return tuple(x.as_integer_ratio() for array in point.values() for x in entries(array))
+
+
+def length(array: Exact) -> float:
+    """About how many digits it takes to write out."""
+    return 0.3 * sum(x.numerator.bit_length() + x.denominator.bit_length() for x in entries(array))
 
 
 def partwise(function: Callable[..., np.ndarray], *arrays: Exact) -> Exact:
@@ -47,17 +61,29 @@ def adjoint(matrix: Exact) -> Exact:
 
 
 def product(left: Exact, right: Exact) -> Exact:
-    """The matrix product. It runs on integers, as fractions would reduce after every term."""
-    (a, *imaginary_a), left_denominator = over_common_denominator(left)
-    (b, *imaginary_b), right_denominator = over_common_denominator(right)
-    if imaginary_a:
-        (c,), (d,) = imaginary_a, imaginary_b
-        numerators = [a @ b - c @ d, a @ d + c @ b]
-    else:
-        numerators = [a @ b]
-    divide = np.frompyfunc(Fraction, 2, 1)
-    denominator = np.array(left_denominator * right_denominator, dtype=object)
-    return Exact(*(divide(part, denominator) for part in numerators))
+    """The matrix product. Flint makes it, as fractions would reduce after every term."""
+    (a, *imaginary_a), (b, *imaginary_b) = (map(_to_flint, parts(x)) for x in (left, right))
+    if not imaginary_a:
+        return Exact(_from_flint(a * b))
+    (c,), (d,) = imaginary_a, imaginary_b
+    return Exact(_from_flint(a * b - c * d), _from_flint(a * d + c * b))
+
+
+def inverse(matrix: Exact) -> Exact:
+    if matrix.im is None:
+        return Exact(_from_flint(_to_flint(matrix.re).inv()))
+    real = _to_flint(np.block([[matrix.re, -matrix.im], [matrix.im, matrix.re]]))
+    columns = _to_flint(np.vstack(parts(identity(len(matrix.re), True))))
+    return Exact(*np.split(_from_flint(real.solve(columns)), 2))
+
+
+def _to_flint(matrix: np.ndarray) -> fmpq_mat:
+    return fmpq_mat(*matrix.shape, [fmpq(x.numerator, x.denominator) for x in matrix.flat])
+
+
+def _from_flint(matrix: fmpq_mat) -> np.ndarray:
+    values = [Fraction(int(x.p), int(x.q)) for x in matrix.entries()]
+    return np.array(values, dtype=object).reshape(matrix.nrows(), matrix.ncols())
 
 
 def over_common_denominator(array: Exact) -> tuple[list[np.ndarray], int]:
@@ -68,8 +94,12 @@ def over_common_denominator(array: Exact) -> tuple[list[np.ndarray], int]:
 
 
 def to_floats(array: Exact) -> np.ndarray:
-    real = array.re.astype(float)
-    return real if array.im is None else np.asarray(real + 1j * array.im.astype(float))
+    """The nearest floats, which for an entry beyond their range is the largest."""
+    try:
+        real, *imaginary = (part.astype(float) for part in parts(array))
+    except OverflowError:
+        return to_floats(partwise(lambda part: np.clip(part, -_LARGEST, _LARGEST), array))
+    return np.asarray(real + 1j * imaginary[0]) if imaginary else real
 
 
 def without_tiny(array: np.ndarray, share: float) -> np.ndarray:

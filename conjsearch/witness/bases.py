@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from conjsearch.witness.arrays import without_tiny
+from conjsearch.witness.arrays import Floats, without_tiny
 from conjsearch.witness.entrywise import normalise
-from conjsearch.witness.trials import Floats, Trials, View
+from conjsearch.witness.trials import Trials, View
 from proofs_check.domains import Constraint, Domain
 
 C = Constraint
@@ -21,6 +21,7 @@ _SPECTRAL |= {C.ORTHONORMAL_COLUMNS}
 _CONICAL = {C.HERMITIAN, C.PSD, C.DEFINITE, C.NONNEGATIVE, C.POSITIVE}
 _NOISE = 1e-15
 MOST_PIVOTS = 4
+LONGEST_BASIS = 300  # a basis of a long vector's space would fill the memory
 
 
 def rebased(trials: Trials, view: View) -> Iterator[View]:
@@ -64,7 +65,7 @@ def _rotates(domain: Domain) -> bool:
 
 def _sizes(domains: Domains) -> list[int]:
     sizes = {n for domain in domains.values() if _rotates(domain) for n in domain.member_shape[-2:]}
-    return sorted(sizes - {1}, reverse=True)
+    return sorted((n for n in sizes if 1 < n <= LONGEST_BASIS), reverse=True)
 
 
 def _members(domains: Domains, floats: Floats, size: int) -> list[tuple[Domain, np.ndarray]]:

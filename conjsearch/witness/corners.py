@@ -1,4 +1,4 @@
-"""A counterexample of large matrices from one of small matrices, placed in their corners."""
+"""A counterexample of large arrays from one of small arrays, placed in their corners."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from conjsearch.witness.arrays import ONE, ZERO, parts
+from conjsearch.witness.arrays import ONE, ZERO, Floats, parts
 from conjsearch.witness.cutting import cuts_of
 from conjsearch.witness.order import Complexity
-from conjsearch.witness.trials import HOPELESS, Floats, Trials, View, Witness
+from conjsearch.witness.trials import HOPELESS, Trials, View, Witness
 from proofs_check.domains import Constraint as C
 from proofs_check.domains import Domain
 from proofs_check.errors import BadInput
@@ -19,6 +19,7 @@ from proofs_check.exact import Exact, Point
 from proofs_check.language import Statement
 
 LARGE = 10  # rows; smaller matrices are within reach of the other passes
+LONG = 100  # entries of a vector, likewise
 CORNERS = (2, 3, 4, 6)
 _NEEDS_DIAGONAL = {C.DEFINITE, C.UNIT_DIAGONAL, C.ORTHONORMAL_COLUMNS, C.UNIT_LINE_SUMS}
 _NO_WITNESS = Complexity(10**18, 0, 0, 0.0)
@@ -30,9 +31,9 @@ def into_corner(trials: Trials, view: View, simplify: Callable[[Trials, View], N
     The miniature is a guess that makes checks cheap. Only the check of the padded point counts.
     """
     before, domains = trials.best, trials.program.domains
-    matrices = [d.member_shape for d in domains.values() if len(d.member_shape) > 1]
-    size = max(map(max, matrices), default=0)
-    if size < LARGE:
+    shapes = [d.member_shape for d in domains.values() if d.member_shape]
+    size = max((max(s) for s in shapes if max(s) >= (LARGE if len(s) > 1 else LONG)), default=0)
+    if not size:
         return False
     sources = [view.floats, *_spectral_forms(domains, view.floats, size)]
     for corner in CORNERS:

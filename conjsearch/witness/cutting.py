@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from conjsearch.witness.arrays import Floats
 from conjsearch.witness.bases import rebased
 from conjsearch.witness.entrywise import normalise
-from conjsearch.witness.trials import Floats, Trials, View
+from conjsearch.witness.trials import Trials, View
 from proofs_check.domains import Constraint, Domain
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell, Statement

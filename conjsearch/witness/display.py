@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -22,38 +23,63 @@ GREEK = re.compile(
     "|rho|[sS]igma|tau|[uU]psilon|[pP]hi|chi|[pP]si|[oO]mega"
 )
 AMSMATH_COLUMNS = 10  # a wider pmatrix is an error unless the preamble raises MaxMatrixCols
+# In characters: one array and a whole witness on a terminal, and the most to write out anywhere.
+BRIEF_ARRAY, BRIEF_WITNESS, LONGEST = 3_000, 12_000, 1_000_000
+_REST = "the rest is too long to print: see the certificate's file"
 
 
 def as_text(certificate: Certificate, *, brief: bool = False) -> str:
-    """One `name = value` for each vector or matrix. `brief` abridges those that are very long."""
-    lines = []
-    for name, index, array, is_factor in _pieces(certificate):
-        position = f"[{', '.join(map(str, index))}]" if index else ""
-        label = name + position
-        if is_factor:
-            factor = _factor_name(certificate, name) + position
-            lines.append(f"{label} = {factor}.T @ {factor}, where")
-            label = factor
-        denominator, whole = _factored_out(array)
-        text = format_array(label, whole)
-        if brief and format_briefly(label, whole) != text:
-            text, denominator = format_briefly(label, array), 1
-        lines.append(text + (f" / {denominator}" if denominator > 1 else ""))
-    return "\n".join(lines)
+    """One `name = value` for each vector or matrix. `brief` abridges them to fit a terminal."""
+
+    def lines() -> Iterator[str]:
+        for name, index, array, is_factor in _pieces(certificate):
+            position = f"[{', '.join(map(str, index))}]" if index else ""
+            label = name + position
+            if is_factor:
+                factor = _factor_name(certificate, name) + position
+                yield f"{label} = {factor}.T @ {factor}, where"
+                label = factor
+            yield _text_array(label, array, BRIEF_ARRAY if brief else LONGEST // 2)
+
+    return "\n".join(_within(BRIEF_WITNESS if brief else LONGEST, lines(), _REST))
 
 
 def as_latex(certificate: Certificate) -> str:
     """A `gather*` environment, which needs amsmath, with a line for each vector or matrix."""
-    lines = []
-    for name, index, array, is_factor in _pieces(certificate):
-        label, lead = _symbol(name, index), ""
-        if is_factor:
-            factor = _symbol(_factor_name(certificate, name), index)
-            lead, label = rf"{label} = {factor}^{{\top}} {factor}, \quad ", factor
-        denominator, whole = _factored_out(array)
-        scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
-        lines.append(f"{lead}{label} = {scale}{_latex_array(whole)}")
-    return "\\begin{gather*}\n" + ", \\\\\n".join(lines) + "\n\\end{gather*}"
+
+    def lines() -> Iterator[str]:
+        for name, index, array, is_factor in _pieces(certificate):
+            label, lead = _symbol(name, index), ""
+            if is_factor:
+                factor = _symbol(_factor_name(certificate, name), index)
+                lead, label = rf"{label} = {factor}^{{\top}} {factor}, \quad ", factor
+            denominator, whole = _factored_out(array)
+            scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
+            yield f"{lead}{label} = {scale}{_latex_array(whole)}"
+
+    body = ", \\\\\n".join(_within(LONGEST, lines(), rf"\text{{{_REST}}}"))
+    return f"\\begin{{gather*}}\n{body}\n\\end{{gather*}}"
+
+
+def _within(room: int, lines: Iterator[str], rest: str) -> Iterator[str]:
+    """The lines that fit in so many characters, and then `rest` in place of any others."""
+    for line in lines:
+        if (room := room - len(line) - 1) < 0:
+            yield rest
+            return
+        yield line
+
+
+def _text_array(label: str, array: Exact, room: int) -> str:
+    denominator, whole = _factored_out(array)
+    if len(text := format_array(label, whole)) <= room:
+        return text + (f" / {denominator}" if denominator > 1 else "")
+    if array.re.ndim == 1:
+        size = 1 + np.flatnonzero(np.any([part != 0 for part in parts(array)], 0)).max(initial=0)
+        head = format_array(f"{label}[:{size}]", partwise(lambda part: part[:size], array))
+        if len(head) <= room:
+            return f"{head}, and the rest of {label} is zero"
+    return format_briefly(label, array)
 
 
 def _pieces(certificate: Certificate) -> Iterator[tuple[str, tuple[int, ...], Exact, bool]]:
@@ -75,9 +101,14 @@ def _factor_name(certificate: Certificate, name: str) -> str:
 
 def _factored_out(array: Exact) -> tuple[int, Exact]:
     """A common denominator and its numerators if they are shorter, or else 1 and `array`."""
+    too_long, common = 10 ** digits(height(array)), 1
+    for entry in entries(array):
+        # The common multiple of many denominators could take hours to find.
+        if (common := math.lcm(common, entry.denominator)) >= too_long:
+            return 1, array
     numerators, denominator = over_common_denominator(array)
     whole = Exact(*numerators)
-    if digits(max(height(whole), denominator)) <= digits(height(array)) and array.re.size > 1:
+    if height(whole) < too_long and array.re.size > 1:
         apart, together = (sum(len(str(x)) for x in entries(form)) for form in (array, whole))
         if together + len(f"/{denominator}") <= apart:
             return denominator, whole

@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.witness.arrays import ONE, ZERO, identity, parts, partwise
+from conjsearch.witness.arrays import ONE, ZERO, identity, over_common_denominator, parts, partwise
+from conjsearch.witness.interruptions import TooLong
 from conjsearch.witness.lattices import Lattice
 from conjsearch.witness.spheres import isometry, unit_rows
 from proofs_check.domains import Constraint, Domain
@@ -14,6 +15,7 @@ from proofs_check.exact import Exact, approximate
 from proofs_check.graph import Node
 
 C = Constraint
+_MOST_POINTS = 300  # of a metric space whose distances are too long for a machine's words
 
 
 def round_entries(domain: Domain, member: np.ndarray, lattice: Lattice, push: float) -> Exact:
@@ -157,8 +159,14 @@ def _inner_bound(bound: Node, lattice: Lattice, inwards: int) -> Fraction | floa
 
 def _shorten_to_paths(distances: np.ndarray) -> None:
     """Floyd and Warshall's closure, after which every triangle inequality holds."""
-    for via in range(len(distances)):
-        distances[:] = np.minimum(distances, distances[:, via, None] + distances[via])
+    (lengths,), denominator = over_common_denominator(Exact(distances))
+    if lengths.max() < 2**62:
+        lengths = lengths.astype(np.int64)
+    elif len(lengths) > _MOST_POINTS:
+        raise TooLong
+    for via in range(len(lengths)):
+        np.minimum(lengths, lengths[:, via, None] + lengths[via], out=lengths)
+    distances[:] = np.frompyfunc(lambda x: Fraction(x, denominator), 1, 1)(lengths.astype(object))
 
 
 def _balance_lines(matrix: np.ndarray) -> None:
@@ -171,12 +179,14 @@ def _balance_lines(matrix: np.ndarray) -> None:
     weights[:size, size:] = matrix.astype(float)
     weights[size:, :size] = weights[:size, size:].T
     reached = np.arange(2 * size) == 0
+    heaviest, parents = weights[0].copy(), np.zeros(2 * size, int)
     edges = []
     for _ in range(2 * size - 1):
-        leaving = np.where(reached[:, None] & ~reached, weights, -np.inf)
-        parent, child = divmod(int(np.argmax(leaving)), 2 * size)
+        child = int(np.argmax(np.where(reached, -np.inf, heaviest)))
         reached[child] = True
-        edges.append((parent, child))
+        edges.append((int(parents[child]), child))
+        parents[weights[child] > heaviest] = child
+        heaviest = np.maximum(heaviest, weights[child])
     for parent, child in reversed(edges):
         if child < size:
             matrix[child, parent - size] += 1 - matrix[child].sum()

@@ -7,9 +7,20 @@ from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.witness.arrays import ZERO, adjoint, identity, partwise, product, scaled, stack
+from conjsearch.witness.arrays import (
+    ZERO,
+    adjoint,
+    identity,
+    length,
+    partwise,
+    product,
+    scaled,
+    stack,
+)
+from conjsearch.witness.interruptions import TooLong
 from conjsearch.witness.lattices import Lattice
 from conjsearch.witness.spheres import isometry, unit_rows
+from proofs_check.certificate import MAX_FILE_BYTES
 from proofs_check.domains import Constraint, Domain
 from proofs_check.exact import Exact
 
@@ -115,6 +126,9 @@ def _resolution_of_identity(factors: np.ndarray, lattice: Lattice) -> Exact:
     if count * width < size:
         return stack([scaled(identity(size, np.iscomplexobj(factors)), ZERO)] * count)
     tall = isometry(factors.conj().swapaxes(1, 2).reshape(count * width, size), lattice, 2)
+    # Each of the count · size² entries has twice the digits of one of these.
+    if 2 * length(tall) * size / width > MAX_FILE_BYTES:
+        raise TooLong
     wide = adjoint(tall)
     return stack(
         _gram(partwise(lambda part, at=at: part[:, at : at + width], wide))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -117,7 +118,7 @@ class Decimals(Lattice):
     digits: int
 
     def nearest(self, value: float) -> Fraction:
-        return Fraction(f"{value:.{self.digits - 1}e}")
+        return Fraction(Decimal(f"{value:.{self.digits - 1}e}"))
 
     def step(self, value: float) -> float:
         return abs(value) * 10.0 ** (1 - self.digits)
@@ -125,6 +126,24 @@ class Decimals(Lattice):
     @property
     def least(self) -> Fraction:
         return Fraction(1, 10 ** (2 * self.digits))
+
+
+@dataclass(frozen=True)
+class Simplest(Lattice):
+    """The fractions that stand out within `tolerance`: 0.3334 becomes 1/3, and 16.9998 17."""
+
+    tolerance: float
+
+    def nearest(self, value: float) -> Fraction:
+        size = _simplest_within(abs(value), self.tolerance)
+        return -size if value < 0 else size
+
+    def step(self, value: float) -> float:
+        return max(self.tolerance, abs(value) * _FLOAT_STEP)
+
+    @property
+    def least(self) -> Fraction:
+        return Fraction(1, round(1 / self.tolerance))
 
 
 FINEST = Decimals(16)
@@ -139,3 +158,14 @@ def _nearest_of_height(value: float, height: int) -> Fraction:
     if abs(value) >= height:
         return Fraction(round(value))
     return 1 / Fraction(1 / value).limit_denominator(height)
+
+
+@lru_cache(maxsize=1 << 14)
+def _simplest_within(size: float, tolerance: float) -> Fraction:
+    """The first convergent of the continued fraction that is near enough."""
+    top, bottom = size.as_integer_ratio()
+    p, q, earlier_p, earlier_q = 1, 0, 0, 1
+    while not q or abs(p / q - size) > tolerance:
+        whole, (top, bottom) = top // bottom, (bottom, top % bottom)
+        p, q, earlier_p, earlier_q = whole * p + earlier_p, whole * q + earlier_q, p, q
+    return Fraction(p, q)

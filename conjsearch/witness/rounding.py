@@ -12,16 +12,12 @@ import numpy as np
 from conjsearch.witness.entrywise import normalise
 from conjsearch.witness.lattices import Farey, Multiples
 from conjsearch.witness.order import complexity, height
-from conjsearch.witness.snapping import Draft
+from conjsearch.witness.readings import MOST_OWN
+from conjsearch.witness.snapping import Draft, Drafts
 from conjsearch.witness.taming import rescaled
 from conjsearch.witness.trials import Score, Trials, View
 from proofs_check.domains import Constraint, Domain
 from proofs_check.exact import Point
-
-Drafts = Mapping[str, Draft]
-
-# The most entries to give a denominator each: exact work grows with their common multiple.
-MOST_OWN = 150
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from conjsearch.witness.arrays import Floats
 from conjsearch.witness.bases import rebased, settled
 from conjsearch.witness.corners import into_corner
 from conjsearch.witness.cutting import cut_down
+from conjsearch.witness.interruptions import surviving
 from conjsearch.witness.lattices import Decimals
 from conjsearch.witness.order import complexity
 from conjsearch.witness.polishing import polish
@@ -22,8 +23,6 @@ from conjsearch.witness.snapping import drafts_of
 from conjsearch.witness.taming import drawn_in, tamed, with_scales
 from conjsearch.witness.trials import (
     HOPELESS,
-    Floats,
-    Stopped,
     Trials,
     View,
     Witness,
@@ -52,9 +51,8 @@ def shrink(
 ) -> tuple[Cell, Point]:
     """The simplest counterexample found from `point` and from the float candidates `spares`."""
     trials = Trials(statement, Witness(cell, point, score_of(decision), complexity(point)), stop)
-    view = View(floats_of(point), trials.best.score)
-    # Floats may overflow on a wild candidate; what has been certified by then still stands.
-    with suppress(Stopped, OverflowError, np.linalg.LinAlgError), trials.allowance(BUDGET):
+    with surviving("shrinking"), trials.allowance(BUDGET):
+        view = View(floats_of(point), trials.best.score)
         if move:
             with trials.allowance(0.3):
                 view = cut_down(trials, view)

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conjsearch.witness.arrays import stack, to_floats
+from conjsearch.witness.arrays import length, stack, to_floats
+from conjsearch.witness.costs import length_cost, rounding_cost
 from conjsearch.witness.entrywise import round_entries
 from conjsearch.witness.factors import factorise, round_factor, round_low_rank
+from conjsearch.witness.interruptions import TooLong
 from conjsearch.witness.lattices import FINEST, Lattice
 from proofs_check.domains import Constraint, Domain
 from proofs_check.exact import Exact, why_outside
@@ -21,6 +23,7 @@ PUSHES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, *(4.0**power for power in range(2, 16))
 # The constraints that a rounding may break and a push may mend.
 _ENTRY_WALLS = {Constraint.PSD, Constraint.METRIC, Constraint.UNIT_LINE_SUMS}
 _FACTOR_WALLS = {Constraint.NONNEGATIVE, Constraint.DEFINITE, Constraint.BELOW_IDENTITY}
+_MANY = 400  # entries; fewer cannot hold enough digits to matter
 
 Meter = Callable[[float], None]  # told the estimated seconds of some work, before it is done
 
@@ -49,7 +52,7 @@ class Draft:
         cutoff: float = 0.0,
     ) -> Draft:
         """`factored` rounds a factor of a PSD matrix, which a bound on the rank always needs."""
-        array = np.asarray(array, complex) if domain.complex else np.real(array).astype(float)
+        array = np.asarray(array, complex) if domain.complex else np.array(np.real(array), float)
         if Constraint.PSD in domain.constraints and (factored or domain.rank is not None):
             return cls(domain, factorise(array, domain.rank, cutoff), lattice, True)
         return cls(domain, array, lattice, False)
@@ -92,30 +95,21 @@ class Draft:
             try:
                 member = rounding(domain, coordinates, self.lattice, push)
                 shortfall = _negativity(domain, member)
-            except (OverflowError, ValueError):  # at the very ends of the range of floats
+            except (TooLong, OverflowError, ValueError):  # at the ends of the range of floats
                 return None
+            if member.re.size > _MANY:
+                meter(length_cost(length(member)))
             # Floats spare the exact test for most of the roundings that would fail it.
             if shortfall:
                 needed = min(4.0, push + shortfall / max(step, self.lattice.step(0), 1e-300) / 2)
-            elif why_outside(domain, member) is None:
+            elif (reason := why_outside(domain, member)) is None:
                 return member
+            elif reason.startswith("the limit on"):  # the checker's work, which no push mends
+                break
         return None
 
 
-def rounding_cost(domain: Domain) -> float:
-    """Seconds to round one member and test it on one core, to within a factor of about two."""
-    constraints, shape = domain.constraints, domain.member_shape
-    size = math.prod(shape) * (1 + domain.complex)
-    seconds = 1.2e-4 * (1 + domain.complex) + 3e-6 * size
-    if Constraint.ORTHONORMAL_COLUMNS in constraints:
-        seconds += shape[-1] * (3e-4 + 1e-5 * size)
-    if Constraint.UNIT_COLUMNS in constraints or Constraint.UNIT_DIAGONAL in constraints:
-        seconds += 6e-5 * shape[-1] + 1e-5 * size
-    if constraints & {Constraint.SUM_TO_IDENTITY, Constraint.METRIC}:
-        seconds += shape[-1] * (1e-4 + 1e-6 * size)
-    if Constraint.PSD in constraints:
-        seconds += 2e-9 * (shape[-1] * (1 + domain.complex)) ** 4
-    return seconds + 2e-4 * (domain.bounds is not None)
+Drafts = Mapping[str, Draft]
 
 
 def _negativity(domain: Domain, member: Exact) -> float:
@@ -143,7 +137,7 @@ def faithful_drafts(
     return drafts
 
 
-def snap_point(drafts: Mapping[str, Draft], meter: Meter = _unmetered) -> dict[str, Exact] | None:
+def snap_point(drafts: Drafts, meter: Meter = _unmetered) -> dict[str, Exact] | None:
     point = {}
     for name, draft in drafts.items():
         if (array := draft.snap(meter)) is None:

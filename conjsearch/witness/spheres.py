@@ -17,8 +17,12 @@ from conjsearch.witness.arrays import (
     to_floats,
     without_tiny,
 )
+from conjsearch.witness.cayley import cayley_isometry
 from conjsearch.witness.lattices import Lattice, Multiples
 from proofs_check.exact import Exact
+
+# Reflections give the shorter entries, but beyond these sizes they take too long.
+MOST_COLUMNS, MOST_ROWS = 6, 40
 
 
 def unit_vector(vector: np.ndarray, lattice: Lattice, depth: int) -> Exact:
@@ -63,6 +67,8 @@ def isometry(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
 
     Each column is a rational unit vector in a rational basis of what the earlier ones leave.
     """
+    if matrix.shape[1] > MOST_COLUMNS or len(matrix) > MOST_ROWS:
+        return cayley_isometry(matrix, lattice)
     used = np.any(matrix != 0, axis=1)
     if np.count_nonzero(used) < matrix.shape[1]:
         used[:] = True

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from conjsearch.witness.arrays import without_tiny
+from conjsearch.witness.arrays import Floats, without_tiny
 from conjsearch.witness.entrywise import normalise
-from conjsearch.witness.trials import Floats, Trials, View
+from conjsearch.witness.trials import Trials, View
 from proofs_check.domains import Constraint, Domain
 
 C = Constraint

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from conjsearch.witness.arrays import entries, to_floats
+from conjsearch.witness.answers import QUICK_BITS
+from conjsearch.witness.arrays import Floats, fingerprint, to_floats
+from conjsearch.witness.costs import check_cost
+from conjsearch.witness.interruptions import Stopped
 from conjsearch.witness.order import Complexity, complexity
-from conjsearch.witness.snapping import Draft, faithful_drafts, rounding_cost, snap_point
+from conjsearch.witness.snapping import Drafts, faithful_drafts, snap_point
 from proofs_check.exact import Decision, Exact, Point, Verdict, decide
-from proofs_check.graph import Op, Program
+from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
-
-Floats = Mapping[str, np.ndarray]
-
-# Enough for any violation that survives rounding, and an exact tie costs little to give up on.
-QUICK_BITS = 256
-_DECOMPOSITIONS = {Op.EIG, Op.WEIGHTED_EIG, Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS}
-_DECOMPOSITIONS |= {Op.LOGM, Op.POWM, Op.TRACE_LOG}
 
 
 class Score(NamedTuple):
@@ -44,10 +40,6 @@ def score_of(decision: Decision) -> Score:
     if fails and (decision.verdict is not Verdict.HOLDS or decision.margin < 1e-13):
         return HOPELESS
     return Score(fails, decision.margin, decision.gap)
-
-
-def fingerprint(point: Point) -> Hashable:
-    return tuple(x.as_integer_ratio() for array in point.values() for x in entries(array))
 
 
 def floats_of(point: Point) -> dict[str, np.ndarray]:
@@ -80,19 +72,12 @@ class View:
         )
 
 
-class Stopped(Exception):
-    """The caller wants the answer now."""
-
-
 class Spent(Exception):
     """The innermost allowance is used up."""
 
 
 class Trials:
-    """Passes only propose. A point becomes `best` by being checked here and found simpler.
-
-    Work is counted in estimated seconds, never read from a clock, so a shrink repeats exactly.
-    """
+    """Passes only propose. A point becomes `best` by being checked here and found simpler."""
 
     def __init__(self, statement: Statement, start: Witness, stop: Callable[[], bool]) -> None:
         self.statement = statement
@@ -126,7 +111,7 @@ class Trials:
             raise Spent
         self.spent += seconds
 
-    def snap(self, drafts: Mapping[str, Draft]) -> dict[str, Exact] | None:
+    def snap(self, drafts: Drafts) -> dict[str, Exact] | None:
         return snap_point(drafts, self.charge)
 
     def probe(self, floats: Floats, cell: Cell | None = None) -> View:
@@ -156,16 +141,3 @@ class Trials:
             if not score.fails and (measured := complexity(point)) < self.best.complexity:
                 self.best = Witness(cell, point, score, measured)
         return self._scores[key]
-
-
-def check_cost(program: Program) -> float:
-    """Seconds for one exact check on one core, to within a factor of about two."""
-    seconds = 1e-4 + sum(rounding_cost(d) * (d.count or 1) / 2 for d in program.domains.values())
-    for node in program.nodes:
-        seconds += 1e-5 + 5e-7 * math.prod(node.shape)
-        if node.op in _DECOMPOSITIONS:
-            size = max(node.args[0].shape)
-            seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * (1 if node.facts.real else 2)
-        elif node.op is Op.PER:
-            seconds += 1e-6 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
-    return seconds

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 
 from conjsearch.witness import confirm
@@ -6,15 +8,28 @@ from proofs_check.exact import Verdict, decide
 from proofs_check.language import Statement
 
 
+@pytest.fixture(autouse=True)
+def survived(caplog):
+    """The failures that `confirm` outlived. A test fails on any that it does not take off."""
+    caplog.set_level(logging.INFO, "conjsearch.witness")
+    errors = []
+    handler = logging.Handler()
+    handler.emit = lambda record: errors.append(record.exc_info[1])
+    logging.getLogger("conjsearch.witness").addHandler(handler)
+    yield errors
+    logging.getLogger("conjsearch.witness").removeHandler(handler)
+    if errors:
+        raise errors[0]
+
+
 @pytest.fixture
 def run():
     """Confirm candidates in the last cell of a statement, which is given by its keys."""
 
-    def run(claim, variables, *points, stop=lambda: False, move=True, on_certified=None, **keys):
+    def run(claim, variables, *points, stop=lambda: False, move=True, **keys):
+        options = {key: keys.pop(key) for key in ("simplify", "on_certified") if key in keys}
         statement = Statement.from_mapping({"claim": claim, "variables": variables, **keys})
-        return confirm(
-            statement, statement.cells[-1], points, stop, move=move, on_certified=on_certified
-        )
+        return confirm(statement, statement.cells[-1], points, stop, move=move, **options)
 
     return run
 

@@ -1,5 +1,7 @@
 """Witnesses as text and as LaTeX."""
 
+import pytest
+
 from conjsearch.witness.display import as_latex, as_text
 from proofs_check.certificate import from_document
 
@@ -86,3 +88,30 @@ def test_a_huge_witness_is_abridged_only_on_request():
     certificate = from_document(document)
     assert as_text(certificate).count("123456") == 1600
     assert as_text(certificate, brief=True).startswith("A is too long to print")
+
+
+def test_a_long_vector_is_given_by_its_head():
+    shown = certificate(x=("vector(5000)", ["2", "0", "-1/3"] + ["0"] * 4997))
+    assert as_text(shown, brief=True) == "x[:3] = [2, 0, -1/3], and the rest of x is zero"
+
+
+@pytest.mark.parametrize(
+    ("domain", "value"),
+    [
+        ("real()", "1e3999"),
+        ("real()", "1/" + "7" * 4000),
+        ("real(count=3)", ["1e3999", "1e-3999", "0"]),
+        ("vector(2, count=3000)", [["1/3", "2"]] * 3000),
+        ("real(2, 1000, 1, 1)", [[[["5"]]] * 1000] * 2),
+        ("gram(1, 1, count=2000)", [[["1"]]] * 2000),
+        ("vector(600)", [f"{'3' * 2000}/{10**2000 + k}" for k in range(600)]),
+        ("matrix(1, 400)", [["1e3999"] * 400]),
+        ("matrix(1, 1, complex=True)", {"re": [["1e-3999"]], "im": [["-1e3999"]]}),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_no_certificate_fails_or_floods(domain, value):
+    shown = certificate(X=(domain, value))
+    assert 0 < len(as_text(shown, brief=True)) < 12_100
+    assert 0 < len(as_text(shown)) < 1_000_100
+    assert as_latex(shown).endswith(r"\end{gather*}") and len(as_latex(shown)) < 1_100_000

@@ -169,15 +169,16 @@ def test_a_witness_that_cannot_be_short_takes_bounded_and_repeatable_work(run, m
     assert runs[0] == runs[1] and 0 < runs[0][1] < 10_000
 
 
-@pytest.mark.parametrize("patience", [1, 2, 5, 20, 60])
+@pytest.mark.parametrize("patience", [0, 1, 5, 20, 60])
 def test_a_stop_returns_the_best_so_far_at_once(run, certified, patience):
-    polls = itertools.count(1)
+    polls, held = itertools.count(1), []
     outcome = run(
         SQUARE_IS_MONOTONE,
         {"A": "psd(n)", "B": "psd(n)"},
         square_candidate(0, 3),
         grid={"n": [2, 3]},
-        stop=lambda: next(polls) > patience,
+        stop=lambda: bool(held) and next(polls) > patience,
+        on_certified=held.append,
     )
     certified(outcome)
     assert next(polls) == patience + 2

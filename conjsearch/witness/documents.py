@@ -1,0 +1,56 @@
+"""Points as the JSON documents that a run stores."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+
+from conjsearch.witness.arrays import Floats
+from conjsearch.witness.order import digits, height
+from proofs_check.certificate import MAX_DIGITS, MAX_FILE_BYTES, from_document, to_document
+from proofs_check.errors import BadInput
+from proofs_check.exact import Point, Verdict, decide
+from proofs_check.language import Cell, Statement
+
+_FUNCTION = "the gap is a JAX function, evaluated in floating point only"
+
+
+def storable_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any] | None:
+    """The point's document, unless it is longer than a certificate's file may be."""
+    if digits(max(map(height, point.values()), default=1)) > MAX_DIGITS:
+        return None
+    document = to_document(statement, cell, point)
+    return document if len(json.dumps(document, indent=2)) < MAX_FILE_BYTES else None
+
+
+def certificate_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any] | None:
+    """The point's document, if it survives storage and the very check that `verify` makes."""
+    if (document := storable_document(statement, cell, point)) is None:
+        return None
+    try:
+        stored = from_document(json.loads(json.dumps(document)))
+    except BadInput:  # more entries than a certificate may hold
+        return None
+    decision = decide(stored.statement.program(stored.cell), stored.point)
+    return document if decision.verdict is Verdict.VIOLATED else None
+
+
+def float_document(
+    statement: Statement, cell: Cell, point: Floats, reason: str = _FUNCTION
+) -> dict[str, Any]:
+    """The record of a point in floats. `verify` does not accept it."""
+
+    def listed(array: np.ndarray) -> Any:
+        if np.iscomplexobj(array):
+            return {"re": array.real.tolist(), "im": array.imag.tolist()}
+        return array.tolist()
+
+    return {
+        "format": 1,
+        "note": f"Not a certificate: {reason}.",
+        "variables": statement.mapping["variables"],
+        "parameters": dict(cell.parameters),
+        "float_point": {name: listed(np.asarray(array)) for name, array in point.items()},
+    }

@@ -1,0 +1,129 @@
+"""Deciding one float candidate, by exact points that it may stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conjsearch.witness.answers import Answer, answer_at
+from conjsearch.witness.arrays import Floats, fingerprint
+from conjsearch.witness.costs import check_cost
+from conjsearch.witness.documents import certificate_document, float_document, storable_document
+from conjsearch.witness.equality import solved_readings
+from conjsearch.witness.interruptions import Stopped, surviving
+from conjsearch.witness.readings import (
+    first_readings,
+    full_readings,
+    short_readings,
+    simple_readings,
+)
+from conjsearch.witness.snapping import Drafts, snap_point
+from conjsearch.work import Status
+from proofs_check.exact import Decision, Point
+from proofs_check.language import Cell, Statement
+
+# In estimated seconds: a check that is worth trying with few digits first, and the most work on
+# the simple points near one candidate.
+COSTLY = 0.03
+SIMPLE_POINTS = 1.0
+_TOO_LONG = "the claim fails near this point, but an exact witness is too long to store"
+
+
+class Check(NamedTuple):
+    answer: Answer
+    point: Point | None = None
+    decision: Decision | None = None
+    certificate: dict[str, Any] | None = None
+
+
+class Result(NamedTuple):
+    status: Status
+    document: dict[str, Any] | None = None
+    check: Check | None = None  # of a certified point
+
+
+class Examiner:
+    """Examines the candidates of one cell. A point that several round to is checked once."""
+
+    def __init__(self, statement: Statement, cell: Cell, stop: Callable[[], bool]) -> None:
+        self._statement, self._cell, self._stop = statement, cell, stop
+        self._program = statement.program(cell)
+        self._cost = check_cost(self._program)
+        self._checks: dict[Hashable, Check] = {}
+
+    def examine(self, floats: Floats) -> Result:
+        if not all(np.isfinite(array).all() for array in floats.values()):
+            return Result(Status.UNCHECKED)
+        checks: list[Check] = []
+        settled = False
+        with surviving("examining a candidate"):
+            settled = self._gather(floats, checks)
+        if checks and checks[-1].certificate:
+            return Result(Status.CERTIFIED, checks[-1].certificate, checks[-1])
+        for check in checks:
+            if check.point is not None and check.answer in (Answer.VIOLATED, Answer.APPARENT):
+                document = storable_document(self._statement, self._cell, check.point)
+                document = document or float_document(
+                    self._statement, self._cell, floats, _TOO_LONG
+                )
+                return Result(Status.UNCONFIRMED, document)
+        return Result(Status.REJECTED if settled else Status.UNCHECKED)
+
+    def _gather(self, floats: Floats, checks: list[Check]) -> bool:
+        """Add checks up to the first certificate. Whether they clear the candidate."""
+        domains = self._program.domains
+
+        def certifies(readings: Iterable[Drafts], *, thorough: bool = False) -> bool:
+            for drafts in readings:
+                checks.append(self._check(drafts, thorough))
+                if checks[-1].certificate:
+                    return True
+            return False
+
+        if self._cost > COSTLY and certifies(first_readings(domains, floats)):
+            return False
+        answers, faithful = [], []
+        for drafts, keeps_tiny in full_readings(domains, floats):
+            if certifies([drafts], thorough=True):
+                return False
+            answers.append(checks[-1].answer)
+            faithful += answers[-1:] * keeps_tiny
+        settled = Answer.HOLDS in faithful or set(faithful) == {Answer.OUTSIDE}
+        too_long = not settled or Answer.VIOLATED in answers
+        if too_long and certifies(short_readings(self._program, floats)):
+            return False
+        # Equality refutes a strict claim, and hypotheses may leave only a set with no interior.
+        if self._program.claim.strict or set(answers) != {Answer.HOLDS}:
+            certifies(islice(self._nearby(floats), max(3, int(SIMPLE_POINTS / self._cost / 3))))
+        return settled
+
+    def _nearby(self, floats: Floats) -> Iterator[Drafts]:
+        domains = self._program.domains
+        yield from simple_readings(domains, floats)
+        if self._program.claim.strict:
+            yield from solved_readings(domains, floats, self._gap)
+
+    def _gap(self, drafts: Drafts) -> float | None:
+        decision = self._check(drafts, thorough=False).decision
+        return None if decision is None else decision.gap
+
+    def _check(self, drafts: Drafts, thorough: bool) -> Check:
+        if (point := snap_point(drafts, self._poll)) is None:
+            return Check(Answer.UNKNOWN)
+        key = fingerprint(point)
+        known = self._checks.get(key)
+        if known is None or (thorough and known.answer is Answer.UNKNOWN):
+            self._poll(self._cost)
+            answer, decision = answer_at(self._program, point, thorough=thorough)
+            certificate = None
+            if answer is Answer.VIOLATED:
+                certificate = certificate_document(self._statement, self._cell, point)
+            self._checks[key] = Check(answer, point, decision, certificate)
+        return self._checks[key]
+
+    def _poll(self, seconds: float) -> None:
+        if self._stop():
+            raise Stopped

@@ -17,6 +17,8 @@ from proofs_check.errors import BadInput
 ATTEMPTS = 3  # at a chunk, before it is recorded as failed
 FAILED_CHUNKS = 3  # in a row, before their group is given up
 COMPILING_CHUNKS = 3  # any of a group's first few may compile: a draft, then the optimised build
+LOOKAHEAD_SECONDS = 0.02  # the plan of a large grid writes cells out, and the board waits for it
+MOST_WAITING = 4096  # tasks
 STRAGGLER_SECONDS = 2.0
 STRAGGLER_FACTOR = 3  # times the longest recent chunk
 
@@ -26,6 +28,7 @@ class Task:
     order: int  # in the plan; negative for a start run again only to recover its certificate
     chunk: Chunk
     failures: int = 0
+    parts: tuple[Task, ...] = ()  # if it was joined from several, for a wide worker
 
 
 @dataclass(eq=False)
@@ -42,7 +45,7 @@ class Attempt:
 class Done:
     order: int
     result: ChunkResult
-    seconds: float
+    seconds: float  # times the number of tasks that ran as one
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,14 @@ class WorkerLost(RuntimeError):
     """The worker's process or machine died."""
 
 
-class LostWhileIdle(WorkerLost):
-    """It died before it was given the chunk, which is therefore not to blame."""
+class LostBlamelessly(WorkerLost):
+    """The chunk is not to blame, as when the worker had died before it was given it."""
 
 
 class Worker(Protocol):
     remote: bool
     retired: bool
+    width: int  # how many of the plan's tasks it can run as one
     compiled: set[int]  # the groups that a remote worker has been given
 
     def prepare(self, group: int) -> None: ...
@@ -79,7 +83,7 @@ class Board:
     def __init__(
         self,
         plan: Iterator[Task],
-        groups: tuple[tuple[int, ...], ...],
+        groups: int,
         goal: Status,
         every_cell: bool,
         dropped: set[int],
@@ -99,6 +103,7 @@ class Board:
         self.closed = False
         self._holders: Counter[int] = Counter()
         self._finished: Counter[int] = Counter()
+        self._given_up: set[int] = set()
         self._failed_in_a_row: Counter[int] = Counter()
         self._durations: deque[float] = deque(maxlen=32)
 
@@ -134,6 +139,22 @@ class Board:
         with self._changed:
             return not (self._unrecorded or self._running or self._refill())
 
+    @property
+    def width(self) -> int:
+        """About how many cores' worth of workers there are."""
+        with self._changed:
+            return sum(worker.width for worker in self.workers)
+
+    @property
+    def active_groups(self) -> set[int]:
+        """Those with work in hand or soon to come."""
+        with self._changed:
+            tasks = [*self._upcoming, *(attempt.task for attempt in self._running)]
+            return {task.chunk.group for task in tasks}
+
+    def has_tried(self, group: int) -> bool:
+        return self._finished[group] > 0
+
     def close(self) -> None:
         """Stop all work. Chunks past compiling may still report, with a finding half shrunk."""
         with self._changed:
@@ -150,7 +171,7 @@ class Board:
                 if self._unrecorded <= 2 * len(self.workers) + 8:
                     if self._refill():
                         task = min(self._upcoming, key=self._preference(worker))
-                        self._upcoming.remove(task)
+                        task = self._withdraw(task, worker.width)
                     elif worker.remote:
                         task, patience = self._straggler()
                 if task is None:
@@ -165,6 +186,20 @@ class Board:
                 return attempt
             self._changed.notify()  # in case this thread was woken to do something
         return None
+
+    def _withdraw(self, first: Task, width: int) -> Task:
+        """Take a waiting task, joined with those that carry on in the same cells."""
+        parts, cells, reps = [first], first.chunk.cells, first.chunk.reps
+        for task in self._upcoming if width > 1 and first.order >= 0 else ():
+            if len(parts) == width:
+                break
+            if task.chunk.reps.start == reps.stop and task.chunk.cells == cells:
+                parts.append(task)
+                reps = range(reps.start, task.chunk.reps.stop)
+        for task in parts:
+            self._upcoming.remove(task)
+        joined = Task(first.order, replace(first.chunk, reps=reps), parts=tuple(parts))
+        return joined if len(parts) > 1 else first
 
     def _preference(self, worker: Worker) -> Callable[[Task], tuple[int, int]]:
         if worker.remote:
@@ -181,9 +216,17 @@ class Board:
         """Look some way ahead in the plan, and say whether any task is waiting."""
         if self.closed:
             return False
-        window = min(4 * len(self._groups), 64) + 2 * len(self.workers)
-        while len(self._upcoming) < window and self._horizon == math.inf:
-            task = next(self._plan, None)
+        widest = max((worker.width for worker in self.workers), default=1)
+        window = min(4 * self._groups, 64) + 2 * len(self.workers) + (widest - 1) * self._groups
+        enough = time.monotonic() + LOOKAHEAD_SECONDS
+        while len(self._upcoming) < min(window, MOST_WAITING) and self._horizon == math.inf:
+            if self._upcoming and time.monotonic() > enough:
+                break
+            try:
+                task = next(self._plan, None)
+            except Exception as error:  # such as a mistake in a late cell
+                self._post(error)
+                break
             if task is None:
                 break
             if self._wanted(task):
@@ -191,6 +234,8 @@ class Board:
         return bool(self._upcoming)
 
     def _wanted(self, task: Task) -> bool:
+        if task.chunk.group in self._given_up:
+            self.dropped.update(task.chunk.cells)
         return task.order < self._horizon and not self.dropped.issuperset(task.chunk.cells)
 
     def _straggler(self) -> tuple[Task | None, float | None]:
@@ -228,7 +273,7 @@ class Board:
                 else:
                     self._horizon = min(self._horizon, task.order)
                 self._prune(task.order)
-            self._post(Done(task.order, result, seconds))
+            self._post(Done(task.order, result, seconds * (len(task.parts) or 1)))
 
     def _fail(self, attempt: Attempt, error: Exception) -> None:
         with self._changed:
@@ -239,19 +284,19 @@ class Board:
             if self.closed or not self._wanted(task) or any(a.task is task for a in self._running):
                 self.events.put(None)
                 return
-            task.failures += not isinstance(error, LostWhileIdle)
+            task.failures += not isinstance(error, LostBlamelessly)
             if task.failures < ATTEMPTS:
-                self._upcoming.append(task)
+                self._upcoming += task.parts or [task]
                 self._changed.notify_all()
                 return
             group = task.chunk.group
             self._failed_in_a_row[group] += 1
             if self._failed_in_a_row[group] >= FAILED_CHUNKS:
-                self.dropped.update(self._groups[group])
+                self._given_up.add(group)
                 self._prune(math.inf)
             self._post(Failure(attempt.chunk, error))
 
-    def _post(self, event: Done | Failure) -> None:
+    def _post(self, event: Done | Failure | Exception) -> None:
         self._unrecorded += 1
         self.events.put(event)
 

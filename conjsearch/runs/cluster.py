@@ -17,7 +17,7 @@ from typing import Any
 
 from conjsearch import __version__
 from conjsearch.runs import janitor
-from conjsearch.runs.board import ATTEMPTS, Attempt, Board, LostWhileIdle, WorkerLost
+from conjsearch.runs.board import ATTEMPTS, Attempt, Board, LostBlamelessly, WorkerLost
 from conjsearch.runs.request import Request
 from conjsearch.search.devices import single_threaded_env
 from conjsearch.work import ChunkResult, Job
@@ -133,6 +133,7 @@ class _Slot:
     """The place of one worker, which has one call in flight."""
 
     remote = True
+    width = 1
 
     def __init__(self, number: int, cluster: Cluster) -> None:
         self.retired = False
@@ -167,7 +168,7 @@ class _Slot:
             try:
                 self.call("ping")
             except WorkerLost as error:
-                raise LostWhileIdle(str(error)) from error
+                raise LostBlamelessly(str(error)) from error
         if group not in self._prepared:
             self.call("prepare", group)
             self._prepared.add(group)

@@ -1,4 +1,7 @@
-"""The workers of a run: threads of this process, Ray, or first the one and then the other."""
+"""The workers of a run: threads of this process, Ray, or first the one and then the other.
+
+A GPU may join either.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from conjsearch.machine import WORKER_BYTES, usable_cores, usable_memory
 from conjsearch.runs.board import Attempt, Board
+from conjsearch.runs.gpu import GpuWorker, repays
 from conjsearch.runs.request import Request
-from conjsearch.search.devices import claim_jax, gpu_count
+from conjsearch.search.devices import claim_jax, gpu_count, may_have_gpu
 from conjsearch.work import ChunkResult
 from proofs_check.errors import BadInput
 
@@ -26,6 +30,7 @@ class Crew:
     def __init__(self, request: Request, board: Board) -> None:
         self._request, self._board = request, board
         self._cluster: Cluster | None = None
+        self._gpu: GpuWorker | None = None
         self._ray_error: str | None = None
         self._searcher: Searcher | None = None
         self._loading = threading.Lock()
@@ -53,6 +58,21 @@ class Crew:
                 self._start_ray(workers)
             except (BadInput, OSError) as error:
                 self._ray_failed(error)
+
+    def consider_gpu(self, elapsed: float, seconds_left: float | None) -> None:
+        """Add a GPU once every shape has had a try on the CPU, where most false claims fall."""
+        request, board = self._request, self._board
+        if self._gpu or not request.may_add_gpu or elapsed < SETTLING_SECONDS or not may_have_gpu():
+            return
+        shapes = board.active_groups
+        worthwhile = repays(request.job, len(shapes), self._units, seconds_left or 0)
+        if worthwhile and all(map(board.has_tried, shapes)):
+            self._gpu = GpuWorker(request, board, sorted(shapes))
+
+    @property
+    def device(self) -> str:
+        """For the summary: a GPU, if one made any of this command's rows."""
+        return "gpu" if self._gpu and self._gpu.chunks else self._request.job.device
 
     def _start_threads(self) -> None:
         count = 1 if self._request.workers or self._on_gpu else min(self._units, MOST_THREADS)
@@ -91,6 +111,7 @@ class Crew:
             "ray": sum(slot.busy_seconds > 0 for slot in slots),
             "ray_busy_share": round(busy / serving, 3) if serving else None,
             "ray_error": self._ray_error,
+            "gpu_error": self._gpu and self._gpu.error,
         }
 
     def searcher(self) -> Searcher:
@@ -110,6 +131,7 @@ class Crew:
 
 class _Thread:
     remote = False
+    width = 1
 
     def __init__(self, crew: Crew) -> None:
         self.retired = False

@@ -18,7 +18,7 @@ from conjsearch.runs.board import Board, Done, Failure, Task
 from conjsearch.runs.crew import Crew
 from conjsearch.runs.findings import Findings
 from conjsearch.runs.ledger import Tally
-from conjsearch.runs.plan import plan_chunks, without
+from conjsearch.runs.plan import remaining_chunks
 from conjsearch.runs.progress import Progress
 from conjsearch.runs.request import Request
 from conjsearch.runs.result import HuntResult, stored_leads, versions
@@ -102,7 +102,7 @@ class _Driver:
         self._stopping = False
         self._progress = Progress(request, self.rows.ledger, started, shown=progress)
         dropped = set(self._found)
-        groups = tuple(group.cells for group in request.groups)
+        groups = len(request.groups)
         self.board = Board(self._tasks(dropped), groups, self._goal, request.budget.all, dropped)
         self._crew = Crew(request, self.board)
 
@@ -118,16 +118,13 @@ class _Driver:
             for cell, rep in ledger.found.get(status, {}).items()
             if cell not in paths and cell not in self._found
         }
-        again = [
-            Chunk(index, (cell,), range(lost[cell], lost[cell] + 1))
-            for index, group in enumerate(request.groups)
-            for cell in group.cells
-            if cell in lost
-        ]
-        done = dict(ledger.done)
-        planned = plan_chunks(request.job, request.groups, request.budget.starts, dropped)
-        fresh = (part for chunk in planned for part in without(chunk, done))
-        return map(Task, itertools.count(-len(again)), itertools.chain(again, fresh))
+        groups, starts = request.groups, request.budget.starts
+        again = (
+            Chunk(groups.number_of(cell), (cell,), range(rep, rep + 1))
+            for cell, rep in sorted(lost.items())
+        )
+        fresh = remaining_chunks(request.job, groups, starts, dict(ledger.done), dropped)
+        return map(Task, itertools.count(-len(lost)), itertools.chain(again, fresh))
 
     def interrupt(self, number: int, _frame: Any) -> None:
         self.received, self._deadline = signal.Signals(number), -math.inf
@@ -178,8 +175,9 @@ class _Driver:
             if self.rows.dirty and now >= self._next_save and not self._stopping:
                 self.save("running")
             if now >= next_tick and not self._stopping:
-                seconds_left = self._progress.update(self.board.dropped, len(self.board.workers))
+                seconds_left = self._progress.update(self.board.dropped, self.board.width)
                 self._crew.consider_ray(now - self._started, seconds_left)
+                self._crew.consider_gpu(now - self._started, seconds_left)
                 next_tick = now + TICK_SECONDS
             wake = now + TICK_SECONDS if self._stopping else next_tick
             with contextlib.suppress(Empty):
@@ -277,7 +275,7 @@ class _Driver:
             "seconds": round(seconds, 3),
             "starts_resumed": self._starts_resumed,
             "budget": asdict(request.budget),
-            "device": request.job.device,
+            "device": self._crew.device,
             "workers": self._crew.account(),
             "driver": {"chunks": self._chunks, "saving_cpu_seconds": round(self._saving, 3)},
             "failures": self._failures,

@@ -5,8 +5,10 @@ from __future__ import annotations
 import heapq
 import math
 from collections import deque
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from conjsearch.search.plan import Groups, Section
 from conjsearch.work import Chunk, Group, Job
 
 Spans = list[tuple[int, int]]  # disjoint half-open ranges of reps, in order
@@ -20,20 +22,56 @@ CYCLE_SECONDS = 0.4  # what a first chunk may cost in order to try every member
 TAIL_SHARE = 8  # a chunk is at most this fraction of the work left, so that workers end together
 
 
+def remaining_chunks(
+    job: Job, groups: Groups, starts: int | None, done: Mapping[int, Spans], dropped: Container[int]
+) -> Iterator[Chunk]:
+    """The starts that are not done. A large grid's sections take turns, least searched first."""
+
+    # Writing a cell out costs as much as many of its starts, so it should get more than one.
+    opening = 0 if groups.whole else CYCLE_SECONDS
+
+    def chunks_of(section: Section) -> Iterator[Chunk]:
+        numbers = list(section)
+        for chunk in plan_chunks(job, list(section.values()), starts, dropped, opening):
+            yield from without(replace(chunk, group=numbers[chunk.group]), done)
+
+    searched = [reps_done(done.get(cell, []), starts) for cell in range(len(job.statement.cells))]
+    wanted = [cell for cell, reps in enumerate(searched) if reps != starts and cell not in dropped]
+    wanted.sort(key=searched.__getitem__)
+    plans: Iterable[Iterator[Chunk]] = map(chunks_of, groups.sections(wanted))
+    while plans:
+        unfinished = []
+        for plan in plans:
+            if chunk := next(plan, None):
+                unfinished.append(plan)
+                yield chunk
+        plans = unfinished
+
+
+def reps_done(spans: Spans, starts: int | None) -> int:
+    """How many of the reps below `starts` the spans hold."""
+    return sum(max(0, min(high, starts or high) - low) for low, high in spans)
+
+
 def plan_chunks(
-    job: Job, groups: Sequence[Group], starts: int | None, dropped: Container[int] = ()
+    job: Job,
+    groups: Sequence[Group],
+    starts: int | None,
+    dropped: Container[int] = (),
+    opening: float = 0,
 ) -> Iterator[Chunk]:
     """Every start below `starts` once, giving each group an equal share of the time.
 
     Cheap groups so get more starts, and costly ones are never starved. `dropped` may grow
-    meanwhile; a group ends when it holds all of the group's cells.
+    meanwhile; a group ends when it holds all of the group's cells. The first chunks take at least
+    `opening` seconds, if the budget is large enough.
     """
     # Lanes idle at the end of a chunk. A fixed amount of work is best done in few chunks.
     growth, fill = (2, 3) if starts is None else (4, 8)
     limit = math.inf if starts is None else starts
     scales = len(job.scales)
     seconds_left = sum(len(group.cells) * scales * limit * group.start_cost for group in groups)
-    opening = OPENING_SECONDS if starts is None else FIRST_SECONDS
+    opening = max(opening, OPENING_SECONDS if starts is None else FIRST_SECONDS)
     waiting: list[deque[Chunk]] = [deque() for _ in groups]
     turns = [(0.0, index, 0, opening) for index in range(len(groups))]
     while turns:

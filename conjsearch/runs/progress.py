@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import math
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Container
 from time import monotonic
 from typing import Any
 
 from conjsearch.runs.ledger import Ledger
+from conjsearch.runs.plan import reps_done
 from conjsearch.runs.request import Request
 from conjsearch.work import Chunk
 
@@ -25,7 +26,7 @@ class Progress:
         self._bar: Any = None
         self._next_line = LOG_SECONDS
         # Seconds taken over seconds estimated, for the latest chunks of each group and of all.
-        self._slowness: list[deque[float]] = [deque(maxlen=3) for _ in request.groups]
+        self._slowness: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=3))
         self._overall: deque[float] = deque(maxlen=32)
 
     def advance(self, chunk: Chunk, seconds: float) -> None:
@@ -50,13 +51,17 @@ class Progress:
             return math.inf
         # Some early chunks of a group include a compilation, so the quicker ones are believed.
         usual = sorted(self._overall)[len(self._overall) // 4]
-        seconds = 0.0
-        for group, slowness in zip(request.groups, self._slowness, strict=True):
-            cells = [self._ledger.done.get(cell, []) for cell in group.cells if cell not in dropped]
-            done = sum(min(b, budget) - min(a, budget) for spans in cells for a, b in spans)
+        left = [
+            0 if cell in dropped else budget - reps_done(self._ledger.done.get(cell, []), budget)
+            for cell in range(len(request.job.statement.cells))
+        ]
+        seconds = priced = 0.0
+        for number, group in request.groups.opened:
+            slowness, reps = self._slowness[number], sum(left[cell] for cell in group.cells)
             factor = min(slowness) if len(slowness) == slowness.maxlen else usual
-            seconds += (budget * len(cells) - done) * group.start_cost * factor
-        return seconds * len(request.job.scales) / workers
+            seconds, priced = seconds + reps * group.start_cost * factor, priced + reps
+        # The cells of a large grid that are not yet written out are taken to be like the others.
+        return seconds * sum(left) / max(priced, 1) * len(request.job.scales) / workers
 
     def _show(self, elapsed: float, left: float, workers: int) -> None:
         on_terminal = sys.stderr.isatty() or "ipykernel" in sys.modules

@@ -19,8 +19,8 @@ from typing import Any
 
 from conjsearch.conjecture import Conjecture, load
 from conjsearch.search.devices import gpu_count
-from conjsearch.search.plan import plan_groups
-from conjsearch.work import CHARTS, OPTIMIZERS, STRATEGIES, Group, Job
+from conjsearch.search.plan import Groups, plan_groups
+from conjsearch.work import CHARTS, OPTIMIZERS, STRATEGIES, Job
 from proofs_check.errors import BadInput
 from proofs_check.language.statement import SEARCH_KEYS
 
@@ -59,12 +59,13 @@ class Budget:
 @dataclass(frozen=True)
 class Request:
     job: Job
-    groups: tuple[Group, ...]
+    groups: Groups
     settings: Settings
     budget: Budget
     directory: Path
     workers: int | None
     address: str | None
+    may_add_gpu: bool  # to a job that begins on the CPU
 
 
 def make_request(
@@ -136,7 +137,10 @@ def make_request(
     )
     directory = _default_directory(job, settings) if out is None else Path(out).expanduser()
     budget = Budget(starts, None if time is None else float(time), bool(all))
-    return Request(job, plan_groups(job), settings, budget, directory, workers, address)
+    may_add_gpu = device == "auto" and not (workers or address)
+    return Request(
+        job, plan_groups(job), settings, budget, directory, workers, address, may_add_gpu
+    )
 
 
 def _search_table(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -209,16 +213,15 @@ def _choice(label: str, value: Any, choices: Sequence[str], default: str | None 
 
 
 def _device(device: str, address: str | None) -> str:
-    if device == "cpu" or (device == "gpu" and address):
-        return device
-    if gpu_count():
-        return "gpu"
-    if device == "gpu":
+    """Where the hunt begins. Even counting the GPUs takes hold of them, and takes seconds."""
+    if device != "gpu":
+        return "cpu"
+    if not (address or gpu_count()):
         raise BadInput(
             "--device gpu needs a GPU that JAX can see, and it sees none. "
             "Install conjsearch with its [cuda] extra, or use --device cpu."
         )
-    return "cpu"
+    return "gpu"
 
 
 def _default_directory(job: Job, settings: Settings) -> Path:

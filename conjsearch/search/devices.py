@@ -40,8 +40,13 @@ def _lost_jax_threads() -> bool:
     return bool(flags & _FORKED_WITHOUT_EXEC)
 
 
+def may_have_gpu() -> bool:
+    return find_spec("jax_plugins") is not None
+
+
 def gpu_count() -> int:
-    if find_spec("jax_plugins") is None:
+    """This makes JAX take hold of them."""
+    if not may_have_gpu():
         return 0
     import jax
 

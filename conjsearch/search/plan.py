@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from conjsearch.charts.layout import dimension, families
 from conjsearch.work import Group, Job
@@ -27,6 +29,12 @@ _GPU_SPEED = 30
 _DRAFT_SECONDS = 0.2
 _ALL_DRAFTS_SECONDS = 0.9
 _FEWEST_DRAFT_REPS = 5
+# In steps of writing a cell out, of which a core takes about 400,000 a second.
+_WHOLE_GRID_STEPS = 120_000
+_SECTION_STEPS = 40_000
+_CELL_STEPS = 20  # what any cell costs besides
+
+Section = dict[int, Group]  # by the group's number
 
 
 def live_nodes(program: Program) -> list[Node]:
@@ -85,21 +93,94 @@ def evaluation_cost(program: Program) -> float:
     return seconds
 
 
-def plan_groups(job: Job) -> tuple[Group, ...]:
-    """The job's cells by the code that they share, cheapest first."""
-    statement = job.statement
-    sharing: dict[object, list[int]] = {}
-    for index, cell in enumerate(statement.cells):
+class Groups:
+    """The job's cells by the code that they share. A chunk names its group by a number here.
+
+    A small grid is sorted whole, cheapest group first. Writing out all the cells of a large one
+    would hold up the first start. There, number i stands for the code of cell i, and cells are
+    sorted a section at a time, as their turn comes.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._numbers: dict[object, int] = {}
+        self._alone: Section = {}
+        self.whole: Section = {}  # empty for a large grid
+        count = len(job.statement.cells)
+        few = count * _CELL_STEPS < _WHOLE_GRID_STEPS
+        if few and len(next(self._stretches(range(count), _WHOLE_GRID_STEPS))) == count:
+            sharing = self._sharing(range(count)).values()
+            draft_seconds = min(_DRAFT_SECONDS, _ALL_DRAFTS_SECONDS / len(sharing))
+            by_cost = sorted(sharing, key=lambda cells: _cell_cost(job, cells[0]))
+            self.whole = dict(enumerate(_group(job, cells, draft_seconds) for cells in by_cost))
+        self.opened = list(self.whole.items())  # every group of every section so far
+
+    def __len__(self) -> int:
+        return len(self.whole or self._job.statement.cells)
+
+    def __getitem__(self, number: int) -> Group:
+        if not 0 <= number < len(self):
+            raise IndexError(number)
+        if self.whole:
+            return self.whole[number]
+        if number not in self._alone:
+            draft_seconds = min(_DRAFT_SECONDS, _ALL_DRAFTS_SECONDS / len(self))
+            self._alone[number] = _group(self._job, (number,), draft_seconds)
+        return self._alone[number]
+
+    def number_of(self, cell: int) -> int:
+        """Of a group whose code runs the cell."""
+        if self.whole:
+            return next(number for number, group in self.whole.items() if cell in group.cells)
+        return self._numbers.setdefault(self._code(cell), cell)
+
+    def sections(self, cells: Iterable[int]) -> Iterator[Section]:
+        """Groups that hold at least these cells. A large grid's come in the order given."""
+        if self.whole:
+            yield self.whole
+            return
+        for stretch in self._stretches(cells, _SECTION_STEPS):
+            section = {}
+            for code, sharing in self._sharing(stretch).items():
+                number = self._numbers.setdefault(code, sharing[0])
+                section[number] = replace(self[number], cells=sharing)
+            self.opened += section.items()
+            yield section
+
+    def _stretches(self, cells: Iterable[int], most: int) -> Iterator[list[int]]:
+        """The cells in order, cut wherever writing them out has taken over `most` steps."""
+        statement, stretch, steps = self._job.statement, [], 0
+        for cell in cells:
+            stretch.append(cell)
+            steps += _CELL_STEPS + statement.elaboration(statement.cells[cell]).steps
+            if steps > most:
+                yield stretch
+                stretch, steps = [], 0
+        if stretch:
+            yield stretch
+
+    def _sharing(self, cells: Iterable[int]) -> dict[object, tuple[int, ...]]:
+        sharing: dict[object, list[int]] = {}
+        for cell in cells:
+            sharing.setdefault(self._code(cell), []).append(cell)
+        return {code: tuple(same) for code, same in sharing.items()}
+
+    def _code(self, cell: int) -> object:
         # A plain function gets its parameters as Python numbers, so each cell is traced apart.
-        key = index if job.gap else structure(statement.program(cell))
-        sharing.setdefault(key, []).append(index)
-    draft_seconds = min(_DRAFT_SECONDS, _ALL_DRAFTS_SECONDS / len(sharing))
-    groups = [_group(job, tuple(cells), draft_seconds) for cells in sharing.values()]
-    return tuple(sorted(groups, key=lambda group: group.start_cost))
+        statement = self._job.statement
+        return cell if self._job.gap else structure(statement.program(statement.cells[cell]))
+
+
+def plan_groups(job: Job) -> Groups:
+    return Groups(job)
+
+
+def _cell_cost(job: Job, cell: int) -> float:
+    return evaluation_cost(job.statement.program(job.statement.cells[cell]))
 
 
 def _group(job: Job, cells: tuple[int, ...], draft_seconds: float) -> Group:
-    seconds = evaluation_cost(job.statement.program(job.statement.cells[cells[0]]))
+    seconds = _cell_cost(job, cells[0])
     evaluations = _EVALUATIONS[job.strategy]
     if job.optimizer.startswith("scipy"):
         return Group(cells, evaluations * (seconds + _SCIPY_SECONDS), 1)

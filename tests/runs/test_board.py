@@ -5,11 +5,13 @@ import time
 from types import SimpleNamespace
 
 from conjsearch.runs import board as scheduling
-from conjsearch.runs.board import Board, Done, Failure, LostWhileIdle, Task, WorkerLost
+from conjsearch.runs.board import Board, Done, Failure, LostBlamelessly, Task, WorkerLost
 from conjsearch.work import Chunk, Status
 
 
 class Worker:
+    width = 1
+
     def __init__(self, act=lambda attempt: time.sleep(0.001), remote=True):
         self.remote, self.retired, self.compiled = remote, False, set()
         self.act, self.ran, self.interrupted = act, [], threading.Event()
@@ -28,7 +30,7 @@ class Worker:
 
 def make_board(count, groups=1):
     tasks = (Task(i, Chunk(i % groups, (i % groups,), range(i, i + 1))) for i in range(count))
-    return Board(tasks, tuple((g,) for g in range(groups)), Status.CERTIFIED, False, set())
+    return Board(tasks, groups, Status.CERTIFIED, False, set())
 
 
 def start(board, worker):
@@ -104,9 +106,30 @@ def test_a_chunk_that_kills_its_workers_is_recorded_while_the_rest_go_on():
     assert sum(worker.ran.count(2) for worker in workers) == scheduling.ATTEMPTS
 
 
+def test_a_wide_worker_runs_neighbouring_tasks_as_one_and_gives_them_back_if_lost(monkeypatch):
+    monkeypatch.setattr(scheduling, "LOOKAHEAD_SECONDS", 60)
+
+    def tasks():
+        return (Task(i, Chunk(i % 2, (i % 2,), range(i // 2, i // 2 + 1))) for i in range(12))
+
+    def lost(attempt):
+        joined.append(attempt.chunk)
+        raise LostBlamelessly
+
+    joined, board = [], Board(tasks(), 2, Status.CERTIFIED, False, set())
+    wide = Worker(lost, remote=False)
+    wide.width = 4
+    board.serve(wide)
+    assert joined == [Chunk(0, (0,), range(4))]
+    assert drain(board, Worker()) == (list(range(12)), [])
+
+    wide.act = lambda attempt: None
+    assert drain(Board(tasks(), 2, Status.CERTIFIED, False, set()), wide) == ([0, 1, 8, 9], [])
+
+
 def test_workers_that_were_already_dead_do_not_count_against_a_chunk():
     def dead(attempt):
-        raise LostWhileIdle
+        raise LostBlamelessly
 
     board = make_board(1)
     for _ in range(2 * scheduling.ATTEMPTS):

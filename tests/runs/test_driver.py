@@ -14,6 +14,7 @@ from conjsearch.runs import crew, driver
 from conjsearch.runs.ledger import Ledger
 from conjsearch.runs.progress import Progress
 from conjsearch.runs.request import Budget
+from conjsearch.search.plan import plan_groups
 from conjsearch.work import Chunk, Group, Job, Status
 
 CERTIFIED = Status.CERTIFIED, -1.0
@@ -42,8 +43,11 @@ def test_a_true_violation_is_the_smallest_gap_whatever_the_rounding_elsewhere(cl
 
 
 def test_the_time_left_does_not_take_compiling_for_work():
-    groups = [Group((0,), 0.001, 1), Group((1,), 0.01, 1)]
-    request = SimpleNamespace(groups=groups, job=Job(None), budget=Budget(10_000, None, False))
+    job = Job(cs.Conjecture("x <= c", {"x": "real()"}, {"c": [1, 2]}).statement)
+    groups = plan_groups(job)
+    groups.whole = {0: Group((0,), 0.001, 1), 1: Group((1,), 0.01, 1)}
+    groups.opened = list(groups.whole.items())
+    request = SimpleNamespace(groups=groups, job=job, budget=Budget(10_000, None, False))
     progress = Progress(request, Ledger(done={0: [(0, 300)]}), time.monotonic(), shown=False)
     assert progress.update(set(), 2) is None
     for seconds in (0.2, 5.2, 0.2):

@@ -170,6 +170,6 @@ def test_each_gpu_gets_one_worker(monkeypatch, tmp_path):
         return 1 + x @ x
 
     options = {"grid": {"n": [1, 2]}, "strategy": "sample", "starts": 4, "time": 300}
-    result = cs.hunt(gap, variables={"x": "vector(n)"}, workers=8, **options)
+    result = cs.hunt(gap, variables={"x": "vector(n)"}, workers=8, device="gpu", **options)
     assert (result.summary["device"], result.summary["starts"]) == ("gpu", 8)
     assert sorted(path.name.split("-")[1] for path in tmp_path.glob("gpu-*")) == ["0", "1"]

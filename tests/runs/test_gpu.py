@@ -1,0 +1,127 @@
+"""`--device auto`, with a stand-in for a GPU: a plugin of JAX's whose arithmetic is the CPU's."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import conjsearch as cs
+from conjsearch.runs import crew, gpu
+from conjsearch.search.searcher import Searcher
+from conjsearch.work import Job
+
+PLUGIN = """
+from pathlib import Path
+from jax.extend.backend import register_backend_factory
+from jaxlib import xla_client
+
+def initialize():
+    Path("initialised").touch()
+    register_backend_factory("rocm", xla_client.make_cpu_client, priority=200)
+"""
+TRUE = {"variables": {"x": "vector(2)"}, "strategy": "descent", "starts": 400_000, "time": 300}
+
+
+@pytest.fixture
+def python(tmp_path):
+    (plugins := tmp_path / "site" / "jax_plugins").mkdir(parents=True)
+    (plugins / "stand_in.py").write_text(PLUGIN)
+    path = os.pathsep.join(filter(None, [str(plugins.parent), os.getenv("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "JAX_PLATFORMS": ""}
+    return lambda *words: subprocess.run(
+        [sys.executable, *words], env=environment, stdout=subprocess.PIPE, timeout=150
+    )
+
+
+def test_an_easy_hunt_never_initialises_the_gpu(python):
+    words = ["-m", "conjsearch", "hunt", "--claim", "tr(logm(A)) <= 1", "--var", "A=pd(2)"]
+    words += ["--strategy", "descent", "--json"]
+    summary = json.loads(python(*words).stdout)
+    assert (summary["verdict"], summary["device"]) == ("refuted", "cpu")
+    assert not Path("initialised").exists()
+    summary = json.loads(python(*words, "--device", "gpu", "--out", "asked").stdout)
+    assert (summary["verdict"], summary["device"]) == ("refuted", "gpu")
+    assert Path("initialised").exists()
+
+
+@pytest.mark.parametrize(
+    ("job", "shapes", "cores", "left", "expected"),
+    [
+        ({"strategy": "descent"}, 1, 16, 22, True),
+        ({"strategy": "descent"}, 1, 16, 12, False),
+        ({"strategy": "descent"}, 13, 16, 57, False),
+        ({"strategy": "descent"}, 13, 16, 600, True),
+        ({"strategy": "descent"}, 1, 500, 57, False),
+        ({"strategy": "descent"}, 0, 16, 1e5, False),
+        ({"strategy": "descent", "optimizer": "scipy-bfgs"}, 1, 16, 1e5, False),
+        ({"strategy": "portfolio"}, 1, 16, 1e5, False),
+    ],
+)
+def test_a_gpu_comes_in_only_when_it_repays(job, shapes, cores, left, expected):
+    assert gpu.repays(Job(None, **job), shapes, cores, left) == expected
+
+
+@pytest.fixture
+def on_gpu(monkeypatch):
+    """The chunks that the GPU was given. After their first, the cores wait until it has one."""
+    for module, name, value in [
+        (crew, "may_have_gpu", lambda: True),
+        (crew, "usable_cores", lambda: 1),
+        (crew, "SETTLING_SECONDS", 0),
+        (gpu, "gpu_count", lambda: 1),
+        (gpu, "SHAPE_SECONDS", 0),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    chunks, on_cores, joined = [], [], threading.Event()
+
+    class StandIn(Searcher):
+        def __init__(self, job, move):
+            self.is_gpu = job.device == "gpu"
+            super().__init__(Job(**vars(job) | {"device": "cpu"}), move)
+
+        def run(self, chunk, stop):
+            (chunks if self.is_gpu else on_cores).append(chunk)
+            if self.is_gpu:
+                joined.set()
+                on_gpu.act()
+            elif len(on_cores) > 1:
+                assert joined.wait(100)
+            return super().run(chunk, stop)
+
+    monkeypatch.setattr("conjsearch.search.searcher.Searcher", StandIn)
+    on_gpu = SimpleNamespace(chunks=chunks, on_cores=on_cores, joined=joined, act=lambda: None)
+    return on_gpu
+
+
+def assert_each_start_ran_once(result):
+    assert result.verdict == "not-found" and result.summary["failures"] == []
+    assert result.table["rep"].tolist() == list(range(TRUE["starts"]))
+
+
+def test_a_gpu_joins_the_cores_and_takes_larger_chunks(on_gpu):
+    result = cs.hunt("sum(x * x) >= -1", **TRUE)
+    assert_each_start_ran_once(result)
+    assert result.summary["device"] == "gpu"
+    assert len(on_gpu.chunks[0].reps) > max(len(chunk.reps) for chunk in on_gpu.on_cores)
+
+
+def test_the_cores_finish_what_a_broken_gpu_took(on_gpu):
+    on_gpu.act = lambda: 1 / 0
+    result = cs.hunt("sum(x * x) >= -1", **TRUE)
+    assert_each_start_ran_once(result)
+    assert result.summary["device"] == "cpu" and len(on_gpu.chunks) == 1
+    assert "ZeroDivisionError" in result.summary["workers"]["gpu_error"]
+
+
+@pytest.mark.parametrize("choice", [{"device": "cpu"}, {"workers": 1}])
+def test_a_choice_of_device_or_workers_keeps_the_gpu_out(on_gpu, choice, monkeypatch):
+    on_gpu.joined.set()
+    asked = []
+    monkeypatch.setattr(crew, "may_have_gpu", lambda: asked.append(True))
+    assert cs.hunt("sum(x * x) >= -1", **TRUE | {"starts": 64}, **choice).summary["device"] == "cpu"
+    assert not asked

@@ -6,13 +6,16 @@ report on it as if on the whole domain.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from conjsearch.readings.cells import expressions_of
 from conjsearch.readings.samples import Sample, Sampler, sides
-from conjsearch.readings.watcher import Place, Watcher
+from conjsearch.readings.watcher import Place
 from proofs_check.graph import Comparison, Hypothesis, Node, Op, ancestors
+from proofs_check.language import Cell, Statement
 
 _EQUATIONS = (Hypothesis.REAL, Hypothesis.HERMITIAN, Hypothesis.UNIT_DIAGONAL)
 _OF_STATES = ("fidelity", "relative_entropy")
@@ -20,12 +23,15 @@ _ENOUGH = 8  # typical points at which a premise fails
 _ON_PURPOSE = "To search only where it is, declare a domain that makes it so, or assume `{}`."
 
 
-def refuse_unmet_premises(watcher: Watcher, sampler: Sampler) -> None:
-    program = watcher.program
-    variables = {a: _variables(sides([a])) for a in program.assumptions}
-    demands = [_Demand(node, place, variables) for node, place in watcher.demands]
-    if not demands:
+def refuse_unmet_premises(statement: Statement, cell: Cell, sampler: Sampler) -> None:
+    program, _, required, _ = statement.elaboration(cell)
+    if not required:
         return
+    trees = ((text, tree) for text in expressions_of(statement) for tree in ast.walk(text.tree))
+    calls = (Place(text, tree) for text, tree in trees if isinstance(tree, ast.Call | ast.BinOp))
+    places = {place.text(): place for place in calls}
+    variables = {a: _variables(sides([a])) for a in program.assumptions}
+    demands = [_Demand(node, places[text], variables) for node, text in required if text in places]
     roots = [*(demand.root for demand in demands), *sides(program.assumptions)]
     samples = []
     for sample in sampler.samples(program, roots):
@@ -36,7 +42,7 @@ def refuse_unmet_premises(watcher: Watcher, sampler: Sampler) -> None:
     # A vector that may be a ket gets its own advice, before that on being real.
     for demand in sorted(demands, key=lambda demand: not demand.may_be_ket):
         if message := demand.complaint(samples):
-            raise demand.place.error(message, watcher.cell)
+            raise demand.place.error(message, cell)
 
 
 class _Demand:

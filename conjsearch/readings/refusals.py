@@ -9,8 +9,7 @@ from conjsearch.readings.lists import refuse_list_arithmetic
 from conjsearch.readings.premises import refuse_unmet_premises
 from conjsearch.readings.samples import Sampler
 from conjsearch.readings.watcher import Watcher
-from proofs_check.graph import Op
-from proofs_check.language import Cell, Statement
+from proofs_check.language import Statement
 from proofs_check.language.conventions import Reading
 
 _MASK = (
@@ -23,22 +22,16 @@ _MASK = (
 def refuse_ambiguous(statement: Statement) -> None:
     """Raise `BadInput` if a new search should not take the statement as it is written."""
     cells = telling_cells(statement)
-    if not (_has_truth_values(statement) or any(_is_suspect(statement, cell) for cell in cells)):
-        return
-    watchers = [Watcher(statement, cell) for cell in cells]
+    readings = {reading for cell in cells for reading, _ in statement.elaboration(cell).readings}
+    is_suspect = Reading.LIST in readings or _has_truth_values(statement)
+    watchers = [Watcher(statement, cell) for cell in cells if is_suspect]
     for watcher in watchers:
         for place in watcher.masks:
             raise place.error(_MASK, watcher.cell)
     sampler = Sampler(len(cells))
     refuse_list_arithmetic(statement, watchers, sampler)
-    for watcher in watchers:
-        refuse_unmet_premises(watcher, sampler)
-
-
-def _is_suspect(statement: Statement, cell: Cell) -> bool:
-    program, readings, _ = statement.elaboration(cell)
-    has_lists = any(reading is Reading.LIST for reading, _ in readings)
-    return has_lists or any(node.op is Op.REQUIRE for node in program.nodes)
+    for cell in cells:
+        refuse_unmet_premises(statement, cell, sampler)
 
 
 def _has_truth_values(statement: Statement) -> bool:

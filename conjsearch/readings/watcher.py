@@ -6,7 +6,7 @@ import ast
 from typing import NamedTuple
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Hypothesis, Node, Op
+from proofs_check.graph import Node, Op
 from proofs_check.language import Cell, Statement
 from proofs_check.language.builder import Builder, Value, rational
 from proofs_check.language.reader import Reader, Scope
@@ -20,7 +20,10 @@ class Place(NamedTuple):
 
     expression: Expression
     tree: ast.expr
-    function: str = ""
+
+    @property
+    def function(self) -> str:
+        return self.text(self.tree.func) if isinstance(self.tree, ast.Call) else ""
 
     def text(self, part: ast.expr | None = None) -> str:
         return self.expression.segment(part or self.tree)
@@ -39,10 +42,7 @@ class ListUse(NamedTuple):
 
 
 class _Builder(Builder):
-    """Keeps True and False apart from 1 and 0 inside arrays, and notes what each place requires."""
-
-    place: Place
-    demands: dict[tuple[Node, Place], None]
+    """Keeps True and False apart from 1 and 0 inside arrays."""
 
     def node(self, value: Value) -> Node:
         if isinstance(value, tuple) and value and all(isinstance(x, bool) for x in value):
@@ -50,21 +50,12 @@ class _Builder(Builder):
             return self.stack(flags)
         return super().node(value)
 
-    def require(self, node: Node, hypothesis: Hypothesis) -> Node:
-        required = super().require(node, hypothesis)
-        if required is not node:
-            self.demands[required, self.place] = None
-        return required
-
 
 class Watcher(Reader):
-    g: _Builder
-
     def __init__(self, statement: Statement, cell: Cell) -> None:
         super().__init__(statement.outline.definitions, statement.budget())
         self.g = _Builder(self.g.budget)
         self.g.budget.left *= 2  # for its own nodes, lest a statement that fits be refused
-        self.demands = self.g.demands = {}
         self.masks: list[Place] = []
         self.list_uses: list[ListUse] = []
         self.cell = cell
@@ -73,17 +64,15 @@ class Watcher(Reader):
     def builtin(
         self, tree: ast.Call, name: str, args: list[Value], options: dict[str, Value]
     ) -> Value:
-        self.g.place = Place(self.expression, tree, name)
         if name in _TAKE_POSITIONS and any(map(_is_mask, [*args[1:], *options.values()])):
-            self.masks.append(self.g.place)
+            self.masks.append(Place(self.expression, tree))
         return super().builtin(tree, name, args, options)
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
-        self.g.place = Place(self.expression, tree)
         lists = [isinstance(x, tuple) for x in (a, b)]
         scaled = any(lists) and rational(b if lists[0] else a) is not None
         if isinstance(tree.op, ast.Mult if scaled else ast.Add) and (scaled or all(lists)):
-            self.list_uses.append(ListUse(self.g.place, a, b))
+            self.list_uses.append(ListUse(Place(self.expression, tree), a, b))
         return super().operate(tree, a, b)
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import inf
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from proofs_check.exact import eigenvectors
 from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, may_equal, plus_or_minus
 from proofs_check.exact.values import Value, common_height, identity, to_matrix
-from proofs_check.exact.work import Work
+from proofs_check.exact.work import FIRST_BITS, Work
 
 _LONGEST_HEIGHT = 2**24
+_FIRST_PASS_STEPS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,17 @@ def _recognise_rationals(work: Work, enclosures: list[Real], matrix: fmpq_mat) -
     candidates = {ZERO} if any(x.contains(0) for x in enclosures) else set()
     if common_height(work, matrix.entries(), work.bits) <= 2 * work.bits:
         candidates |= {rational_within(x, matrix) for x in enclosures} - {None}
+    # Most verdicts need none of this, so the first pass must not spend their budget on it.
+    last_step = work.steps + _FIRST_PASS_STEPS if work.bits <= FIRST_BITS else inf
     for candidate in sorted(candidates):
         places = [k for k, x in enumerate(enclosures) if may_equal(x, candidate)]
         shifted = matrix - to_matrix(identity(n).re) * candidate
-        affordable = _height_for_elimination(work, shifted) <= 16 * work.max_height
-        if affordable and n - rank(work, shifted) == len(places):
+        height = _height_for_elimination(work, shifted)
+        if height > 16 * work.max_height:
+            continue
+        if work.steps + work.cost(n**3 // 2, height, native=True) > last_step:
+            break
+        if n - rank(work, shifted) == len(places):
             for k in places:
                 enclosures[k] = candidate
 

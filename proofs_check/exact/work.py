@@ -10,6 +10,8 @@ from typing import Any
 
 from flint import ctx
 
+# At this precision a float eigendecomposition needs no refining.
+FIRST_BITS = 64
 # Work is counted, never timed, so that the answer does not depend on a machine's speed.
 # A step is roughly one multiplication of machine words.
 MAX_STEPS = 5_000_000_000
@@ -59,11 +61,15 @@ class Work:
         self.doubts: list[str] = []
         self.decompositions: dict[tuple[int, int], Any] = {}
 
-    def spend(self, count: int, bits: int = 0, *, native: bool = False) -> None:
-        """Pay in advance for `count` multiplications, made inside flint if `native`."""
+    def cost(self, count: int, bits: int = 0, *, native: bool = False) -> int:
+        """The steps for `count` multiplications, made inside flint if `native`."""
         words = max(bits, self.bits) // 64
         each = words * isqrt(words)
-        self.steps += count * (each + 4 if native else 4 * each + _STEPS_PER_CALL)
+        return count * (each + 4 if native else 4 * each + _STEPS_PER_CALL)
+
+    def spend(self, count: int, bits: int = 0, *, native: bool = False) -> None:
+        """Pay in advance."""
+        self.steps += self.cost(count, bits, native=native)
         if self.steps > self.max_steps:
             raise Exhausted("the limit on work was reached")
 

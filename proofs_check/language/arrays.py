@@ -262,8 +262,10 @@ def _select(g: Builder, x: Node, parts: tuple[Any, ...]) -> Value:
     import numpy as np
 
     one_member = 0 < len(parts) <= len(x.shape) and all(isinstance(part, int) for part in parts)
-    if x.op is Op.STACK and one_member and -len(x.args) <= parts[0] < len(x.args):
-        return index(g, x.args[parts[0]], parts[1:]) if parts[1:] else x.args[parts[0]]
+    written = g.as_written.get(x, x)
+    if written.op is Op.STACK and one_member and -x.shape[0] <= parts[0] < x.shape[0]:
+        member = written.args[parts[0]]
+        return index(g, member, parts[1:]) if parts[1:] else member
     try:
         # Index lists broadcast against each other, so measure the result before it is made.
         lists = [np.shape(part) for part in parts if isinstance(part, list)]

@@ -9,6 +9,7 @@ from typing import Any
 
 from proofs_check.graph import Facts, Hypothesis, Node, Op, ancestors
 from proofs_check.language import facts
+from proofs_check.language.gathering import gather, is_worth_gathering
 from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, Budget
 from proofs_check.language.messages import Fault, shape_name
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, Number, bits, bounded, is_whole
@@ -44,6 +45,8 @@ class Builder:
         self.words = Words()
         self.source = ""  # the text being read, which new nodes remember
         self.selections: dict[tuple[Node, str], Value] = {}  # indexing already done
+        self.as_written: dict[Node, Node] = {}  # whose entries keep their own facts
+        self.required: dict[tuple[Node, str], None] = {}  # REQUIRE nodes, and the texts that ask
         self._nodes: dict[tuple[Any, ...], Node] = {}
         self._partial: list[Node] = []
 
@@ -93,7 +96,9 @@ class Builder:
             return node
         if hypothesis in _PREMISES:
             node = self.require(node, _PREMISES[hypothesis])
-        return self.make(Op.REQUIRE, (node,), node.shape, (hypothesis,))
+        required = self.make(Op.REQUIRE, (node,), node.shape, (hypothesis,))
+        self.required[required, self.source] = None
+        return required
 
     def node(self, value: Value) -> Node:
         """The node of a number, an array, or nested lists of them."""
@@ -105,7 +110,12 @@ class Builder:
         if not isinstance(value, tuple):
             raise Fault(f"expected a number or an array, and got {value_name(value)}.")
         self.budget.spend(len(value))
-        return self.stack([self.node(item) for item in value])
+        stacked = self.stack([self.node(item) for item in value])
+        if not is_worth_gathering(stacked):
+            return stacked
+        gathered = gather(self, stacked.args)
+        self.as_written[gathered] = stacked
+        return gathered
 
     def stack(self, items: Sequence[Node]) -> Node:
         if not items:
@@ -170,7 +180,7 @@ def rational(value: Value) -> Number | None:
 def integer(value: Value, role: str, least: int | None = None) -> int:
     number = rational(value)
     if not isinstance(number, int) or isinstance(number, bool):
-        advice = " Divide with `//`." if isinstance(number, Fraction) else ""
+        advice = " `//` divides and rounds down." if isinstance(number, Fraction) else ""
         raise Fault(
             f"{role} must be an integer that depends only on grid parameters and loop variables, "
             f"and this is {value_name(value)}.{advice}"

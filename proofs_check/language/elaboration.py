@@ -8,12 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Comparison, Op, Program
+from proofs_check.graph import Comparison, Node, Op, Program
 from proofs_check.language.arithmetic import broadcast, common_shape
 from proofs_check.language.conventions import Reading
 from proofs_check.language.grid import Settings, context
 from proofs_check.language.limits import MAX_TOTAL_ENTRIES
-from proofs_check.language.messages import Fault
+from proofs_check.language.messages import Fault, quoted
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
@@ -24,6 +24,7 @@ from proofs_check.language.syntax import Expression
 class Elaboration(NamedTuple):
     program: Program
     readings: tuple[tuple[Reading, str], ...]
+    required: tuple[tuple[Node, str], ...]
     steps: int  # that it took
 
 
@@ -51,8 +52,8 @@ def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaborati
         reader.within(expression, None, partial(declare_variable, name))
     reader.names |= bindings
     claim, *assumptions = comparisons = [
-        reader.within(expression, None, partial(_comparison, reader, expression))
-        for expression in (outline.claim, *outline.assume)
+        reader.within(expression, None, partial(_comparison, reader, expression, not place))
+        for place, expression in enumerate((outline.claim, *outline.assume))
     ]
     nodes = g.needed(
         [
@@ -68,13 +69,16 @@ def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaborati
             + reader.context
         )
     program = Program(domains, bindings, claim, tuple(assumptions), nodes)
-    return Elaboration(program, tuple(reader.readings), g.budget.limit - g.budget.left)
+    steps = g.budget.limit - g.budget.left
+    return Elaboration(program, tuple(reader.readings), tuple(g.required), steps)
 
 
-def _comparison(reader: Reader, expression: Expression, tree: ast.expr) -> Comparison:
+def _comparison(
+    reader: Reader, expression: Expression, is_claim: bool, tree: ast.expr
+) -> Comparison:
     while isinstance(tree, ast.IfExp):
         tree = tree.body if reader.condition(tree.test, {}) else tree.orelse
-    compare = _one_inequality(tree)
+    compare = _one_inequality(tree, is_claim)
     g, (op,) = reader.g, compare.ops
 
     def side(part: ast.expr) -> object:
@@ -89,10 +93,7 @@ def _comparison(reader: Reader, expression: Expression, tree: ast.expr) -> Compa
                 "if A - B is to be positive semidefinite, or `min(A - B) >= 0` for every entry."
             )
         if not node.facts.real:
-            raise Fault(
-                "this side may be complex, and only real values can be compared. "
-                "Write `real(...)` or `abs(...)` around it."
-            )
+            raise _complex_side(reader)
         return node
 
     sides = [reader.within(expression, part, side) for part in (compare.left, *compare.comparators)]
@@ -103,7 +104,12 @@ def _comparison(reader: Reader, expression: Expression, tree: ast.expr) -> Compa
     return Comparison(smaller, larger, isinstance(op, ast.Lt | ast.Gt), expression.text)
 
 
-def _one_inequality(tree: ast.expr) -> ast.Compare:
+def _one_inequality(tree: ast.expr, is_claim: bool) -> ast.Compare:
+    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.Or):
+        raise Fault(
+            "this must be one comparison, with no `or`. Write `a <= b or c <= d` as "
+            "`min(a - b, c - d) <= 0`."
+        )
     if isinstance(tree, ast.BoolOp) or (isinstance(tree, ast.Compare) and len(tree.ops) > 1):
         raise Fault(
             "this must be one comparison, not a chain of them. Write `a <= b <= c` as two "
@@ -111,11 +117,27 @@ def _one_inequality(tree: ast.expr) -> ast.Compare:
         )
     if not isinstance(tree, ast.Compare):
         raise Fault("this must be a comparison with `<=`, `>=`, `<` or `>`, as in `tr(A) >= 0`.")
-    if not isinstance(tree.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-        raise Fault(
-            "the comparison must be `<=`, `>=`, `<` or `>`. Claim an identity as "
-            "`abs(a - b) <= 0`. To assume an equation, solve it for one variable and put that "
-            "under [define]: for `x + y == 3`, declare only x, and pass `--define 'y=3 - x'` "
-            "and, if it applies, `--assume 'y > 0'`."
+    if isinstance(tree.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+        return tree
+    advice = ""
+    if isinstance(tree.ops[0], ast.NotEq):
+        advice = " Write `a != b` as `sum(abs(a - b)) > 0`."
+    elif isinstance(tree.ops[0], ast.Eq):
+        advice = " Write `a == b` as `sum(abs(a - b)) <= 0`." + (not is_claim) * (
+            " A search rarely meets that, so if you can, solve the equation for one variable and "
+            "put that under [define]: for `x + y == 3`, declare only x, and pass "
+            "`--define 'y=3 - x'` and, if it applies, `--assume 'y > 0'`."
         )
-    return tree
+    raise Fault(f"the comparison must be `<=`, `>=`, `<` or `>`.{advice}")
+
+
+def _complex_side(reader: Reader) -> Fault:
+    texts = [text for reading, text in reader.readings if reading is Reading.UNCONJUGATED]
+    advice = (
+        f"{quoted(texts[0])} takes no complex conjugate. The conjugate transpose is `.H`, as in "
+        "`x.H @ A @ x`. If none is meant, compare the side's `.real` part or its modulus."
+        if texts
+        else "If it is always real, or only its real part is meant, write `real(...)` around it. "
+        "Its modulus is `abs(...)`."
+    )
+    return Fault(f"this side may be complex, and only real values can be compared. {advice}")

@@ -100,15 +100,31 @@ FUNCTIONS: Mapping[str, Function] = {
 }
 CONSTANTS = ("pi", "inf")
 
-# What other systems call them, for the message about an unknown name.
+# What other systems call them, for the message about an unknown name. Each has the same meaning.
 SYNONYMS = {
-    **{"trace": "tr(A)", "ln": "log(x)", "e": "exp(1)", "π": "pi", "I": "eye(n)", "i": "1j"},
-    **{"eigvals": "eig(A)", "eigvalsh": "eig(A)", "eigh": "eig(A)", "svd": "singular_values(A)"},
-    **{"svdvals": "singular_values(A)", "matrix_power": "powm(A, t)", "dot": "x @ y"},
+    **{"trace": "tr(A)", "ln": "log(x)", "π": "pi", "log10": "log(x) / log(10)"},
+    **{"eigvalsh": "sort(eig(A))", "svdvals": "singular_values(A)", "matrix_power": "powm(A, t)"},
     **{"identity": "eye(n)", "pow": "x ** y", "binom": "comb(n, k)", "permanent": "per(A)"},
     **{"sorted": "sort(x)", "maximum": "max([x, y])", "minimum": "min([x, y])", "Inf": "inf"},
     **{"cot": "cos(x) / sin(x)", "logdet": "log(det(A))", "infinity": "inf", "oo": "inf"},
-    **{"true": "True", "false": "False", "concatenate": "block([x, y])", "list": "[*s]"},
+    **{"true": "True", "false": "False", "list": "[*s]", "inverse": "inv(A)"},
+    **{"determinant": "det(A)", "conjugate": "conj(x)", "Re": "real(x)", "Im": "imag(x)"},
+}
+# Names with no one equivalent. Their advice says what each alternative means.
+_SPECTRUM = (
+    "Of a Hermitian matrix, `eig(A)` gives the eigenvalues in descending order and `sort(eig(A))` "
+    "in ascending order. No function lists those of other matrices, or gives eigenvectors."
+)
+NEAR_FUNCTIONS = {
+    **dict.fromkeys(("eigvals", "eigh", "eigs", "eigenvalues"), _SPECTRUM),
+    "svd": "The singular values alone are `singular_values(A)`.",
+    "dot": "Of vectors and matrices, the product is `x @ y`, which takes no complex conjugate.",
+    "concatenate": "`block([x, y])` joins vectors, and `block([[A], [B]])` joins matrices' rows.",
+}
+NEAR_CONSTANTS = {
+    "e": "Euler's number is `exp(1)`.",
+    "i": "The imaginary unit is `1j`, and an index needs a loop: `sum(x[i] for i in range(n))`.",
+    "I": "The identity matrix is `eye(n)`, and the imaginary unit is `1j`.",
 }
 
 

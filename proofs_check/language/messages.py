@@ -26,6 +26,34 @@ def nearest(name: str, names: Iterable[str]) -> str:
     return f" Did you mean {quoted(by_lowercase[matches[0]])}?" if matches else ""
 
 
+def misspelling(name: str, names: Iterable[str]) -> str:
+    """A sentence offering the one of `names` that this is a slip for, or nothing.
+
+    A name that is merely close may mean something else: `nsd` is not `psd`, nor `sinc` `sin`.
+    """
+    matches = {known for known in names if _is_slip(name.lower(), known.lower())}
+    return f" Did you mean {quoted(matches.pop())}?" if len(matches) == 1 else ""
+
+
+def _shared_start(a: str, b: str) -> int:
+    return next(k for k in range(len(a) + 1) if k == len(a) or a[k] != b[k : k + 1])
+
+
+def _is_slip(typed: str, known: str) -> bool:
+    start = _shared_start(typed, known)
+    end = _shared_start(typed[start:][::-1], known[start:][::-1])
+    wrong, right = typed[start : len(typed) - end], known[start : len(known) - end]
+    if not (wrong or right):
+        return True
+    if not start or any(character.isdigit() for character in wrong + right):
+        return False
+    is_swap = len(wrong) == 2 and wrong == right[::-1]
+    is_doubled = not right and wrong == typed[start - 1] and len(known) > 2
+    # In a short name, or at the end of one, another letter tends to make another function.
+    is_inside = max(len(wrong), len(right)) == 1 and len(known) >= (6 if end else 8)
+    return is_swap or is_doubled or is_inside
+
+
 def underline(text: str, start: int, end: int) -> str:
     """Two lines: the text around a span, and carets under the span."""
     end = min(end, start + 70)

@@ -9,8 +9,14 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from proofs_check.errors import BadInput
-from proofs_check.language.functions import CONSTANTS, FUNCTIONS, SYNONYMS
-from proofs_check.language.messages import nearest, printable, quoted
+from proofs_check.language.functions import (
+    CONSTANTS,
+    FUNCTIONS,
+    NEAR_CONSTANTS,
+    NEAR_FUNCTIONS,
+    SYNONYMS,
+)
+from proofs_check.language.messages import misspelling, printable, quoted
 from proofs_check.language.reader import Definition
 from proofs_check.language.sets import KINDS, unknown_domain
 from proofs_check.language.syntax import Expression, identifier
@@ -126,7 +132,7 @@ class Outline:
         name = use.id
         message = f"unknown name {quoted(name)}."
         if name in ("np", "jnp", "numpy", "scipy", "math"):
-            return f"{message} Write functions with no prefix, as in `exp(x)`."
+            return f"{message} The language has its own functions, with no prefix, as in `exp(x)`."
         if name in KINDS:
             return f"{message} It is a domain, which belongs under [variables]."
         as_parameter = f" To make it a parameter, add it to [grid] or pass `--set {name[:40]}=2,3`."
@@ -136,22 +142,39 @@ class Outline:
         if name in SYNONYMS:
             return f"{message} Did you mean `{SYNONYMS[name]}`?"
         if called:
-            advice = nearest(name, (*FUNCTIONS, *self.definitions))
+            advice = misspelling(name, (*FUNCTIONS, *self.definitions))
+            advice = f" {NEAR_FUNCTIONS[name]}" if name in NEAR_FUNCTIONS else advice
             return f"{message}{advice} A function of your own goes under [define], as `f(x)`."
-        if product := self._as_product(name):
-            return f"{message} Did you mean {quoted(product)}?"
-        advice = nearest(name, (*FUNCTIONS, *CONSTANTS, *self.tables))
-        return message + (advice or f" Declare it under [variables] or [define].{as_parameter}")
+        advice = self._as_product(name) or misspelling(name, (*CONSTANTS, *self.tables))
+        advice = f" {NEAR_CONSTANTS[name]}" if name in NEAR_CONSTANTS else advice
+        declare = "Otherwise declare" if advice else "Declare"
+        return f"{message}{advice} {declare} it under [variables] or [define].{as_parameter}"
 
     def _as_product(self, name: str) -> str:
-        """`A @ B` for `AB` and `x * y` for `xy`, if the name is a run of declared ones."""
+        """Advice such as `A @ B` for `AB`, if the name is a run of declared ones."""
         factors = re.findall("|".join(sorted(self.tables, key=len, reverse=True)), name)
         if "".join(factors) != name:
             return ""
-        domains = (self.variables[factor] for factor in factors if factor in self.variables)
-        kinds = (KINDS[next(domain.free_names()).id] for domain in domains)
-        matrices = sum(len(kind.shape) > 1 for kind in kinds)
-        return (" @ " if matrices > 1 else " * ").join(factors)
+        axes = [self._axes(factor) for factor in factors]
+        if None in axes or (axes.count(1) > 1 and 2 not in axes):
+            return " A product needs `@`, or `*` if it is by a scalar or entry by entry."
+        scalars = [factor for factor, count in zip(factors, axes, strict=True) if not count]
+        arrays = " @ ".join(factor for factor in factors if factor not in scalars)
+        return f" Did you mean {quoted(' * '.join(filter(None, [*scalars, arrays])))}?"
+
+    def _axes(self, name: str) -> int | None:
+        """How many axes a declared name has, if its declaration alone tells."""
+        if name not in self.variables:
+            return 0 if name in self.grid else None
+        tree = self.variables[name].tree
+        assert isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name)
+        shape = KINDS[tree.func.id].shape
+        if any(keyword.arg == "count" for keyword in tree.keywords):
+            return None
+        sizes = tree.args[2:] if tree.func.id == "box" else tree.args
+        if shape == "*" and not all(isinstance(size, ast.Name | ast.Constant) for size in sizes):
+            return None
+        return len(sizes if shape == "*" else shape)
 
 
 def _in_grid_order(grid: Iterable[str], needs: Mapping[str, Iterable[str]]) -> list[str]:

@@ -12,7 +12,7 @@ from proofs_check.graph import Node, Op
 from proofs_check.language import closed
 from proofs_check.language.arrays import adjoint, matmul
 from proofs_check.language.builder import Builder, Value, check_size, integer, integers, value_name
-from proofs_check.language.messages import Fault, nearest, quoted
+from proofs_check.language.messages import Fault, misspelling, quoted
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.words import not_negative
 
@@ -75,13 +75,14 @@ KINDS: Mapping[str, Kind] = {
 }
 _SYNONYMS = {
     "hermitian": "symmetric(n, complex=True)",
+    "spd": "pd(n)",
     "unitary": "orthogonal(n, complex=True)",
     **dict.fromkeys(("scalar", "float", "number", "reals", "R"), "real()"),
 }
 
 
 def unknown_domain(name: str) -> str:
-    advice = f" Write `{_SYNONYMS[name]}`." if name in _SYNONYMS else nearest(name, KINDS)
+    advice = f" Write `{_SYNONYMS[name]}`." if name in _SYNONYMS else misspelling(name, KINDS)
     return (
         f"{quoted(name)} is not a domain.{advice or ' The domains are ' + ', '.join(KINDS) + '.'}"
     )
@@ -146,7 +147,9 @@ def _bounds(g: Builder, args: list[Value]) -> tuple[Node, Node]:
     low, high = map(g.node, args)
     for bound in (low, high):
         if isinstance(bound.value, float):
-            raise Fault(f"{INFINITY_IS_AN_ORDER} Use `positive`, `nonnegative` or `real`.")
+            raise Fault(
+                f"{INFINITY_IS_AN_ORDER} Use `real(...)`, and put a finite bound in `assume`."
+            )
         closed.approximate(g, bound)
     if closed.compare(g, low, high) > 0:
         raise Fault("this domain is empty: `box(lo, hi)` needs lo <= hi.")

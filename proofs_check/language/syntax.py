@@ -28,10 +28,13 @@ _PLAIN = str.maketrans(
 _ADVICE = {
     "^": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
     "×·⋅∗∘⊙": "Write `*` for a scalar or entrywise product, and `@` for a matrix product.",
-    "⪯⪰≼≽≺≻": "Write `eig(A - B) >= 0` to say that A - B is positive semidefinite.",
+    "⪯⪰≼≽": "Write `eig(A - B) >= 0` to say that A - B is positive semidefinite.",
+    "≺≻": "Write `eig(A - B) > 0` to say that A - B is positive definite. Majorisation compares "
+    "the sums `cumsum(sort(x)[::-1])`.",
     "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
     "ᵀᴴ†⊤'′": "Write `A.T` for the transpose, and `A.H` for the conjugate transpose.",
-    "|‖": "Write `abs(x)`, `norm(x, p)` or `schatten(A, p)`; join conditions with `or`.",
+    "|‖": "Write `abs(x)` (entrywise), `modulus(A)` (of a matrix), `norm(x, p)`, `schatten(A, p)` "
+    "or `det(A)`; join conditions with `or`.",
     "&": "Join conditions with `and`.",
     "{}": "Group with round brackets.",
     "⊗": "Write `kron(A, B)`.",
@@ -121,7 +124,9 @@ class Expression:
                 raise self._error_at(index, index + 1, message)
         if match := _SPAN.fullmatch(self.text):
             span = quoted(f"range({match[1]}, {match[2]} + 1)")
-            raise self._error_at(*match.span(), f"write a run of integers as {span}.")
+            raise self._error_at(
+                *match.span(), f"a run of integers that has both its ends is {span}."
+            )
         if match := _NUMBER_THEN_WORD.search(self.text):
             message = "a number runs into a name. Write a product with `*`, as in `2 * x`."
             raise self._error_at(*match.span(), message)

@@ -37,6 +37,14 @@ def underlined(message):
         ("shatten(A, 1) >= 0", "shatten", "Did you mean `schatten`?"),
         ("trace(A) >= 0", "trace", "`tr(A)`"),
         ("tr(ABA) >= 0", "ABA", "Did you mean `A @ B @ A`?"),
+        ("sum(Ax) >= 0", "Ax", "Did you mean `A @ x`?"),
+        ("tr(AnB) >= 0", "AnB", "Did you mean `n * A @ B`?"),
+        ("xx >= 0", "xx", "A product needs `@`, or `*`"),
+        ("eigvalsh(A)[0] >= 0", "eigvalsh", "Did you mean `sort(eig(A))`?"),
+        ("eigvals(A)[0] >= 0", "eigvals", "Of a Hermitian matrix"),
+        ("x[i] >= 0", "i", "needs a loop"),
+        ("x[0] != 1", "x[0] != 1", "`sum(abs(a - b)) > 0`"),
+        ("x[0] <= 1 or x[1] <= 1", "x[0] <= 1 or x[1] <= 1", "`min(a - b, c - d) <= 0`"),
         ("tr(nA) >= 0", "nA", "Did you mean `n * A`?"),
         ("np.trace(A) >= 0", "np", "no prefix"),
         ("sum(λ for λ in x) >= μ", "μ", "[grid]"),
@@ -239,6 +247,45 @@ def test_an_unknown_function_is_not_offered_as_a_parameter():
     message = refusal("erf(x) >= 0")
     assert "[define]" in message
     assert "--set" not in message
+
+
+@pytest.mark.parametrize(
+    "name",
+    """numerical_radius sinc asin arccos pinv expm1 log1p sinm cosm hmean amean argmax cummax sqr
+    perm rank triu ctranspose renyi_entropy cross_entropy infidelity entropy2 norm1 modulo
+    eigvecs inner I H""".split(),  # noqa: SIM905
+)
+def test_no_hint_names_a_function_with_another_meaning(name):
+    assert "`" not in refusal(f"{name}(A) >= 0").split("`.")[1].partition("A function of")[0]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["graph", "nsd", "nd", "negative", "nonpositive", "antisymmetric", "stochastic", "complex"],
+)
+def test_no_hint_names_a_domain_with_another_meaning(name):
+    assert "is not a domain. The domains are" in refusal(variables={"A": f"{name}(2)"})
+
+
+@pytest.mark.parametrize(
+    ("slip", "name"),
+    [("Tr", "tr"), ("sqtr", "sqrt"), ("von_neuman", "von_neumann"), ("frobenious", "frobenius")],
+)
+def test_a_slip_of_the_keys_gets_a_hint(slip, name):
+    assert f"Did you mean `{name}`?" in refusal(f"{slip}(A) >= 0")
+
+
+@pytest.mark.parametrize("side", ["z.T @ A @ z", "z @ A @ z", "z @ z", "tr(X.T @ X)", "form(z)"])
+def test_a_missing_conjugate_is_not_mended_by_the_real_part(side):
+    variables = VARIABLES | {"z": "vector(n, complex=True)"}
+    message = refusal(f"{side} >= 0", variables=variables, define={"form(v)": "v.T @ v"})
+    assert "`.H`" in message
+    assert "real(" not in message
+
+
+def test_only_an_assumed_equation_is_to_be_solved():
+    for keys in ({"claim": "tr(A) == 1"}, {"assume": "tr(A) != 1"}, {"assume": "n in [1]"}):
+        assert "solve" not in refusal(**keys)
 
 
 @pytest.mark.parametrize("span", ["2..5", "2...5", "2:5", "2 to 5"])

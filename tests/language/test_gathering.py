@@ -1,0 +1,63 @@
+"""Large arrays that are written entry by entry."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from proofs_check.exact import Exact, Verdict, decide
+from proofs_check.language import Statement, gathering
+
+ENTRIES = [
+    "prod(X[i, j] * u[k] for k in range(3))",
+    "prod(X[[i, j], [j, 0]])",
+    "sum(X[i, k] * conj(Y[j, k]) for k in range(4))",
+    "X[i, j] * H[i, j] - -u[i] + (s if i < j else x[j])",
+    "sum(X[[i, j]][:, [j, i]])",
+    "u[i] * conj(u[j])",
+    "exp(x[i]) * (i + j)",
+    "sum(x[k] * p[i] for k in range(j + 1))",
+]
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_gathering_keeps_values_and_facts(oracle, monkeypatch, entry):
+    expression = f"[[{entry} for j in range(3)] for i in range(4)]"
+    point = oracle.random_point(np.random.default_rng(0))
+    written, node = oracle.compiled(expression)
+    monkeypatch.setattr(gathering, "_FEWEST_ENTRIES", 2)
+    gathered, other = oracle.compiled(expression)
+    values = oracle.evaluate(gathered, point)
+    np.testing.assert_allclose(values[other], oracle.evaluate(written, point)[node])
+    assert other.facts == node.facts
+    for each, value in values.items():
+        assert oracle.holds("real", value) or not each.facts.real
+        assert oracle.holds("nonnegative", value) or not each.facts.nonnegative
+
+
+def test_an_entry_keeps_its_own_facts(oracle, monkeypatch):
+    monkeypatch.setattr(gathering, "_FEWEST_ENTRIES", 2)
+    define = {"W": "array([[u[i] * conj(u[j]) for j in range(4)] for i in range(4)])"}
+    assert oracle.compiled("W[1, 1]", define)[1].facts.nonnegative
+
+
+def test_the_schur_power_matrix_of_order_five():
+    """Shchesnovich's counterexample (2016) to the permanent-on-top conjecture."""
+    define = {
+        "P": "permutations(range(5))",
+        "S": "array([[prod(A[s[i], t[i]] for i in range(5)) for t in P] for s in P])",
+    }
+    variables = {"A": "psd(5, complex=True)"}
+    statement = Statement(
+        {"claim": "eig(S)[0] <= per(A)", "variables": variables, "define": define}
+    )
+    program = statement.program(statement.cells[0])
+    assert len(program.nodes) < 20
+
+    F = np.array([[4 - 2j, 2 + 3j, -4 + 4j, -3 - 4j, 1], [2 + 4j, 3j, 2 + 4j, 3j, -5 + 7j]])
+    A, P = F.conj().T @ F, np.array(list(permutations(range(5))))
+    spectrum = np.linalg.eigvalsh(A[P[:, None], P].prod(axis=-1))
+    witness = Exact(A.real.astype(int).tolist(), A.imag.astype(int).tolist())
+    decision = decide(program, {"A": witness})
+    assert (decision.verdict, decision.larger) == (Verdict.VIOLATED, "814016640")
+    assert decision.gap == pytest.approx(814016640 - spectrum[-1])

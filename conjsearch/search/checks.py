@@ -2,8 +2,10 @@
 
 import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
+from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,7 @@ from conjsearch.search.hunter import Hunter
 from conjsearch.search.optimizers import Stop, Stopped
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first, sample
 from conjsearch.search.starts import join, select
-from conjsearch.work import ChunkResult, Finding, Job, Status
+from conjsearch.work import ChunkResult, Finding, Job, Status, depth
 
 if TYPE_CHECKING:
     from conjsearch.witness import Outcome
@@ -26,8 +28,12 @@ _DOUBTFUL_CHECKS = 2
 _MILESTONES = [0, *(64 * 4**power for power in range(13))]
 # What one sample of every cell should cost, if one check each leaves room for more.
 _SAMPLE_SECONDS = 0.1
+# Rays take about so many checks. One cell's are followed at a greater cost if its gap stays wide.
+_CHECKS_ALONG_RAYS, _MOST_RAY_SECONDS, _SHORT = 16, 3.0, 1e-6
 # After a stop: how long a violation's check may go on, and when it is left behind unfinished.
 _FINISHING_SECONDS, _ABANDONING_SECONDS = 0.5, 1.2
+
+_Step = tuple[int, Callable[[], Finding | None]]  # a cell, and some checks in it
 
 
 class Sampling:
@@ -72,42 +78,66 @@ class Checks:
     ) -> tuple[list[Finding], set[int]]:
         """The findings, and the cells whose checks are not finished."""
         cells = sorted(shortlists)
+        steps: deque[_Step] = deque(
+            (cell, partial(self._candidates, cell, shortlists[cell]))
+            for cell in cells
+            if shortlists[cell].best
+        )
+        if with_samples and not self._job.gap:
+            steps += self._samples(shortlists) + self._rays(shortlists)
         found: dict[int, Finding] = {}
-        samples = {cell: self._sample(cell, shortlists[cell]) for cell in cells if with_samples}
-        unsettled = {cell for cell in cells if shortlists[cell].best or samples.get(cell)}
-
-        def steps() -> Iterator[tuple[int, Finding | None, bool]]:
-            """Each check's cell and finding, and whether it is that cell's last."""
-            for cell in cells:
-                if shortlists[cell].best:
-                    yield cell, self._candidates(cell, shortlists[cell]), not samples.get(cell)
-            was_widened = self._sampling.widened
-            for cell, chosen in samples.items():
-                if chosen and cell not in found:
-                    yield cell, self._dismissed(cell, chosen), True
-            if self._sampling.widened and not was_widened:
-                unsettled.update(wider := [cell for cell in samples if cell not in found])
-                for cell in wider:
-                    yield cell, self._dismissed(cell, self._sample(cell, shortlists[cell])), True
-
+        was_widened = self._sampling.widened
         try:
-            for cell, finding, is_last in steps():
-                if finding or is_last:
-                    unsettled.discard(cell)
+            while steps:
+                cell, step = steps[0]
+                finding = None if cell in found else step()
+                steps.popleft()
                 if finding:
                     found[cell] = finding
                     # Unless every cell is to be settled, one answer ends the hunt.
                     is_answer = finding.status is Status.CERTIFIED or self._job.gap
                     if (self._move and is_answer) or self._stop():
                         break
+                    if with_samples and self._sampling.widened and not was_widened:
+                        steps += self._samples(shortlists)
+                        was_widened = True
+            findings = list(found.values())
         except Stopped as cut:
-            return [*found.values(), *cut.args], unsettled
-        return list(found.values()), unsettled
+            findings = [*found.values(), *cut.args]
+        return findings, {cell for cell, _ in steps} - found.keys()
+
+    def _samples(self, shortlists: Mapping[int, Shortlist]) -> list[_Step]:
+        return [
+            (cell, partial(self._dismissed, cell, chosen))
+            for cell, shortlist in sorted(shortlists.items())
+            if (chosen := self._sample(cell, shortlist))
+        ]
+
+    def _rays(self, shortlists: Mapping[int, Shortlist]) -> list[_Step]:
+        """From the least gaps of the chunk, for as many cells as the cost allows."""
+        rows, reps = self._rows, self._rows.chunk.reps
+        if not is_milestone(reps):
+            return []
+        closest = [
+            min(s.closest, key=lambda c: rows.gap[c.row]) for s in shortlists.values() if s.closest
+        ]
+        closest.sort(key=lambda c: (rows.gap[c.row], c.row))
+        # A descent that ends well short of equality may have met the end of float64.
+        short = [c for c in closest if depth(rows.gap[c.row], rows.magnitude[c.row]) > _SHORT]
+        if not (chosen := closest if reps.start else short):
+            return []
+        cost = _CHECKS_ALONG_RAYS * self._check_cost(rows.cell[chosen[0].row])
+        chosen = chosen[: int(_SAMPLE_SECONDS / cost)] or short[: cost < _MOST_RAY_SECONDS]
+        return [(int(rows.cell[c.row]), partial(self._follow_rays, c)) for c in chosen]
+
+    def _follow_rays(self, candidate: Candidate) -> Finding | None:
+        cell, point = self._rows.cell[candidate.row], self._hunter.variables(candidate.start)
+        statuses, finding = self._check(int(cell), [point], along_rays=True)
+        self._mark([candidate], statuses, Status.CERTIFIED, Status.UNCHECKED)
+        return finding
 
     def _candidates(self, cell: int, shortlist: Shortlist) -> Finding | None:
         """Check what passed the screen."""
-        if not shortlist.best:
-            return None
         best = first(shortlist.best, LONGEST)
         finding, as_they_ended = self._deepened(cell, best)
         if finding or self._job.gap:
@@ -121,8 +151,6 @@ class Checks:
 
     def _sample(self, cell: int, shortlist: Shortlist) -> list[Candidate]:
         """Starts that did not pass the screen, and that floats may have misjudged."""
-        if self._job.gap:
-            return []
         # Ties are the rule near an equality, and suspect only where floats see little else.
         blind = shortlist.blind if 2 * shortlist.blind_starts >= shortlist.starts else []
         chosen: list[Candidate] = []
@@ -142,11 +170,14 @@ class Checks:
         return finding
 
     def _sample_size(self, cell: int) -> int:
-        from conjsearch.witness.trials import check_cost
+        cost = 2 * self._check_cost(cell) * len(self._job.statement.cells)
+        return min(max(int(_SAMPLE_SECONDS / cost), 1), CHECKS)
+
+    def _check_cost(self, cell: int) -> float:
+        from conjsearch.witness.costs import check_cost
 
         statement = self._job.statement
-        cost = check_cost(statement.program(statement.cells[cell]))
-        return min(max(int(_SAMPLE_SECONDS / (2 * cost * len(statement.cells))), 1), CHECKS)
+        return check_cost(statement.program(statement.cells[cell]))
 
     def _deepened(self, cell: int, best: list[Candidate]) -> tuple[Finding | None, set[int]]:
         """Check the best once they have descended further. Also says which had not moved."""
@@ -189,7 +220,7 @@ class Checks:
                 self._rows.status[candidate.row] = status.code
 
     def _check(
-        self, cell: int, points: list[dict[str, np.ndarray]]
+        self, cell: int, points: list[dict[str, np.ndarray]], along_rays: bool = False
     ) -> tuple[Sequence[Status], Finding | None]:
         """The statuses of the first few points, and what they proved.
 
@@ -216,6 +247,7 @@ class Checks:
                         lambda: self._stop() if unshrunk else self._out_of_time(),
                         move=self._move,
                         simplify=self._job.shrink,
+                        along_rays=along_rays,
                         on_certified=unshrunk.append,
                     )
                 )

@@ -30,6 +30,7 @@ def confirm(
     *,
     move: bool,
     simplify: bool = True,
+    along_rays: bool = False,
     on_certified: Callable[[Finding], None] | None = None,
 ) -> Outcome:
     """Check float candidates in order until one is certified, and shrink that one.
@@ -37,15 +38,17 @@ def confirm(
     A candidate is rejected only by an exact check; if nothing was decided it stays unchecked.
     `on_certified` is given the first certificate before shrinking begins. With `move`, the witness
     may end in a smaller cell. Once `stop()` is true, what has been certified is returned.
+    With `along_rays`, what is checked is not the points but the rays that lead on from them.
     """
     examiner = Examiner(statement, cell, stop)
+    examine = examiner.follow_rays if along_rays else examiner.examine
     statuses = [Status.UNCHECKED] * len(points)
     finding = None
     with np.errstate(all="ignore"):
         for position, floats in enumerate(points):
             if stop():
                 break
-            status, document, check = examiner.examine(floats)
+            status, document, check = examine(floats)
             statuses[position] = status
             if document and (check or finding is None):
                 finding = Finding(statement.cells.index(cell), status, document)

@@ -14,6 +14,7 @@ from conjsearch.witness.costs import check_cost
 from conjsearch.witness.documents import certificate_document, float_document, storable_document
 from conjsearch.witness.equality import solved_readings
 from conjsearch.witness.interruptions import Stopped, surviving
+from conjsearch.witness.rays import falls_without_end
 from conjsearch.witness.readings import (
     first_readings,
     full_readings,
@@ -72,6 +73,23 @@ class Examiner:
                 return Result(Status.UNCONFIRMED, document)
         return Result(Status.REJECTED if settled else Status.UNCHECKED)
 
+    def follow_rays(self, floats: Floats) -> Result:
+        """Look beyond the point. It stays unchecked if the gap falls for as far as can be seen."""
+        checks: list[Check] = []
+
+        def gap_at(point: Point) -> float | None:
+            checks.append(check := self._check_point(point, thorough=True))
+            if check.certificate:
+                raise Stopped
+            return check.decision.gap if check.decision and check.answer is Answer.HOLDS else None
+
+        endless = False
+        with surviving("following a ray"):
+            endless = falls_without_end(self._program.domains, floats, gap_at)
+        if checks and checks[-1].certificate:
+            return Result(Status.CERTIFIED, checks[-1].certificate, checks[-1])
+        return Result(Status.UNCHECKED if endless else Status.NO_VIOLATION)
+
     def _gather(self, floats: Floats, checks: list[Check]) -> bool:
         """Add checks up to the first certificate. Whether they clear the candidate."""
         domains = self._program.domains
@@ -91,7 +109,9 @@ class Examiner:
                 return False
             answers.append(checks[-1].answer)
             faithful += answers[-1:] * keeps_tiny
-        settled = Answer.HOLDS in faithful or set(faithful) == {Answer.OUTSIDE}
+        # A rounding that misses the assumptions, an equation above all, disproves nothing.
+        undefined = set(faithful) == {Answer.OUTSIDE} and not self._program.assumptions
+        settled = Answer.HOLDS in faithful or undefined
         too_long = not settled or Answer.VIOLATED in answers
         if too_long and certifies(short_readings(self._program, floats)):
             return False
@@ -113,6 +133,9 @@ class Examiner:
     def _check(self, drafts: Drafts, thorough: bool) -> Check:
         if (point := snap_point(drafts, self._poll)) is None:
             return Check(Answer.UNKNOWN)
+        return self._check_point(point, thorough)
+
+    def _check_point(self, point: Point, thorough: bool) -> Check:
         key = fingerprint(point)
         known = self._checks.get(key)
         if known is None or (thorough and known.answer is Answer.UNKNOWN):

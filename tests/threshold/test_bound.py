@@ -11,7 +11,7 @@ import conjsearch as cs
 from conjsearch.cli import main
 from conjsearch.threshold.line import Line, written
 from proofs_check.certificate import read_certificate
-from proofs_check.exact import Verdict, decide
+from proofs_check.exact import Exact, Verdict, decide
 
 # By Cauchy and Schwarz, these hold just when c >= √5, and just when c <= -√5.
 ABOVE = cs.Conjecture("x[0] + 2 * x[1] <= c * norm(x, 2)", {"x": "vector(2)"})
@@ -135,3 +135,50 @@ def test_the_command_takes_a_typed_claim(tmp_path, capsys, monkeypatch):
     assert main(["bound", *words, "--json", "--out", str(tmp_path)]) == 0
     assert json.loads(capsys.readouterr().out)["bracket"] == [0.2, 0.3]
     assert main(["verify", str(tmp_path)]) == 0
+
+
+def test_an_end_where_no_point_meets_the_assumptions_closes_no_bracket(tmp_path, capsys):
+    words = ["--claim", "x <= 1", "--var", "x=box(0, 2)", "--assume", "x >= c", "--param", "c"]
+    assert main(["bound", *words, "--between=0,5", "--starts=64", f"--out={tmp_path}"]) == 4
+    printed = capsys.readouterr().out
+    assert "it fails up to c = 2. Beyond that, no point was found that meets the assump" in printed
+    assert "equation" not in printed
+
+
+def test_an_end_with_violations_left_open_closes_no_bracket(tmp_path):
+    circle = ["x * x + y * y <= 3", "x * x + y * y >= 3"]  # it has no rational point
+    conjecture = cs.Conjecture("x + y <= c", {"x,y": "real()"}, assume=circle)
+    result = cs.bound(conjecture, "c", (0, 3), starts=64, out=tmp_path)
+    assert (result.status, result.bracket, list(result.inconclusive)) == ("inconclusive", None, [0])
+
+
+def test_a_constant_on_a_circle_is_right_or_has_no_bracket(tmp_path):
+    circle = ["x**2 + y**2 <= 1", "x**2 + y**2 >= 1"]
+    conjecture = cs.Conjecture("x + y <= c", {"x,y": "real()"}, assume=circle)
+    result = cs.bound(conjecture, "c", (0, 2), starts=200, out=tmp_path)
+    assert result.bracket is None or result.bracket[0] < 2**0.5 < result.bracket[1]
+
+
+@pytest.mark.parametrize(
+    ("claim", "variables", "far", "status"),
+    [
+        ("relative_entropy(R, S) <= c", {"R,S": "density(2)"}, 200, "both-fail"),
+        ("-log(1 - x) <= c", {"x": "box(0, 1)"}, 200, "both-fail"),
+        # No certificate has the digits for the far end.
+        ("-log(1 - x) <= c", {"x": "box(0, 1)"}, 10**6, "inconclusive"),
+    ],
+)
+def test_the_end_of_float64_is_no_threshold(tmp_path, claim, variables, far, status):
+    result = cs.bound(cs.Conjecture(claim, variables), "c", (1, far), starts=64, out=tmp_path)
+    assert (result.status, result.bracket) == (status, None)
+
+
+def test_no_end_is_contradicted_by_a_witness_in_hand(bound, monkeypatch):
+    """The search never sees the spike at 1/2, but shrinking lands on it."""
+    spike = cs.Conjecture("x + exp(-((1e9 * (x - 1/2)) ** 2)) <= c", {"x": "box(0, 0.6)"})
+    half = {"x": Exact(Fraction(1, 2))}
+    monkeypatch.setattr("conjsearch.threshold.witnesses.shrink", lambda *a, **k: (None, half))
+    result = bound(spike, (0, 2), tolerance=0.01)
+    assert result.bracket == (Fraction("1.49"), Fraction("1.5"))
+    monkeypatch.undo()
+    assert bound(spike, (0, 2), tolerance=0.01, seed=1).bracket == result.bracket

@@ -1,0 +1,98 @@
+"""Going on in exact arithmetic where floats run out: towards a boundary, or towards infinity."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from conjsearch.witness.arrays import Floats, partwise, scaled
+from conjsearch.witness.lattices import FINEST, Decimals, Simplest
+from conjsearch.witness.snapping import Draft, drafts_of, snap_point
+from proofs_check.domains import Constraint, Domain
+from proofs_check.exact import Exact, Point
+
+# Each step along a ray multiplies the distance from its anchor by 10 to one of these powers.
+INWARDS = (-8, -32, -128, -512, -2048)
+OUTWARDS = (4, 16, 64, 256)
+# How near a boundary, or a simple point, a descent must have come for a ray to lead there.
+NEAR = 1e-6
+_MOST_ALONE = 3  # variables that are also tried one at a time
+_UNBOUNDED = {
+    *(Constraint.HERMITIAN, Constraint.PSD, Constraint.DEFINITE, Constraint.METRIC),
+    *(Constraint.POSITIVE, Constraint.NONNEGATIVE, Constraint.ZERO_DIAGONAL),
+}
+_CLOSURES = {Constraint.DEFINITE: Constraint.PSD, Constraint.POSITIVE: Constraint.NONNEGATIVE}
+
+
+def falls_without_end(
+    domains: Mapping[str, Domain], floats: Floats, gap_at: Callable[[Point], float | None]
+) -> bool:
+    """Follow each ray from the point while the gap falls no slower. Whether it never slowed."""
+    origin = snap_point(drafts_of(domains, floats, FINEST))
+    if origin is None or (first_gap := gap_at(origin)) is None:
+        return False
+    endless = False
+    for anchors, powers in _rays(domains, floats, origin):
+        gap, falls = first_gap, [1e-9 * abs(first_gap)]
+        for power in powers:
+            if (next_gap := gap_at(_along(origin, anchors, Fraction(10) ** power))) is None:
+                endless |= len(falls) > 3  # the checker has run out too
+                break
+            if not gap - next_gap > 0.9 * falls[-1]:
+                break
+            gap, falls = next_gap, [*falls, gap - next_gap]
+        else:
+            endless = True
+    return endless
+
+
+def _along(origin: Point, anchors: Point, share: Fraction) -> Point:
+    def between(anchor: np.ndarray, start: np.ndarray) -> np.ndarray:
+        return anchor + share * (start - anchor)
+
+    return {**origin, **{name: partwise(between, anchors[name], origin[name]) for name in anchors}}
+
+
+def _rays(
+    domains: Mapping[str, Domain], floats: Floats, origin: Point
+) -> Iterator[tuple[Point, tuple[int, ...]]]:
+    """For the variables that move, the anchor of each; and the steps."""
+    for limit in (_of_lower_rank, _simplest):
+        anchors = {
+            name: limit(_closure(d), np.asarray(floats[name])) for name, d in domains.items()
+        }
+        for some in _together_and_alone({n: a for n, a in anchors.items() if a is not None}):
+            yield some, INWARDS
+    cones = [name for name, domain in domains.items() if domain.constraints <= _UNBOUNDED]
+    for some in _together_and_alone({name: scaled(origin[name], Fraction(0)) for name in cones}):
+        yield some, OUTWARDS
+        yield some, INWARDS
+
+
+def _together_and_alone(anchors: Point) -> Iterator[Point]:
+    if anchors:
+        yield anchors
+    if 1 < len(anchors) <= _MOST_ALONE:
+        yield from ({name: anchor} for name, anchor in anchors.items())
+
+
+def _closure(domain: Domain) -> Domain:
+    return replace(domain, constraints=frozenset(_CLOSURES.get(c, c) for c in domain.constraints))
+
+
+def _of_lower_rank(domain: Domain, array: np.ndarray) -> Exact | None:
+    if Constraint.PSD not in domain.constraints:
+        return None
+    draft = Draft.of(domain, array, Decimals(8), factored=True, cutoff=NEAR)
+    return draft.snap() if draft.singular else None
+
+
+def _simplest(domain: Domain, array: np.ndarray) -> Exact | None:
+    """With an entry on a whole number or a simple fraction that the point has all but reached."""
+    twelfths = np.abs(array * 12 - np.round(array * 12))
+    if not np.any((twelfths > 0) & (twelfths < 12 * NEAR)):
+        return None
+    return Draft.of(domain, array, Simplest(NEAR) if array.size < 100 else Decimals(6)).snap()

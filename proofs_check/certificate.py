@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ import numpy as np
 from proofs_check.errors import BadInput
 from proofs_check.exact import Exact, Point
 from proofs_check.language import Cell, Statement
+from proofs_check.language.tables import normalise
 
 FORMAT = 1
 MAX_FILE_BYTES = 16 << 20
@@ -128,7 +130,7 @@ def from_document(document: Any) -> Certificate:
         elif not isinstance(document[key], Mapping):
             raise BadInput(f"{key} must be a JSON object, not {_show(document[key])}")
 
-    statement = Statement.from_mapping(document["conjecture"], origin="conjecture")
+    statement = _statement(document["conjecture"])
     parameters = {name: _read_parameter(name, x) for name, x in document["parameters"].items()}
     cell = statement.find_cell(parameters)
     domains, witness = statement.program(cell).domains, document["witness"]
@@ -141,6 +143,16 @@ def from_document(document: Any) -> Certificate:
     reader = _ArrayReader()
     point = {name: reader.array(name, witness[name], domains[name].shape) for name in domains}
     return Certificate(statement, cell, point)
+
+
+def _statement(mapping: Mapping[str, Any]) -> Statement:
+    """The certificates of one run share a statement, whose grid is then expanded once."""
+    return _parsed(json.dumps(normalise(mapping, "conjecture")))
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str) -> Statement:
+    return Statement.from_mapping(json.loads(text), origin="conjecture")
 
 
 def _check_nesting(document: Any) -> None:

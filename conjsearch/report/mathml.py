@@ -308,8 +308,6 @@ class Typesetter:
                 )
             case "eye", [size] if "I" not in self._declared:
                 return Formula(tag("msub", tag("mi", "I"), self._script(size)))
-            case "eig" | "singular_values", _:
-                self.legend["Eigenvalues and singular values are in descending order."] = None
             case _, _ if name in _RENAMED:
                 return self._applied(upright(_RENAMED[name]), arguments)
         return None

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from conjsearch.readings import describe, telling_cells
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.report.mathml import Typesetter, fenced, listed, operator
-from proofs_check.language import Statement, describe
+from proofs_check.language import Statement
+from proofs_check.language.description import notes
 
 
 def statement_section(statement: Statement, is_function: bool) -> Markup:
@@ -29,11 +31,14 @@ def statement_section(statement: Statement, is_function: bool) -> Markup:
 
 def _terms(statement: Statement, typesetter: Typesetter) -> Iterator[tuple[str, Content]]:
     outline = statement.outline
-    domains = statement.program(statement.cells[0]).domains
+    cells = telling_cells(statement)
+    domains = statement.program(cells[0]).domains
     for text in dict.fromkeys(domain.text for domain in outline.variables.values()):
         names = [name for name, domain in outline.variables.items() if domain.text == text]
         symbols = tag("math", listed(map(typesetter.symbol, names)))
         field = "complex" if domains[names[0]].complex else "real"
+        if any(statement.program(cell).domains[names[0]].rank for cell in cells):
+            field += ", of at most that rank"
         yield "for all", [symbols, " in ", tag("code", text), tag("span.quiet", f", {field}")]
     for assumption in outline.assume:
         yield "assuming", typesetter.formula(assumption)
@@ -47,3 +52,6 @@ def _terms(statement: Statement, typesetter: Typesetter) -> Iterator[tuple[str, 
         yield "at", [symbol, " = ", ", ".join(value.text for value in values)]
     for condition in outline.where:
         yield "provided", tag("code", condition.text)
+    for label, remark in notes(statement, cells):
+        if label == "Here":  # the formula itself marks what is entrywise
+            yield "here", tag("span.quiet", remark)

@@ -2,7 +2,8 @@
 
 Read in this order: `work`, `scalars` and `values` (the arithmetic); `entrywise`, `reductions`,
 `linear`, `spectra`, `matrix_functions` and `premises` (the primitives); `polynomials` and
-`identities`; `evaluation`, `membership` and `decision`.
+`identities`; `evaluation`, `membership` and `decision`. A point that those leave undecided goes on
+to `radicals`, `algebra`, `degeneracy` and `close_look`.
 
 No verdict depends on `eigenvectors` being right.
 """

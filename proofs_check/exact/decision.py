@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from proofs_check.domains import Domain
+from proofs_check.exact.close_look import CloseLook
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.points import Exact, Point
@@ -23,6 +25,8 @@ from proofs_check.graph import Comparison, Program
 DEFAULT_BITS = 4096
 # Sides that still overlap at this precision are worth testing for an identity.
 _IDENTITY_BITS = 256
+# A verdict that took more is not worth repeating for the sake of more digits.
+_DISPLAY_STEPS = 100_000_000
 
 
 class Verdict(StrEnum):
@@ -67,19 +71,31 @@ def decide(
         raise ValueError(f"the point gives {sorted(point)}, not {sorted(program.domains)}")
     values = {name: Value.of(exact) for name, exact in point.items()}
     decision = Decision(Verdict.UNDECIDED, "")
+    close_steps = 0  # a budget of their own, so that close looks never cost a pass its verdict
     for work in _passes(max_bits, max_steps):
         decided = decision.verdict is not Verdict.UNDECIDED
         try:
             with precision(work.bits):
-                latest = _decide_once(work, program, values, first=not decision.bits)
+                latest = _decide_once(work, program, values, Evaluation, not decision.bits)
         except Exhausted as error:
             earlier = f"; before that, {decision.reason}" if decision.bits else ""
             return decision if decided else replace(decision, reason=f"{error}{earlier}")
+        is_due = latest.looks_violated or work.bits in (
+            _IDENTITY_BITS,
+            max(max_bits, _IDENTITY_BITS),
+        )
+        if latest.verdict is Verdict.UNDECIDED and is_due:
+            close = Work(work.bits, close_steps, max_steps)
+            with suppress(Exhausted), precision(work.bits):
+                closer = _decide_once(close, program, values, CloseLook, first=False)
+                latest = latest if closer.verdict is Verdict.UNDECIDED else closer
+            close_steps = close.steps
         if not decided or latest.verdict is decision.verdict:
             decision = latest
         if decision.verdict is Verdict.OUTSIDE:
             break
-        if decision.verdict is not Verdict.UNDECIDED and work.bits >= display_bits:
+        is_enough = work.bits >= display_bits or work.steps > _DISPLAY_STEPS
+        if decision.verdict is not Verdict.UNDECIDED and is_enough:
             break
     return decision
 
@@ -106,7 +122,13 @@ def _passes(max_bits: int, max_steps: int | None = None) -> Iterator[Work]:
         yield work
 
 
-def _decide_once(work: Work, program: Program, point: Mapping[str, Value], first: bool) -> Decision:
+def _decide_once(
+    work: Work,
+    program: Program,
+    point: Mapping[str, Value],
+    evaluate: type[Evaluation],
+    first: bool,
+) -> Decision:
     unproved = []
     try:
         for name, domain in program.domains.items():
@@ -119,7 +141,7 @@ def _decide_once(work: Work, program: Program, point: Mapping[str, Value], first
             if fault is not None:
                 reason = f"{name} is outside its domain, {domain.kind}: {fault}"
                 return Decision(Verdict.OUTSIDE, reason, bits=work.bits)
-        evaluation = Evaluation(work, program.nodes, point)
+        evaluation = evaluate(work, program.nodes, point)
     except Undefined as error:
         return Decision(Verdict.OUTSIDE, str(error), bits=work.bits)
 

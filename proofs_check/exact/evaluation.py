@@ -69,6 +69,9 @@ class Evaluation:
         self.values: dict[Node, Any] = {}  # a Value, or a float for an infinite constant
         self.unproved: list[str] = []  # why it is not certain that every node has a value
         self.identities = Identities(work, self.values)
+        self.extend(nodes)
+
+    def extend(self, nodes: Iterable[Node]) -> None:
         # NumPy would warn of the floating-point flags that flint's own estimates leave behind.
         with np.errstate(all="ignore"):
             for node in nodes:

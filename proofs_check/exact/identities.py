@@ -29,7 +29,7 @@ from proofs_check.graph import Node, Op
 _NODE_ALLOWANCE = 100_000
 _PASS_ALLOWANCE = 1_000_000
 
-_NOUGHT = Polynomial(())
+NOUGHT = Polynomial(())
 _ARITHMETIC: dict[Op, Callable[..., Value]] = {
     **REARRANGEMENTS,
     Op.REQUIRE: lambda node, x: x,
@@ -48,13 +48,14 @@ _ENTRYWISE = {Op.POWER: 0, Op.EXP: 0, Op.LOG: 0, Op.XLOGX: 0, Op.ABS: 1, Op.COS:
 class Identities:
     """The forms of the nodes of one evaluation, worked out when they are asked for."""
 
-    def __init__(self, work: Work, values: Mapping[Node, Any]) -> None:
+    def __init__(self, work: Work, values: Mapping[Node, Any], effort: int = 1) -> None:
         self._work = work
         self._values = values
         self._forms: dict[Node, Value] = {}
         self._results: dict[Hashable, Value] = {}
         self._unknowns: dict[Hashable, int] = {}
-        self._allowance = _PASS_ALLOWANCE
+        self._allowance = effort * _PASS_ALLOWANCE
+        self._node_allowance = effort * _NODE_ALLOWANCE
 
     def equal(self, left: Node, right: Node) -> np.ndarray:
         """Where two real nodes of one shape are proved equal."""
@@ -69,10 +70,10 @@ class Identities:
         facts = value.facts
         if len(node.shape) == 2 and _key(form) == _key(form.adjoint()):
             facts = replace(facts, hermitian=True)
-        re = np.where(form.re == _NOUGHT, ZERO, value.re)
-        if form.im is None or (form.im == _NOUGHT).all():
+        re = np.where(form.re == NOUGHT, ZERO, value.re)
+        if form.im is None or (form.im == NOUGHT).all():
             return Value(re, None, value.height, facts)
-        return Value(re, np.where(form.im == _NOUGHT, ZERO, value.imag), value.height, facts)
+        return Value(re, np.where(form.im == NOUGHT, ZERO, value.imag), value.height, facts)
 
     def form(self, root: Node) -> Value | None:
         """A `Value` of polynomials, or None if it would take too long to find."""
@@ -89,7 +90,7 @@ class Identities:
                 pending += [node, *missing]
             else:
                 found = self._expand(node) if parts else self._opaque(node, node)
-                self._forms[node] = _with_known(found, self._values[node])
+                self._forms[node] = with_known(found, self._values[node])
         self._allowance -= sum(x.length for x in self._forms[root].numbers())
         return self._forms[root] if self._allowance >= 0 else None
 
@@ -101,9 +102,9 @@ class Identities:
 
     def _expand(self, node: Node) -> Value:
         op, forms = node.op, [self._forms[part] for part in self._parts(node)]
-        cost = _cost(node, forms)
-        self._allowance -= min(cost, sum(form.re.size for form in forms) + _NODE_ALLOWANCE)
-        if cost > _NODE_ALLOWANCE:
+        cost = _cost(node, forms, self._node_allowance)
+        self._allowance -= min(cost, sum(form.re.size for form in forms) + self._node_allowance)
+        if cost > self._node_allowance:
             return self._opaque(node, node)
         if op in _ARITHMETIC:
             return _ARITHMETIC[op](node, *forms)
@@ -112,7 +113,7 @@ class Identities:
         if op is Op.DIVIDE:
             inverse = self._entrywise(Op.POWER, forms[1], Value(Polynomial.of(-ONE)))
             divisor = self._values[node.args[1]]
-            return forms[0] * _with_known(inverse, reciprocal(self._work, divisor))
+            return forms[0] * with_known(inverse, reciprocal(self._work, divisor))
         if op in (Op.MIN, Op.MAX, Op.PROD) and forms[0].im is None:
             lines = lines_of(forms[0].re, node.attrs[0]).reshape(prod(node.shape), -1)
             keys: list[Hashable] = [(op, frozenset(Counter(line).items())) for line in lines]
@@ -132,11 +133,11 @@ class Identities:
         if name not in self._results:
             blank = filled(node.shape, ZERO)
             fresh = Value(blank, blank).entrywise(lambda _: self._unknown(object()))
-            self._results[name] = _with_known(fresh, self._values[node])
+            self._results[name] = with_known(fresh, self._values[node])
         return self._results[name]
 
     def _entrywise(self, op: Op, form: Value, exponent: Value | None = None) -> Value:
-        t = filled((), _NOUGHT) if exponent is None else exponent.re
+        t = filled((), NOUGHT) if exponent is None else exponent.re
         im = each(Polynomial.of, form.imag)
         return Value(*np.frompyfunc(partial(self._function, op), 3, 2)(form.re, im, t))
 
@@ -150,12 +151,12 @@ class Identities:
         if len(t.terms) == 1 and not t.terms[0][0] and is_integer(t.terms[0][1]):
             parity = -1 if t.terms[0][1].p % 2 == 1 else 1
         sign, x = x.oriented() if parity else (1, x)
-        return self._unknown((op, x, t)) * fmpq(parity if sign < 0 else 1), _NOUGHT
+        return self._unknown((op, x, t)) * fmpq(parity if sign < 0 else 1), NOUGHT
 
 
-def _cost(node: Node, forms: list[Value]) -> int:
+def _cost(node: Node, forms: list[Value], allowance: int) -> int:
     entries = prod(node.shape) + sum(form.re.size for form in forms)
-    if entries > _NODE_ALLOWANCE:
+    if entries > allowance:
         return entries
     lengths = [max(x.length for x in form.numbers()) for form in forms]
     if node.op is Op.MATMUL:
@@ -169,12 +170,12 @@ def _key(form: Value) -> Hashable:
     return form.shape, tuple(form.re.flat), tuple(map(Polynomial.of, form.imag.flat))
 
 
-def _with_known(form: Value, value: Value) -> Value:
+def with_known(form: Value, value: Value) -> Value:
     """The form, improved by the value's rational entries and by its being Hermitian."""
 
     def better(entry: Polynomial | fmpq, number: Real) -> Polynomial:
         if number == ZERO:
-            return _NOUGHT
+            return NOUGHT
         return Polynomial.of(number if type(number) is fmpq else entry)
 
     merge = np.frompyfunc(better, 2, 1)
@@ -184,5 +185,5 @@ def _with_known(form: Value, value: Value) -> Value:
         re = np.where(rows > columns, re.swapaxes(-1, -2), re)
         if im is not None:
             im = np.where(rows > columns, -im.swapaxes(-1, -2), im)
-            im = np.where(rows == columns, filled((), _NOUGHT), im)
+            im = np.where(rows == columns, filled((), NOUGHT), im)
     return Value(re, im)

@@ -28,6 +28,13 @@ class Polynomial:
         """About how many machine words it takes."""
         return 1 + sum(len(m) + 1 + c.height_bits() // 64 for m, c in self.terms)
 
+    @property
+    def constant(self) -> fmpq | None:
+        """Its value, if it has no unknown."""
+        if not self.terms:
+            return fmpq(0)
+        return None if self.terms[-1][0] else self.terms[0][1]
+
     def oriented(self) -> tuple[int, Polynomial]:
         """A sign s and s times this, where the second is the same for p and -p."""
         return (-1, -self) if self.terms and self.terms[0][1] < 0 else (1, self)

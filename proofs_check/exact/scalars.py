@@ -108,7 +108,7 @@ def _power_near_zero(work: Work, x: Real, t: Real) -> Real:
 def _positive_power(work: Work, x: Real, t: Real) -> Real:
     if type(x) is fmpq and type(t) is fmpq:
         work.spend(2, x.height_bits())
-        root = _rational_root(x, int(t.q))
+        root = rational_root(x, int(t.q))
         if root is not None and (height := root.height_bits() * abs(int(t.p))) <= work.max_height:
             work.spend(1, height)
             return root ** int(t.p)
@@ -119,8 +119,9 @@ def _positive_power(work: Work, x: Real, t: Real) -> Real:
     return clamp(arb(x) ** arb(t))
 
 
-def _rational_root(x: fmpq, degree: int) -> fmpq | None:
-    if degree == 1:
+def rational_root(x: fmpq, degree: int) -> fmpq | None:
+    """The root of an x > 0, if it is rational."""
+    if degree == 1 or x == ONE:
         return x
     if degree > x.height_bits():
         return None

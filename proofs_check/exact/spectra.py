@@ -124,7 +124,7 @@ def rank(work: Work, matrix: fmpq_mat) -> int:
 
 
 def diagonal_of(value: Value) -> list[Real] | None:
-    """The diagonal of a Hermitian matrix whose other entries are exactly 0."""
+    """The diagonal of a real square matrix whose other entries are exactly 0."""
     n = len(value.re)
     if value.im is None and all(x == ZERO for k, x in enumerate(value.re.flat) if k % (n + 1)):
         return value.re.diagonal().tolist()

@@ -71,6 +71,10 @@ class Statement:
     def cells(self) -> tuple[Cell, ...]:
         return tuple(self._settings)
 
+    @cached_property
+    def _by_parameters(self) -> dict[Cell, Cell]:
+        return {cell: cell for cell in self.cells}
+
     def program(self, cell: Cell) -> Program:
         return self.elaboration(cell).program
 
@@ -103,9 +107,8 @@ class Statement:
         texts = {
             name: _one_value(reader, parameters[name], f"{place}: {name}").text for name in names
         }
-        for cell in self.cells:
-            if cell.parameters == texts:
-                return cell
+        if cell := self._by_parameters.get(Cell(texts, {})):
+            return cell
         raise BadInput(f"{place}: {quoted(Cell(texts, {}).label)} is not a cell of the grid.")
 
     def with_settings(self, settings: Mapping[str, Sequence[Any]]) -> Statement:

@@ -159,3 +159,16 @@ def test_format_array():
         "A[0] = [[  1, -20],",
         "        [1/3,   4]]",
     ]
+
+
+def test_certificates_of_one_statement_share_it_and_no_others_do(certificate):
+    def read(*grid):
+        document = certificate("x <= a", x=("real()", 5))
+        document["conjecture"]["grid"], document["parameters"] = {"a": list(grid)}, {"a": "2"}
+        return from_document(document)
+
+    assert read(1, 2).statement is read(1, 2).statement
+    assert read(2, 1).statement.cells[0] == read(1, 2).cell
+    assert read(1, 2).cell.numbers == {"a": 2}
+    with pytest.raises(BadInput, match="must be a number"):
+        read(True, 2)

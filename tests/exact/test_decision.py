@@ -133,7 +133,7 @@ def test_relative_entropy_of_singular_states_after_a_channel(judge, channel):
 
 
 def test_division_by_a_hidden_zero_is_undecided(judge):
-    decision = judge("0 / (sqrt(x) * sqrt(x) - x) >= 1", x=("positive()", 2))
+    decision = judge("0 / (exp(log(x)) - x) >= 1", x=("positive()", 2))
     assert (decision.verdict, decision.looks_violated) == (Verdict.UNDECIDED, False)
     assert decision.margin is None
 

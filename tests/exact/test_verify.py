@@ -221,3 +221,12 @@ def test_a_run_folder_stands_for_its_certificates(tmp_path, capsys):
         document = {"format": 1, "conjecture": statement, "parameters": {}, "witness": {"x": x}}
         (folder / f"cell{x}.json").write_text(json.dumps(document))
         assert status(tmp_path) == status(folder) == expected
+
+
+def test_the_verdict_names_an_entrywise_reading(run, certificate):
+    document = certificate("tr(A * A) >= tr(A @ A)", A=("psd(2)", [[2, 1], [1, 1]]))
+    status, out, _ = run(document)
+    assert status == 0
+    assert out.splitlines()[-1].endswith("false at this point, with `A * A` read entrywise")
+    [record] = json.loads(run(document, options=["--json"])[1])
+    assert record["reading"] == "with `A * A` read entrywise"

@@ -94,7 +94,7 @@ def make_request(
     if out is not None and not os.fspath(out):
         raise BadInput("--out is the run's folder, and cannot be empty. Try --out runs/first.")
     if address and address != "auto":
-        _check_reachable(address)
+        address = _reached(address)
     _choice("--device", device, ("auto", "cpu", "gpu"))
     workers = None if workers is None else _integer("--workers", workers, 1, MAX_WORKERS)
 
@@ -184,16 +184,21 @@ def _is_address(address: Any) -> bool:
     return isinstance(address, str) and bool(re.fullmatch(r"auto|[\w.:\[\]-]+:\d{1,5}", address))
 
 
-def _check_reachable(address: str) -> None:
-    """Ray itself would keep trying for minutes."""
+def _reached(address: str) -> str:
+    """The head's address, once it has answered. Ray itself would keep trying for minutes."""
     host, _, port = address.rpartition(":")
     try:
-        socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+        with socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS) as connection:
+            number = connection.getpeername()[0]
     except (OSError, OverflowError, UnicodeError) as error:
         raise BadInput(
             f"--address must be that of a running Ray head, but {address} does not answer "
             f"({error}). Use the address that `ray start --head` printed."
         ) from error
+    if os.environ.get("RAY_USE_TLS"):
+        return address  # the head's certificate may hold its name alone
+    # Given a name, Ray asks the name servers at each connection, even for one in /etc/hosts.
+    return f"[{number}]:{port}" if ":" in number else f"{number}:{port}"
 
 
 def _integer(label: str, value: Any, low: int, high: int) -> int:

@@ -25,7 +25,9 @@ search = { strategy = "descent" }
 # one, a name server's or a metadata address included.
 HOSTS = """
 set -e
-hostname 10.77.0.1
+hostname first
+printf '127.0.0.1 localhost\\n10.77.0.1 first\\n' >hosts
+mount --bind hosts /etc/hosts
 unshare --net sleep 1000 >/dev/null & export second=$!
 while [ "$(readlink /proc/$second/ns/net)" = "$(readlink /proc/$$/ns/net)" ]; do sleep 0.01; done
 ip link add cable type veth peer name cable netns $second
@@ -78,7 +80,7 @@ def test_the_slurm_script_outlives_a_node_and_contacts_no_other_host(durability,
     Path("job.sh").write_text(script)
     Path("claim.toml").write_text(CLAIM)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    command = ["unshare", "-rnu", "bash", "-c", HOSTS]
+    command = ["unshare", "-rnum", "bash", "-c", HOSTS]
     with subprocess.Popen(command, env=job_environment, **pipes) as head:
         try:
             second = int(head.stdout.readline())

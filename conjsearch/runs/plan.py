@@ -19,6 +19,7 @@ LONGEST_SECONDS = 2.0
 MOST_ROWS = 2**15  # a chunk waits in memory whole; only the wide lanes of a GPU get more
 PORTFOLIO_CYCLE = 64  # reps after which the portfolio's members repeat
 CYCLE_SECONDS = 0.4  # what a first chunk may cost in order to try every member
+SECTION_REPS = 16  # the aim of a first chunk in a section of a large grid
 TAIL_SHARE = 8  # a chunk is at most this fraction of the work left, so that workers end together
 
 
@@ -27,11 +28,11 @@ def remaining_chunks(
 ) -> Iterator[Chunk]:
     """The starts that are not done. A large grid's sections take turns, least searched first."""
 
-    # Writing a cell out costs as much as many of its starts, so it should get more than one.
-    opening = 0 if groups.whole else CYCLE_SECONDS
-
     def chunks_of(section: Section) -> Iterator[Chunk]:
         numbers = list(section)
+        # Writing a cell out costs as much as many of its starts, so it should get more than one.
+        cost = sum(len(group.cells) * group.start_cost for group in section.values())
+        opening = 0 if groups.whole else min(SECTION_REPS * cost, CYCLE_SECONDS)
         for chunk in plan_chunks(job, list(section.values()), starts, dropped, opening):
             yield from without(replace(chunk, group=numbers[chunk.group]), done)
 

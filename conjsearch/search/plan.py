@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 
 from conjsearch.charts.layout import dimension, families
 from conjsearch.work import Group, Job
@@ -108,7 +109,7 @@ class Groups:
         self.whole: Section = {}  # empty for a large grid
         count = len(job.statement.cells)
         few = count * _CELL_STEPS < _WHOLE_GRID_STEPS
-        if few and len(next(self._stretches(range(count), _WHOLE_GRID_STEPS))) == count:
+        if few and len(next(self._stretches(range(count), [_WHOLE_GRID_STEPS]))) == count:
             sharing = self._sharing(range(count)).values()
             draft_seconds = min(_DRAFT_SECONDS, _ALL_DRAFTS_SECONDS / len(sharing))
             by_cost = sorted(sharing, key=lambda cells: _cell_cost(job, cells[0]))
@@ -139,7 +140,9 @@ class Groups:
         if self.whole:
             yield self.whole
             return
-        for stretch in self._stretches(cells, _SECTION_STEPS):
+        # The first are short, so that the first rows come soon.
+        steps = chain([_SECTION_STEPS // 16, _SECTION_STEPS // 4], repeat(_SECTION_STEPS))
+        for stretch in self._stretches(cells, steps):
             section = {}
             for code, sharing in self._sharing(stretch).items():
                 number = self._numbers.setdefault(code, sharing[0])
@@ -147,16 +150,18 @@ class Groups:
             self.opened += section.items()
             yield section
 
-    def _stretches(self, cells: Iterable[int], most: int) -> Iterator[list[int]]:
-        """The cells in order, cut wherever writing them out has taken over `most` steps."""
-        statement, stretch, steps = self._job.statement, [], 0
-        for cell in cells:
-            stretch.append(cell)
-            steps += _CELL_STEPS + statement.elaboration(statement.cells[cell]).steps
-            if steps > most:
-                yield stretch
-                stretch, steps = [], 0
-        if stretch:
+    def _stretches(self, cells: Iterable[int], limits: Iterable[int]) -> Iterator[list[int]]:
+        """The cells in order, cut wherever writing them out has taken the next limit's steps."""
+        statement, left = self._job.statement, iter(cells)
+        for steps in limits:
+            stretch = []
+            for cell in left:
+                stretch.append(cell)
+                steps -= _CELL_STEPS + statement.elaboration(statement.cells[cell]).steps
+                if steps < 0:
+                    break
+            if not stretch:
+                return
             yield stretch
 
     def _sharing(self, cells: Iterable[int]) -> dict[object, tuple[int, ...]]:

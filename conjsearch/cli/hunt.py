@@ -45,7 +45,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add = parser.add_argument_group("the hardware").add_argument
     add("--workers", type=int, metavar="N", help="1: this process; more: Ray; default: every core")
     add("--address", metavar="RAY_ADDRESS", help="join a running Ray cluster")
-    add("--device", default="auto", metavar="auto|cpu|gpu", help="auto: a GPU if JAX sees one")
+    add("--device", default="auto", metavar="auto|cpu|gpu", help="auto: a GPU when that pays")
 
     add = parser.add_argument_group("the output").add_argument
     add("--out", metavar="DIR", help="the run's folder; default: runs/NAME-HASH")

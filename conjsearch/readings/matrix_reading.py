@@ -15,7 +15,7 @@ from proofs_check.language import Cell, Statement, arrays, linear, reductions
 from proofs_check.language.arithmetic import add, log, multiply, subtract
 from proofs_check.language.builder import Builder, Value
 from proofs_check.language.description import named_entrywise
-from proofs_check.language.reader import Reader
+from proofs_check.language.reader import Reader, is_row_product, is_transpose
 from proofs_check.language.syntax import Expression
 
 _MAX_BITS = 1024
@@ -80,6 +80,7 @@ class _MatrixReader(Reader):
     def __init__(self, statement: Statement, cell: Cell) -> None:
         super().__init__(statement.outline.definitions, statement.budget())
         self.spellings: dict[str, None] = {}  # how the user would write what was changed
+        self._changed: set[ast.expr] = set()
         self.program = statement.read(cell, self).program
 
     def builtin(
@@ -107,11 +108,14 @@ class _MatrixReader(Reader):
         return self.g.learn(result, real=M.facts.real and name != "imag", hermitian=is_hermitian)
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
-        if isinstance(a, tuple) or isinstance(b, tuple) or not _has_matrix((a, b)):
+        are_rows = isinstance(tree.op, ast.Mult) and is_row_product(tree, a, b)
+        if not (are_rows or _has_matrix((a, b)) or self._continues_row(tree, b)):
             return super().operate(tree, a, b)
         g = self.g
         x, y = g.node(a), g.node(b)
         match tree.op:
+            case ast.Mult() if are_rows and not is_transpose(tree.left):
+                spelling, result = "outer", arrays.outer(g, x, y)
             case ast.Mult() if x.shape and y.shape and x.shape[-1] == y.shape[-2:][0]:
                 spelling, result = "@", arrays.matmul(g, x, y)
             case ast.Div() if _is_square(y):
@@ -133,7 +137,16 @@ class _MatrixReader(Reader):
             case _:
                 return super().operate(tree, a, b)
         self.spellings[spelling] = None
+        self._changed.add(tree)
         return result
+
+    def _continues_row(self, tree: ast.BinOp, right: Value) -> bool:
+        """As the second product of x.T * A * x does, whose left side is now a vector."""
+        return (
+            isinstance(tree.op, ast.Mult)
+            and tree.left in self._changed
+            and bool(self.g.node(right).shape)
+        )
 
 
 def _has_matrix(values: Iterable[Value]) -> bool:

@@ -19,7 +19,7 @@ from proofs_check.language import Cell, Statement
 
 _EQUATIONS = (Hypothesis.REAL, Hypothesis.HERMITIAN, Hypothesis.UNIT_DIAGONAL)
 _OF_STATES = ("fidelity", "relative_entropy")
-_ENOUGH = 8  # typical points at which a premise fails
+_ENOUGH = 5  # typical points at which a premise fails
 _ON_PURPOSE = "To search only where it is, declare a domain that makes it so, or assume `{}`."
 
 
@@ -37,7 +37,7 @@ def refuse_unmet_premises(statement: Statement, cell: Cell, sampler: Sampler) ->
     for sample in sampler.samples(program, roots):
         samples.append(sample)
         demands = [demand for demand in demands if not demand.is_cleared_by(sample)]
-        if all(demand.failures >= _ENOUGH for demand in demands):
+        if not demands or any(demand.failures >= _ENOUGH for demand in demands):
             break
     # A vector that may be a ket gets its own advice, before that on being real.
     for demand in sorted(demands, key=lambda demand: not demand.may_be_ket):

@@ -125,8 +125,9 @@ def member(domain: Domain, rng: Any, size: float, sign: int) -> np.ndarray:
         return np.average(corners, axis=0, weights=rng.random(12))
     if domain.rank:
         factor = draw(shape[0], domain.rank)
-        signed = factor.conj().T * rng.normal(size=(domain.rank, 1))
-        return size * factor @ (signed if has(Constraint.HERMITIAN) else draw(*signed.shape))
+        if has(Constraint.HERMITIAN):
+            return size * (factor * rng.normal(size=domain.rank)) @ factor.conj().T
+        return size * factor @ draw(domain.rank, shape[1])
     x = size * draw(*shape)
     if domain.bounds:
         low, high = map(approximate, domain.bounds)

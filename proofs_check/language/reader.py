@@ -327,6 +327,8 @@ class Reader:
                 self._note([Reading.ENTRYWISE])
         elif op is ast.MatMult and isinstance(a, Node) and conventions.is_bilinear(a, g.node(b)):
             self._note([Reading.UNCONJUGATED])
+        elif op is ast.Mult and is_row_product(tree, a, b):
+            self._note([Reading.ENTRYWISE])
         return result
 
     def _unary(self, tree: ast.UnaryOp, scope: Scope) -> Value:
@@ -373,10 +375,19 @@ def _is_varying_scalar(value: Value) -> bool:
     return isinstance(value, Node) and not value.shape and value.value is None
 
 
+def is_transpose(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.Attribute) and tree.attr in ("T", "H")
+
+
+def is_row_product(tree: ast.BinOp, a: Value, b: Value) -> bool:
+    """Whether this is like x.T * y or x * y.T, where transposing a vector changes nothing."""
+    are_vectors = all(isinstance(x, Node) and len(x.shape) == 1 for x in (a, b))
+    return are_vectors and (is_transpose(tree.left) or is_transpose(tree.right))
+
+
 def _may_mean_outer(tree: ast.BinOp, left: Node) -> bool:
     """Whether this product of vectors is x @ y.T, where x is not plainly a row as in z @ A."""
-    transposed = isinstance(tree.right, ast.Attribute) and tree.right.attr in ("T", "H")
-    return transposed and not (left.op is Op.MATMUL and len(left.args[0].shape) == 1)
+    return is_transpose(tree.right) and not (left.op is Op.MATMUL and len(left.args[0].shape) == 1)
 
 
 def _plain(value: Value) -> Value:

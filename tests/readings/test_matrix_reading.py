@@ -37,6 +37,7 @@ def document(claim, **define):
         ("B ** 3", B @ B @ B),
         ("2 ** A", sl.expm(np.log(2) * A)),
         ("1 - A", np.eye(2) - A),
+        ("[[0, 1], [1, 0]] * A", A[::-1]),
         ("prod([A, B, A])", A @ B @ A),
     ],
 )
@@ -49,6 +50,19 @@ def test_the_matrix_reading_is_checked_at_the_witness(text, matrix):
 def test_a_definition_is_read_by_its_arguments_and_hides_no_built_in():
     note = reading_note(document("f(2) <= exp(f(A))[0, 1]", **{"f(X)": "X * X", "expm": "0"}))
     assert "does not refute the matrix reading (with `@`, `expm`)" in note
+
+
+@pytest.mark.parametrize(
+    ("side", "value"),
+    [
+        ("A[0].T * B[1]", A[0] @ B[1]),
+        ("A[0] * B[1].T", np.outer(A[0], B[1]).sum()),
+        ("A[0].T * B * A[1]", A[0] @ B @ A[1]),
+    ],
+)
+def test_a_product_of_rows_and_columns(side, value):
+    assert "also refutes" in reading_note(document(f"sum({side}) < {value}"))
+    assert "which holds there" in reading_note(document(f"sum({side}) <= {value}"))
 
 
 def test_a_matrix_reading_may_not_exist_or_apply():

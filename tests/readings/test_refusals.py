@@ -88,6 +88,7 @@ def test_a_sum_of_lists_of_one_length(claim):
     [
         ("max(abs(eig(X + Y)))", "`spectral_radius(M)`"),
         ("eig(A @ B)", "`sqrtm(B) @ A @ sqrtm(B)`"),
+        ("eig(exp(-(X + X.T) ** 2) @ Y - Y @ exp(-(X + X.T) ** 2))", "`eig` needs a Hermitian"),
         ("eig(U)", "`eig` needs a Hermitian"),
         ("eig(sqrtm(H) @ A)", "`eig` needs a Hermitian"),
         ("eig(outer(z, z))", "`eig` needs a Hermitian"),

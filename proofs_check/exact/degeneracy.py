@@ -19,6 +19,7 @@ from proofs_check.exact.work import Work
 from proofs_check.graph import Node, Op
 
 _DEPTH = 12  # of the subexpressions that are looked into
+_AFFINE = {Op.ADD: operator.add, Op.SUBTRACT: operator.sub, Op.MULTIPLY: operator.mul}
 _SAME_RANK = {Op.REQUIRE, Op.NEGATIVE, Op.CONJ, Op.TRANSPOSE}
 
 
@@ -133,8 +134,14 @@ class Degeneracy:
             return self._agree(a.args[0], b.args[0], operator.neg)
         return self._algebra.is_unitary(a) and self._are_adjoint(a, b)
 
-    def _similar(self, node: Node) -> Value | None:
+    def _similar(self, node: Node, depth: int = _DEPTH) -> Value | None:
         """A rational matrix S⁻¹ M S, where M is the node's value."""
+        if depth and node.op in _AFFINE:
+            for place, arg in enumerate(node.args):
+                other = self._values[node.args[1 - place]]
+                is_central = arg.shape == node.shape and _is_central(other, node.op)
+                if is_central and (inner := self._similar(arg, depth - 1)) is not None:
+                    return _AFFINE[node.op](*((other, inner) if place else (inner, other)))
         factors = self._factors(node)
         while len(factors) > 2:
             first, *middle, last = factors
@@ -197,6 +204,14 @@ class Degeneracy:
                 while rank and algebra.vanishes(coefficients[rank - 1]):
                     rank -= 1
         return rank
+
+
+def _is_central(value: Value, op: Op) -> bool:
+    """Whether a product by this scalar, or a sum with this multiple of I, keeps a similarity."""
+    if op is Op.MULTIPLY:
+        return value.is_exact and not value.shape
+    is_square = value.is_exact and len(value.shape) == 2 and value.shape == value.shape[::-1]
+    return is_square and len(value.re) > 1 and len(set(spectra.diagonal_of(value) or ())) == 1
 
 
 def _is_matrix_product(node: Node) -> bool:

@@ -2,13 +2,14 @@
 
 A product that equals its own adjoint letter by letter is Hermitian. It is PSD too if it has the
 form X Xᴴ, or X P Xᴴ with P PSD, and its scalar factor is not negative. Polynomials in one matrix
-commute, and its inverse and matrix functions are such polynomials.
+commute, and its inverse and matrix functions are such polynomials. For a Hermitian H and a real t,
+expm(-i t H) is the adjoint of expm(i t H).
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from proofs_check.graph import Node, Op
@@ -61,6 +62,36 @@ def _scaled(letters: tuple[Letter, ...], scales: tuple[Scale, ...]) -> Word:
     return Word(letters, tuple(sorted(scales, key=lambda scale: (id(scale[0]), scale[1]))))
 
 
+def _imaginary_multiple(node: Node) -> tuple[Hashable, bool] | None:
+    """If the node is ± i t H, with H Hermitian and t real: a name for t H, and whether it is −."""
+    factors: Counter[tuple[object, bool]] = Counter()  # of t, and whether each divides
+    matrices, units, negated = [], 0, False
+    pending = [(node, False)]
+    for x, divides in pending:
+        scales = x.op is Op.MULTIPLY and not all(arg.shape for arg in x.args)
+        if len(pending) > _LONGEST:
+            return None
+        if x.op is Op.NEGATIVE or scales or (x.op is Op.DIVIDE and not x.args[1].shape):
+            negated ^= x.op is Op.NEGATIVE
+            pending += [
+                (arg, divides != (x.op is Op.DIVIDE and k == 1)) for k, arg in enumerate(x.args)
+            ]
+        elif x.op is Op.IMAGINARY_UNIT:
+            units, negated = units + 1, negated != divides  # 1 / i is −i
+        elif x.shape:
+            matrices.append(x)
+        elif not x.facts.real:
+            return None
+        elif x.op is Op.CONSTANT and x.value is not None:
+            negated ^= x.value < 0
+            factors[abs(x.value), divides] += abs(x.value) != 1
+        else:
+            factors[x, divides] += 1
+    if units != 1 or len(matrices) != 1 or not matrices[0].facts.hermitian:
+        return None
+    return (matrices[0], frozenset((+factors).items())), negated
+
+
 def not_negative(scalar: Node) -> bool:
     """Whether a scalar is known to be >= 0 in this cell of the grid."""
     if scalar.value is not None:
@@ -75,6 +106,7 @@ class Words:
         self._known: dict[Node, Word] = {}
         # The matrix that a node is a polynomial in, if not itself. None stands for any matrix.
         self._generators: dict[Node, Node | None] = {}
+        self._unitaries: dict[Hashable, tuple[Node, bool]] = {}  # the first expm(± i t H); is it −
         self.hollow: set[Node] = set()  # the nodes whose diagonal is zero
 
     def of(self, node: Node) -> Word:
@@ -129,6 +161,10 @@ class Words:
             return word.flipped(True, False) if len(args[0].shape) == 1 else word
         if op is Op.TRANSPOSE or op is Op.CONJ:
             return self.of(args[0]).flipped(op is Op.TRANSPOSE, op is Op.CONJ)
+        if op is Op.EXPM and (exponent := _imaginary_multiple(args[0])):
+            key, negated = exponent
+            first, first_negated = self._unitaries.setdefault(key, (node, negated))
+            return Word(((first, False, False),)).flipped(*[negated != first_negated] * 2)
         if op is Op.NEGATIVE:
             return self._times(args[0], (None, False))
         if op is Op.MULTIPLY or op is Op.DIVIDE:

@@ -34,6 +34,7 @@ DEFINE = {
     "laplacian(M)": "diag(sum(M, axis=1)) - M",
     "complement(v)": "eye(len(v)) - outer(v / norm(v), conj(v) / norm(v))",
     "U": "expm(1j * H)",
+    "K": "A @ R - R @ A",
     "tiny": "exp(-10**5)",
 }
 LAPLACIANS = [
@@ -54,6 +55,9 @@ EVOLVED = [
 SINGULAR = [
     *LAPLACIANS,
     *EVOLVED,
+    f"eye(2) - {EVOLVED[0]}",
+    f"2 * ({EVOLVED[1]} * 0.5 + eye(2)) - 2 * eye(2)",
+    f"kron({EVOLVED[0]}, A)",
     "complement(x)",
     "complement(y)",
     "complement(y + 1j * y[::-1])",
@@ -62,6 +66,7 @@ SINGULAR = [
     "unit(G)",
     "laplacian(exp(W))",
     "sqrtm(A) @ R @ sqrtm(A) / pi",
+    "expm(K) @ R @ expm(-K)",
     "U @ (U @ R @ expm(-1j * H)) @ expm(-1j * H) / 2",
 ]
 
@@ -183,7 +188,7 @@ def evaluated(kind, program, read):
 
 
 MATRICES = """{0} @ {1}; {0} + {1}; {0} - {1}; {0} * {1}; {0} / {1}; {0}.H; {0}.T; pi * {0}
-    {0} / sqrt(x)
+    {0} / sqrt(x); 2 * eye(2) - {0}; {0} * 3; {0} + 1; {0} - diag(x); U @ {0} @ expm(-1j * H)
     {0} * sqrt(x)[:, None]; {0} + sqrt(2); {0} @ {1} @ {0}.H; {0} @ {1} @ inv({0}); expm({0})
     expm({0}) @ {1} @ expm(-{0}); expm({0}) @ {1} @ expm({0}).H; laplacian({0}); sqrtm({0} @ {0}.H)
     {0} / outer(sqrt(x), sqrt(x)); powm(diag(x), 1/2) @ {0} @ powm(diag(x), -1/2); {0} + {0}.H"""

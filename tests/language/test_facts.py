@@ -40,6 +40,10 @@ RULES = {
         logm({m}); sqrtm({m}); powm({m}, 3); powm({m}, -2); powm({m}, {c}); modulus({m})
         {m} @ expm({n}); {m} @ logm({m}); ({c} * eye(4) - {m}) @ inv({m}); {m} @ ({m} * {m})
         ({m} + {n}) @ expm({m}); ({m} + 1) @ expm({m}); (1 / {m}) @ {m}; sqrtm({m}) @ -{m}
+        expm(1j * {c} * {m}) @ {n} @ expm(-1j * {c} * {m}); expm(1j * H) @ {m} @ expm(H / 1j)
+        expm(1j * H * {c}) @ {m} @ expm(H * {d} / 1j); expm(2j * H) @ {m} @ expm(1j * H * -2)
+        expm(1j * H) @ {m} @ expm(1j * H); expm(1j * H / {c}) @ {m} @ expm(-1j * H * {c})
+        expm(-1j * S * -{c}) @ {m} @ expm(S * {c} * 1j).T; expm(H * 1j * 1j) @ {m} @ expm(H)
         gmean({m}, {n}, {c}); diag({a}); outer({a}, {b}); outer({a}, conj({a})); outer({a}, {a})
         kron({m}[:2, :2], {n}[2:, 2:]); kron({m}[:2, 2:], {n}[1:3, 1:3]); kron({a}[:, None], {b})
         ptrace(kron({m}, {n}[:2, :2]), (2, 2, 2), (2, 0)); ptranspose({m}, (2, 2), 1)
@@ -132,7 +136,7 @@ DERIVED = {
         A[1:3, 1:3]; A[[0, 2]][:, [0, 2]]; T[2]; sum(T, axis=0); mean(W for W in T); inv(A)
         ptrace(A, (2, 2), 0); expm(H); gmean(A, B, t); modulus(X); powm(H, 200); powm(A, 101)
         outer(u, conj(u)); outer(x, x); real(A); A.T; exp(A); X @ diag(p) @ X.H
-        sqrtm(A) @ inv(eye(4) + A / 2)""",
+        sqrtm(A) @ inv(eye(4) + A / 2); expm(-1j * t * H / 2) @ A @ expm(1j * (H / 2) * t)""",
     "hermitian": """H - s * K; X + X.H; H @ K + K @ H; 1j * (H @ K - K @ H); X @ H @ X.H; exp(-D)
         S ** q; abs(H); ptranspose(A, (2, 2), 1); logm(A); inv(H); kron(H, K); diag(x)
         block([[H, X], [X.H, K]]); sum(matprod(c) for c in permutations([H, K, A]))

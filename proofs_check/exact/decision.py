@@ -80,10 +80,8 @@ def decide(
         except Exhausted as error:
             earlier = f"; before that, {decision.reason}" if decision.bits else ""
             return decision if decided else replace(decision, reason=f"{error}{earlier}")
-        is_due = latest.looks_violated or work.bits in (
-            _IDENTITY_BITS,
-            max(max_bits, _IDENTITY_BITS),
-        )
+        is_last = work.bits == max(max_bits, _IDENTITY_BITS)
+        is_due = latest.looks_violated or work.bits == _IDENTITY_BITS or is_last
         if latest.verdict is Verdict.UNDECIDED and is_due:
             close = Work(work.bits, close_steps, max_steps)
             with suppress(Exhausted), precision(work.bits):

@@ -17,7 +17,12 @@ _SLOPE = 10.0
 class Weighing(NamedTuple):
     penalty: Array
     met: Array
-    residual: Array  # by how much, relatively, equations are missed while counting as met
+
+
+def equations(assumptions: Sequence[Comparison]) -> list[Comparison]:
+    """The assumptions whose opposite is assumed too."""
+    weak = {(a.smaller, a.larger) for a in assumptions if not a.strict}
+    return [a for a in assumptions if not a.strict and (a.larger, a.smaller) in weak]
 
 
 def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> Weighing:
@@ -26,15 +31,14 @@ def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> W
     Two opposite assumptions make an equation. It has no inside and floats never meet it, so coming
     within the margin counts, and rounding to an exact point must do the rest.
     """
-    weak = {(a.smaller, a.larger) for a in assumptions if not a.strict}
-    penalty, met, residual = jnp.zeros(()), jnp.ones((), bool), jnp.zeros(())
+    halves = equations(assumptions)
+    penalty, met = jnp.zeros(()), jnp.ones((), bool)
     for assumption in assumptions:
         slack = measure(assumption, values)
         relative = slack.gap / slack.norms
-        if not assumption.strict and (assumption.larger, assumption.smaller) in weak:
+        if assumption in halves:
             intrusion = jnp.maximum(-relative, 0)
             met &= jnp.all(intrusion <= margin)
-            residual += jnp.max(intrusion)
         else:
             intrusion = jnp.maximum(margin - relative, 0)
             rounding = 0 if has_lone_term(assumption) else 1e-14 * slack.magnitude
@@ -42,4 +46,4 @@ def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> W
         penalty += _SLOPE * jnp.sum(jnp.hypot(intrusion, margin) - margin)
         # The relative slack stops changing far outside, where the plain one still shows the way.
         penalty += jnp.sum(jnp.log1p(jnp.minimum(slack.gap, 0) ** 2))
-    return Weighing(penalty, met, residual)
+    return Weighing(penalty, met)

@@ -14,7 +14,7 @@ import numpy as np
 from conjsearch.search.hunter import Hunter
 from conjsearch.search.optimizers import Stop, Stopped
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first, sample
-from conjsearch.search.starts import join, select
+from conjsearch.search.starts import deepening, join, select
 from conjsearch.work import ChunkResult, Finding, Job, Status, depth
 
 if TYPE_CHECKING:
@@ -190,7 +190,7 @@ class Checks:
         best, starts = best + [best[i] for i in frozen], join(batches)
 
         before = np.array([candidate.rank for candidate in best])
-        deeper = hunter.deepen(starts, self._out_of_time)
+        deeper = hunter.optimizer.minimise(deepening(starts), self._out_of_time)
         after = hunter.screen(starts, deeper, self._out_of_time).rank
         better = after < np.minimum(before, 0)
         starts = starts._replace(x=np.where(better[:, None], deeper.x, starts.x))

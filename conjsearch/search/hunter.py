@@ -12,13 +12,12 @@ from conjsearch.search.compiler import Build
 from conjsearch.search.draws import start_keys
 from conjsearch.search.methods import LBFGS, Adam
 from conjsearch.search.objective import Objective
-from conjsearch.search.optimizers import CompiledLoop, Optimizer, ScipyMinimiser, Stop
+from conjsearch.search.optimizers import CompiledLoop, Optimizer, ScipyMinimiser
 from conjsearch.search.plan import structure
 from conjsearch.search.portfolio import portfolio_starts
 from conjsearch.search.runtime import current_device
 from conjsearch.search.screen import Screen
-from conjsearch.search.sides import has_lone_term
-from conjsearch.search.starts import Ends, Starts, Yardstick, with_limits
+from conjsearch.search.starts import Starts
 from conjsearch.work import Group, Job
 
 _SCIPY_METHODS = {"scipy-bfgs": "BFGS", "scipy-lbfgsb": "L-BFGS-B"}
@@ -35,8 +34,7 @@ class Hunter:
         self.objective = Objective(job, self._cells[group.cells[0]])
         self._gaussian: Any = None
         self.optimizer = self._build_optimizer(group, draft)
-        lone_term = not job.gap and has_lone_term(self.objective.program.claim)
-        self.screen = Screen(self.optimizer, lone_term=lone_term, is_function=bool(job.gap))
+        self.screen = Screen(self.optimizer, self.objective.program, is_function=bool(job.gap))
         if job.device == "gpu" and isinstance(self.optimizer, CompiledLoop):
             self._gaussian = jax.jit(partial(strategies.gaussian, jnp, self.objective.dimension))
 
@@ -74,14 +72,6 @@ class Hunter:
             # A full pool, so that the draw compiles once.
             x = self._gaussian(*(np.resize(a, self.optimizer.capacity) for a in (keys, scales)))
         return strategies.plain_starts(job.strategy, x, len(reps), parameters)
-
-    def deepen(self, starts: Starts, stop: Stop) -> Ends:
-        """Descend on from violations, since a larger one survives coarser rounding."""
-        relative = starts.style._replace(yardstick=np.full(len(starts.x), float(Yardstick.TERMS)))
-        further = with_limits(
-            starts._replace(style=relative), evaluations=300, goal=0.3, patience=0.002, tolerance=0
-        )
-        return self.optimizer.minimise(further, stop)
 
     def variables(self, start: Starts) -> dict[str, np.ndarray]:
         return self.objective.name_variables(self.optimizer.point(start))

@@ -24,8 +24,6 @@ from proofs_check.language import Cell
 
 # Above any loss of a defined point, so that a descent never trades a value for none.
 _UNDEFINED_LOSS = 1e3
-# Missing an equation by some share may move the gap by about this many times that share.
-_RESIDUAL_EFFECT = 30
 
 
 class Evaluation(NamedTuple):
@@ -104,13 +102,12 @@ class Objective:
             loss = jnp.where(defined, loss, _UNDEFINED_LOSS + shortfall)
         gap = jnp.where(defined, gap, jnp.nan)
         if self.program.assumptions:
-            penalty, met, residual = weigh(self.program.assumptions, values, style.margin)
+            penalty, met = weigh(self.program.assumptions, values, style.margin)
             # A violation outside the assumptions earns nothing, or it could outweigh any penalty.
             loss = jnp.where(met, loss, jnp.maximum(loss, 0))
             # Far outside, the claim only gets in the way.
             loss = jnp.where(defined & ~met & (penalty > 1), _UNDEFINED_LOSS / 2, loss) + penalty
-            owed_to_residual = (gap < 0) & (gap > -_RESIDUAL_EFFECT * residual * magnitude)
-            gap = jnp.where(met & ~owed_to_residual, gap, jnp.inf)
+            gap = jnp.where(met, gap, jnp.inf)
         return loss, (gap, magnitude, point)
 
 

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.search.assumptions import equations
 from conjsearch.search.draws import Draws
 from conjsearch.search.optimizers import Optimizer, Stop
-from conjsearch.search.starts import Ends, Starts, select, with_limits
+from conjsearch.search.sides import has_lone_term
+from conjsearch.search.starts import Ends, Starts, deepening, select, with_limits
 from conjsearch.work import Status, depth
+from proofs_check.graph import Program
 
 # A sum is no more accurate than this share of its terms.
 ROUNDING = 1e-12
@@ -29,10 +32,11 @@ class Screening(NamedTuple):
 
 
 class Screen:
-    def __init__(self, optimizer: Optimizer, *, lone_term: bool, is_function: bool) -> None:
+    def __init__(self, optimizer: Optimizer, program: Program, *, is_function: bool) -> None:
         self._optimizer, self._is_function = optimizer, is_function
         # A lone term cancels against nothing, however small its norms would let it be.
-        self._floor = 0.0 if lone_term else ROUNDING
+        self._floor = 0.0 if has_lone_term(program.claim) and not is_function else ROUNDING
+        self._has_equation = bool(equations(program.assumptions))
 
     def __call__(self, starts: Starts, ends: Ends, stop: Stop) -> Screening:
         starts, gap = starts._replace(x=ends.x), ends.gap
@@ -48,6 +52,8 @@ class Screen:
         for size in _FUNCTION_STEPS if clear.any() else ():
             clear = self._gaps(starts, clear, stop, step=size * draws.normal(axes)) < 0
         steady &= ~tied | clear
+        if self._has_equation and steady.any():
+            steady[steady] = self._outlasts_the_miss(select(starts, steady), stop)
 
         lifted = starts._replace(style=starts.style._replace(lift=np.ones(len(gap))))
         firm = np.abs(self._gaps(lifted, steady, stop) / gap - 1) < 0.1
@@ -65,6 +71,15 @@ class Screen:
             doubt=np.where((gap < 0) & ~steady, -survived - np.log(-relative) / 1e4, np.inf),
             blind=(tied & np.isfinite(gap)) | np.isnan(gap),
         )
+
+    def _outlasts_the_miss(self, starts: Starts, stop: Stop) -> np.ndarray:
+        """A violation that is owed to missing an equation shrinks as the equation is met better."""
+        starts, depths = deepening(starts), np.empty((2, len(starts.x)))
+        for turn in range(2):
+            starts = starts._replace(style=starts.style._replace(margin=starts.style.margin / 100))
+            ends = self._optimizer.minimise(starts, stop)
+            starts, depths[turn] = starts._replace(x=ends.x), depth(ends.gap, ends.magnitude)
+        return (depths[0] < -self._floor) & (depths[1] < depths[0] / 2)
 
     def _gaps(
         self,

@@ -61,3 +61,11 @@ def join(batches: list[Starts]) -> Starts:
 def with_limits(starts: Starts, **limits: float) -> Starts:
     changed = {name: np.full_like(getattr(starts.limits, name), v) for name, v in limits.items()}
     return starts._replace(limits=starts.limits._replace(**changed))
+
+
+def deepening(starts: Starts) -> Starts:
+    """To descend on from violations, since a larger one survives coarser rounding."""
+    relative = starts.style._replace(yardstick=np.full(len(starts.x), float(Yardstick.TERMS)))
+    return with_limits(
+        starts._replace(style=relative), evaluations=300, goal=0.3, patience=0.002, tolerance=0
+    )

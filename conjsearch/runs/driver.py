@@ -20,6 +20,7 @@ from conjsearch.runs.findings import Findings
 from conjsearch.runs.ledger import Tally
 from conjsearch.runs.plan import remaining_chunks
 from conjsearch.runs.progress import Progress
+from conjsearch.runs.record import read_record
 from conjsearch.runs.request import Request
 from conjsearch.runs.result import HuntResult, stored_leads, versions
 from conjsearch.runs.rows import RowWriter
@@ -91,7 +92,7 @@ class _Driver:
         self._findings.set_aside_ignored()
         self._found = self._findings.paths[self._goal]
         self._orders = dict.fromkeys(self._found, -math.inf)  # of the chunk behind each finding
-        self._earlier = folder.read_summary(request.directory)
+        self._earlier = read_record(request.directory)
         self._leads = stored_leads(self._earlier)
         self._diagnoses: dict[int, Diagnosis] = {}
         self._starts_resumed = self.rows.ledger.starts
@@ -268,8 +269,7 @@ class _Driver:
 
     def _result(self, ended: str) -> HuntResult:
         request, ledger = self._request, self.rows.ledger
-        before = self._earlier.get("seconds")
-        seconds = monotonic() - self._started + (before if isinstance(before, float) else 0)
+        seconds = monotonic() - self._started + self._earlier["seconds"]
         record = {
             "ended": ended,
             "seconds": round(seconds, 3),

@@ -80,15 +80,6 @@ def run_digest(directory: Path) -> str:
     return hashlib.sha256(json.dumps([mark or None for mark in marks]).encode()).hexdigest()[:16]
 
 
-def read_summary(directory: Path) -> dict[str, Any]:
-    """The last summary, if any. All that matters in it can be rebuilt from the other files."""
-    with contextlib.suppress(OSError, ValueError, RecursionError):
-        summary = json.loads((directory / "summary.json").read_text(encoding="utf-8-sig"))
-        if isinstance(summary, dict):
-            return summary
-    return {}
-
-
 def is_live(directory: Path) -> bool:
     try:
         with (directory / _LOCK).open("rb") as lock:

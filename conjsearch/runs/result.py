@@ -16,6 +16,7 @@ from conjsearch import __version__
 from conjsearch.runs import folder
 from conjsearch.runs.findings import Findings, checked_certificate
 from conjsearch.runs.ledger import Ledger, Tally
+from conjsearch.runs.record import read_record
 from conjsearch.runs.request import Settings, listed
 from conjsearch.runs.rows import read_ledger, read_rows
 from conjsearch.runs.verdicts import HuntVerdict, Shortfall, shortfall, starts_needed
@@ -27,21 +28,6 @@ if TYPE_CHECKING:
 
     from proofs_check.certificate import Certificate
     from proofs_check.exact import Decision
-
-# What a summary says of the last command, which the rows cannot tell.
-_RECORD: dict[str, Any] = {
-    "ended": "running",
-    "seconds": 0.0,
-    "starts_resumed": 0,
-    "budget": {},
-    "device": None,
-    "workers": {},
-    "driver": {},
-    "failures": [],
-    "leads": [],
-    "diagnosis": None,
-    "versions": {},
-}
 
 
 @cache
@@ -57,8 +43,7 @@ def read_run(directory: str | os.PathLike[str]) -> HuntResult:
     mapping, settings = folder.read_identity(path)
     statement = Statement.from_mapping(mapping, origin=str(path / "run.json"))
     live = folder.is_live(path)
-    summary = folder.read_summary(path)
-    record = {key: summary.get(key, default) for key, default in _RECORD.items()}
+    record = read_record(path)
     if live or record["ended"] == "running":
         record["ended"] = "running" if live else "killed"
     # Rows first: a live hunt writes a finding before the rows that mention it.
@@ -67,8 +52,8 @@ def read_run(directory: str | os.PathLike[str]) -> HuntResult:
     return HuntResult(path, statement, settings, ledger, findings, record)
 
 
-def stored_leads(summary: Mapping[str, Any]) -> list[Lead]:
-    return [Lead(**lead) for lead in summary.get("leads", [])]
+def stored_leads(record: Mapping[str, Any]) -> list[Lead]:
+    return [Lead(lead["cell"], lead["rep"], lead["depth"]) for lead in record["leads"]]
 
 
 class HuntResult:

@@ -6,7 +6,8 @@ resumed after a crash, sees every start once at any moment, in a bounded number 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,26 +61,31 @@ def read_rows(directory: Path, statement: Statement) -> pa.Table:
     # As a file would give it, where a killed hunt has left none.
     tables = [pq.ParquetFile(_encoded(empty, _parameter_columns(statement), [], {})).read()]
     for path in _parts(directory):
-        with path.open("rb") as file:
-            tables.append(pq.ParquetFile(file).read())
+        with _opened(path) as part:
+            tables.append(part.read())
     return pa.concat_tables(tables)
 
 
 def _read_part(path: Path, run: str) -> Ledger:
+    with _opened(path) as part:
+        footer = part.metadata.metadata
+        if footer.get(_RUN_KEY.encode(), run.encode()) != run.encode():
+            raise ValueError("it belongs to another run")
+        ledger = Ledger.from_json(footer[_LEDGER_KEY.encode()])
+        if any(map(_lacks_depths, ledger.cells.values())):
+            ledger = replace(Ledger.of(_as_result(part.read())), done=ledger.done)
+        return ledger
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         # Given a path, PyArrow would take one with a colon for a URI.
         with path.open("rb") as file:
-            part = pq.ParquetFile(file)
-            footer = part.metadata.metadata
-            if footer.get(_RUN_KEY.encode(), run.encode()) != run.encode():
-                raise ValueError("it belongs to another run")
-            ledger = Ledger.from_json(footer[_LEDGER_KEY.encode()])
-            if any(map(_lacks_depths, ledger.cells.values())):
-                ledger = replace(Ledger.of(_as_result(part.read())), done=ledger.done)
-            return ledger
+            yield pq.ParquetFile(file)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInput(
-            f"{path} is damaged, or was not written by this hunt ({error}). "
+            f"{path} is damaged, or was not written by this hunt ({' '.join(str(error).split())}). "
             "Remove it, and the next hunt in that folder runs its starts again."
         ) from error
 

@@ -39,7 +39,9 @@ class Shortfall(StrEnum):
 
 def starts_needed(budget: int | None) -> int:
     """How many starts must test the claim in each cell, given `--starts`."""
-    return TESTED_STARTS if budget is None else min(TESTED_STARTS, math.ceil(budget / 2))
+    if budget is None or budget < 1:
+        return TESTED_STARTS
+    return min(TESTED_STARTS, (budget + 1) // 2)
 
 
 def shortfall(tally: Tally, needed: int, lead_depth: float = math.inf) -> Shortfall | None:

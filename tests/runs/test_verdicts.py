@@ -166,3 +166,25 @@ def test_a_file_system_without_locks_is_named(claim, monkeypatch):
     with pytest.raises(cs.BadInput, match=r"flock.*local disk"):
         cs.hunt(claim, out="new/run")
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [None, "x", -1, float("nan"), [1], [{"cell": 0}], {"starts": "x"}, {"starts": 0}],
+    ids=str,
+)
+def test_a_damaged_summary_breaks_nothing_and_earns_no_verdict(claim, searcher, junk):
+    searcher.rows = {(2, rep): (Status.INFEASIBLE, float("nan")) for rep in range(20)}
+    keys = cs.hunt(claim, starts=20, out="run").summary
+    Path("run/summary.json").write_text(json.dumps(dict.fromkeys(keys, junk)))
+    assert "INCONCLUSIVE" in str(cs.read_run("run")) and "Inconclusive" in render("run")
+    assert cs.hunt(claim, starts=40, out="run").verdict == "not-found"
+
+
+def test_damaged_rows_under_a_sound_footer_are_named(claim, searcher):
+    cs.hunt(claim, starts=20, out="run")
+    [part] = Path("run/results").iterdir()
+    with part.open("r+b") as file:
+        file.write(b"PAR1" + bytes(200))
+    with pytest.raises(cs.BadInput, match=f"{part.name} is damaged"):
+        _ = cs.read_run("run").table

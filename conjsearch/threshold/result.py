@@ -139,7 +139,7 @@ class Bound:
             place, reason = self._at(self.fails_at), next(iter(self.inconclusive.values()))
             return f"INCONCLUSIVE: it fails {reach} to {place}. Beyond that, {reason}."
         if self.status is BoundStatus.INCONCLUSIVE:
-            return "INCONCLUSIVE: neither end has a counterexample, but not both could be tested."
+            return "INCONCLUSIVE: no counterexample was proved at an end, and one is not settled."
         if self.bracket is None:
             return "OUT OF TIME before both ends were tested. Allow more --time."
         low, high = map(written, self.bracket)

@@ -93,7 +93,10 @@ class _Search:
 
     def run(self) -> Bound:
         line, kept = self._line, self._witnesses.kept
-        found = self._refuting(line.ends) or self._hunt(line.ends, ENDS_SHARE, each=False)
+        found = self._refuting(line.ends)
+        # Compiling may take the whole share, and nothing else helps until the ends are tested.
+        while not found and not self._evidence.hunted >= {*line.ends} and self._seconds_left > 0:
+            found = self._hunt(line.ends, ENDS_SHARE, each=False)
         if not found:
             inside = self._hunt(line.spread(*line.ends, VALUES_ACROSS), EVIDENCE_SHARE, False)
             if not (found := self._refuting(line.ends)):

@@ -182,3 +182,14 @@ def test_no_end_is_contradicted_by_a_witness_in_hand(bound, monkeypatch):
     assert result.bracket == (Fraction("1.49"), Fraction("1.5"))
     monkeypatch.undo()
     assert bound(spike, (0, 2), tolerance=0.01, seed=1).bracket == result.bracket
+
+
+def test_the_ends_are_hunted_again_when_compiling_took_their_share(bound, monkeypatch):
+    limits = [1e-6]
+
+    def slow_at_first(conjecture, time, **options):
+        return cs.hunt(conjecture, time=limits.pop() if limits else time, **options)
+
+    monkeypatch.setattr("conjsearch.threshold.search.hunt", slow_at_first)
+    result = bound(ABOVE, (2, 3), tolerance=0.5)
+    assert (result.status, result.bracket) == ("bracketed", (2, Fraction(5, 2)))

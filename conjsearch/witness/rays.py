@@ -20,6 +20,7 @@ OUTWARDS = (4, 16, 64, 256)
 # How near a boundary, or a simple point, a descent must have come for a ray to lead there.
 NEAR = 1e-6
 _MOST_ALONE = 3  # variables that are also tried one at a time
+_FEW_ENTRIES = 9  # with no more, a check with thousands of digits is still quick
 _UNBOUNDED = {
     *(Constraint.HERMITIAN, Constraint.PSD, Constraint.DEFINITE, Constraint.METRIC),
     *(Constraint.POSITIVE, Constraint.NONNEGATIVE, Constraint.ZERO_DIAGONAL),
@@ -30,22 +31,24 @@ _CLOSURES = {Constraint.DEFINITE: Constraint.PSD, Constraint.POSITIVE: Constrain
 def falls_without_end(
     domains: Mapping[str, Domain], floats: Floats, gap_at: Callable[[Point], float | None]
 ) -> bool:
-    """Follow each ray from the point while the gap falls no slower. Whether it never slowed."""
+    """Follow each ray from the point while the gap falls fast. Whether it never slowed."""
     origin = snap_point(drafts_of(domains, floats, FINEST))
     if origin is None or (first_gap := gap_at(origin)) is None:
         return False
-    endless = False
+    endless, is_small = False, sum(map(np.size, floats.values())) <= _FEW_ENTRIES
     for anchors, powers in _rays(domains, floats, origin):
-        gap, falls = first_gap, [1e-9 * abs(first_gap)]
+        gap, falls, slowed = first_gap, [1e-9 * abs(first_gap)], False
         for power in powers:
             if (next_gap := gap_at(_along(origin, anchors, Fraction(10) ** power))) is None:
-                endless |= len(falls) > 3  # the checker has run out too
+                endless |= len(falls) > 3 and not slowed  # the checker has run out too
                 break
-            if not gap - next_gap > 0.9 * falls[-1]:
+            slowed |= not gap - next_gap > 0.9 * falls[-1]
+            # A gap that heads for 0 may be heading for a limit just below it.
+            if slowed and not (is_small and next_gap < gap / 100):
                 break
             gap, falls = next_gap, [*falls, gap - next_gap]
         else:
-            endless = True
+            endless |= not slowed
     return endless
 
 

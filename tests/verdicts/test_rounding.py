@@ -25,6 +25,9 @@ def hunt(claim, variables, starts=64, **keys):
         # Floats underflow, and overflow.
         ("prod(x) <= 0", {"x": "box(1e-200, 1e-199, 3)"}),
         ("exp(x) <= exp(x - 1)", {"x": "box(800, 900)"}),
+        # The gap tends to a limit that is negative, and too small for floats.
+        ("x ** 2 >= 1e-400", {"x": "positive()"}),
+        ("exp(-x) + 1 / x >= 1e-200", {"x": "positive()"}),
         # Equality refutes a strict claim.
         ("entropy(p) > 0", {"p": "simplex(3)"}),
         ("entropy(p) < log(3)", {"p": "simplex(3)"}),
@@ -52,6 +55,23 @@ def test_rounding_error_on_a_true_claim_is_not_found(claim, variables):
 def test_a_lone_term_in_an_assumption_is_not_met_by_rounding():
     run = hunt("det(A) ** 3 >= 0", {"A": "matrix(20, 20)"}, starts=32, assume="det(A) >= 0")
     assert run.verdict == "not-found" and run.total.count(Status.REJECTED) == 0
+
+
+@pytest.mark.parametrize(
+    ("claim", "variables", "left", "right", "verdict"),
+    [
+        ("sum(x ** 40) <= 1", {"x": "nonnegative(3)"}, "sum(x)", "1", "not-found"),
+        ("sum(x ** 40) <= 0.999", {"x": "nonnegative(3)"}, "sum(x)", "1", "refuted"),
+        ("x <= y", {"x,y": "real()"}, "x * x + y * y", "2 * x * y", "not-found"),
+        # False by a relative 4e-6, on a circle that has no rational point.
+        ("x + y <= 2.44948", {"x,y": "real()"}, "x * x + y * y", "3", "inconclusive"),
+    ],
+)
+def test_missing_an_equation_neither_makes_nor_hides_a_violation(
+    claim, variables, left, right, verdict
+):
+    equation = [f"{left} <= {right}", f"{left} >= {right}"]
+    assert hunt(claim, variables, starts=128, assume=equation).verdict == verdict
 
 
 def test_a_hit_among_the_dismissed_widens_the_checking_of_other_cells(monkeypatch):

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from conjsearch.conjecture import Conjecture as Conjecture
-    from conjsearch.data import diversity as diversity
-    from conjsearch.data import read_features as read_features
+    from conjsearch.data.api import diversity as diversity
+    from conjsearch.data.api import read_features as read_features
     from conjsearch.hunting import HuntResult as HuntResult
     from conjsearch.hunting import hunt as hunt
     from conjsearch.hunting import read_run as read_run
     from conjsearch.runs.ray_setup import loopback_environment as loopback_environment
     from conjsearch.scores import lcr as lcr
+    from conjsearch.scores import similarity as similarity
     from conjsearch.scores import vendi as vendi
     from conjsearch.threshold import bound as bound
     from proofs_check.errors import BadInput as BadInput
@@ -24,12 +25,13 @@ _HOMES = {
     "Conjecture": "conjsearch.conjecture",
     "HuntResult": "conjsearch.hunting",
     "bound": "conjsearch.threshold",
-    "diversity": "conjsearch.data",
+    "diversity": "conjsearch.data.api",
     "hunt": "conjsearch.hunting",
     "lcr": "conjsearch.scores",
     "loopback_environment": "conjsearch.runs.ray_setup",
-    "read_features": "conjsearch.data",
+    "read_features": "conjsearch.data.api",
     "read_run": "conjsearch.hunting",
+    "similarity": "conjsearch.scores",
     "vendi": "conjsearch.scores",
 }
 __all__ = list(_HOMES)

@@ -1,4 +1,4 @@
-"""The Vendi score and LCR diversity of a similarity matrix.
+"""The similarity matrix of some features, and the Vendi score and LCR diversity of one.
 
 Concrete input is validated and computed in float64, without JAX. Traced input keeps the caller's
 precision; since a trace cannot raise, input outside a score's hypotheses gives NaN there.
@@ -11,10 +11,36 @@ from typing import Any
 import numpy as np
 
 from conjsearch.data.checks import as_orders, as_weights
-from conjsearch.data.matrix import Matrix
-from conjsearch.data.means import effective_numbers
+from conjsearch.data.kernels.matrix import Matrix
+from conjsearch.data.means import entropies, exp
 from conjsearch.data.names import in_row_order, labelled_matrix
 from proofs_check.errors import BadInput
+
+
+def similarity(
+    features: Any,
+    kernel: Any = "exp",
+    k: Any = None,
+    *,
+    half_distance: Any = None,
+    standardize: bool = False,
+) -> Any:
+    """The matrix Z of similarities between the rows of `features`, as `diversity` defines it.
+
+    features: an array with a row per element, which may be traced; or a DataFrame or a file, for
+        which Z is a DataFrame too.
+    kernel, k, half_distance, standardize: as for `diversity`, with one k, which may be traced.
+        A traced call cannot choose k from the data, so the kernels that would need it given.
+
+    Where two rows coincide, exp(−k d) has a corner, and that pair adds nothing to the gradient.
+    """
+    if _is_traced(features, k, half_distance):
+        from conjsearch.data.traced.kernels import similarity_matrix
+
+        return similarity_matrix(features, kernel, k, half_distance, standardize)
+    from conjsearch.data import api
+
+    return api.similarity_matrix(features, kernel, k, half_distance, standardize)
 
 
 def vendi(Z: Any, q: Any = 1, p: Any = None) -> Any:
@@ -24,7 +50,7 @@ def vendi(Z: Any, q: Any = 1, p: Any = None) -> Any:
     list of such orders. The weights p need not sum to 1, and are equal if left out.
     """
     if _is_traced(Z, q, p):
-        from conjsearch.data import traced
+        from conjsearch.data.traced import scores as traced
 
         return traced.vendi(*_checked_where_concrete(vendi, Z, q, p))
     return _concrete(Matrix.vendi, Z, q, p)
@@ -36,14 +62,14 @@ def lcr(Z: Any, q: Any = 1, p: Any = None) -> Any:
     Z is nonnegative, with a unit diagonal; it need not be symmetric. q and p are as for `vendi`.
     """
     if _is_traced(Z, q, p):
-        from conjsearch.data import traced
+        from conjsearch.data.traced import scores as traced
 
         return traced.lcr(*_checked_where_concrete(lcr, Z, q, p))
     return _concrete(_lcr, Z, q, p)
 
 
 def _lcr(matrix: Matrix, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-    return effective_numbers(matrix.log_times(weights), weights, orders)
+    return exp(entropies(matrix.log_times(weights), weights, orders))
 
 
 def _concrete(score: Callable[..., np.ndarray], Z: Any, q: Any, p: Any) -> Any:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conjsearch import __version__
-from conjsearch.cli import bound, catalogue, diversity, hunt, node, report, verify
-from proofs_check.cli import prove
+from conjsearch.cli import bound, catalogue, diversity, hunt, node, prove, report, verify
 from proofs_check.command import dispatch, run_as_process
 
 

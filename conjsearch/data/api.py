@@ -4,25 +4,31 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from conjsearch.data import similarity
-from conjsearch.data.checks import NotApplicable, as_list, as_orders, listed, shown
-from conjsearch.data.columns import Choice
-from conjsearch.data.elements import Elements, load, load_like, of_objects
-from conjsearch.data.files import Dialect
-from conjsearch.data.means import MEASURES
-from conjsearch.data.system import System
+from conjsearch.data import memory
+from conjsearch.data.checks import about, as_list, as_orders, shown
+from conjsearch.data.kernels import features
+from conjsearch.data.kernels.recipe import Recipe, Similarity, kernel_named
+from conjsearch.data.measures import SCORES, UNITS, Request, scored
+from conjsearch.data.names import as_names
+from conjsearch.data.population import Population, of_rows
+from conjsearch.data.result import Scores
+from conjsearch.data.source import Reading, load_like
+from conjsearch.data.species import of_species
+from conjsearch.data.tables.columns import Choice
+from conjsearch.data.tables.files import Dialect
 from proofs_check.errors import BadInput
 
-SCORES = ("lcr", "vendi")
+_MISSING = ("error", "drop", "zero", "keep")
 
 
 class DiversityWarning(UserWarning):
-    """A score has no value on this data, or a column of numbers was not used."""
+    """A score has no value on this data, or the data may not have been used as it was meant."""
 
 
 def diversity(
@@ -31,186 +37,245 @@ def diversity(
     k: Any = None,
     *,
     kernel: str | Callable[[Any, Any], Any] | None = None,
-    scores: str | Sequence[str] = SCORES,
+    half_distance: Any = None,
+    scores: str | Sequence[str] | None = None,
     weights: Any = None,
     by: Any = None,
+    communities: str | None = None,
+    species: str | None = None,
+    traits: Any = None,
+    similarity: Any = None,
+    tree: str | os.PathLike[str] | None = None,
     reference: Any = None,
     against: Any = None,
     eigen: int = 0,
+    ordinariness: bool = False,
+    entropy: str | None = None,
     sweep: bool = False,
     plot: str | os.PathLike[str] | None = None,
     columns: Any = None,
     drop: Any = None,
     keep: Any = None,
+    missing: str = "error",
     standardize: bool = False,
     header: bool | None = None,
+    footer: int | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
     device: str = "auto",
-) -> pd.DataFrame:
-    """LCR and Vendi scores of `data`, as a table with a row for each k and q.
+) -> Scores:
+    """LCR and Vendi scores of `data`, as a DataFrame with a row for each k and q.
 
-    data: a path, DataFrame or array, with a row per element.
+    data: a path, DataFrame or array, with a row per element, or else of communities.
     q, k: a number or several. Without k, the middle of the non-trivial range is chosen.
-    kernel: "exp" (the default), "rmsd", "inverse", "cosine", "identity" (Hill numbers),
-        "precomputed", "distances", or a function of two elements, which may then be any objects.
+    kernel: "exp" (the default), "rmsd", "rbf", "inverse", "cosine", "gower", "bray-curtis",
+        "jaccard", "tanimoto", "taxonomy", "identity" (Hill numbers), "precomputed", "distances",
+        or a function of two elements, which may then be any objects.
+    half_distance: the distance at which similarity is 1/2, in place of k.
     scores: "lcr", "vendi" or both. One that does not apply is NaN, with a warning that says why.
+        The default is both, but for communities the Vendi score only where it is quick.
     weights, by, reference: a column, a file, a value per row, or a Series or dict by row name.
         `by` adds the partition by class. `reference` adds cross and relative entropy against
         other weights, as `against` does against a second data set.
+    communities: "rows" or "columns", for a table of abundances that has a site in each.
+    species: the column that names them, in a table with a row for each species at each site.
+    traits, similarity, tree: the species' features, their matrix Z or their Newick tree, by name.
     eigen: how many leading eigen-elements to add.
+    ordinariness: whether to give each element's, Zp, in `result.elements`.
+    entropy: "bits" or "nats", for entropies in place of effective numbers.
     sweep, plot: vary k over the non-trivial range; the path of a figure to write.
-    columns, drop, keep: exactly the features; columns to leave out; ID-like columns to use.
-    standardize: give each feature mean 0 and variance 1 first.
-    header, sep, decimal, sheet: how to read a file that does not settle it by itself.
+    columns, drop, keep: exactly the features; columns to leave out; doubtful columns to use.
+    missing: "error", "drop" (the row), "zero", or "keep" (Gower skips it, and NA is a name).
+    standardize: give each feature mean 0 and variance 1 over the rows first.
+    header, footer, sep, decimal, sheet: how to read a file that does not settle it by itself.
     device: "auto", "cpu" or "gpu", for the distance kernels.
 
-    `result.attrs` holds "columns" (the features), "notes" (what was done) and "warnings".
+    `result.classes` has a row for each class or site, k and q. `result.attrs` holds "columns"
+    (the features), "notes" (what was done) and "warnings".
     """
-    orders, wanted = as_orders(q), as_list(scores)
-    if not wanted or not set(wanted) <= set(SCORES):
-        raise BadInput(f"scores must be lcr, vendi or both; got {shown(scores)}")
-    if device not in ("auto", "cpu", "gpu"):
-        raise BadInput(f"the device must be auto, cpu or gpu; got {shown(device)}")
-    if not isinstance(eigen, int | np.integer) or eigen < 0:
-        raise BadInput(f"eigen must be a whole number from 0 up; got {shown(eigen)}")
+    by_species = communities is not None or species is not None
+    request = _request(q, scores, eigen, ordinariness, entropy, by_species)
     if plot is not None:
         from conjsearch.data import figure
 
         figure.check_target(plot)
-    function = kernel if callable(kernel) else similarity.kernel_name(kernel)
-    _refuse_conflicts(function, k, sweep, standardize, reference, against, device)
-
-    dialect = Dialect(header, sep, decimal, sheet)
+    described = _described(traits, similarity, tree, by_species)
+    name = _kernel(kernel, described, by_species, k is not None or half_distance is not None)
+    recipe = Recipe(name, k, half_distance, sweep, standardize, device)
+    recipe.refuse("--against", against is not None and recipe.form != "numbers")
+    if reference is not None and against is not None:
+        raise BadInput("--reference and --against each give what to compare with; use only one")
+    dialect = Dialect(header, sep, decimal, sheet, footer)
+    reading = Reading(dialect, Choice(columns, drop, keep), _missing(missing, traits is not None))
     uses = {"classes": by, "weights": weights, "reference": reference}
-    objects = callable(function) and _holds_objects(data)
-    square, nominal = function in similarity.SQUARE, function == "identity"
-    if objects:
-        elements = of_objects(data)
-    else:
-        elements = load(data, dialect, Choice(columns, drop, keep), uses, square, nominal)
-    features, notes = elements.features, [f"{len(elements):,} rows.", *elements.notes]
-    if kernel is None:
-        similarity.refuse_matrix(elements.as_matrix())
-    own = elements.weights(weights, "weights")
-    other = None if reference is None else elements.weights(reference, "reference")
-    classes = None if by is None else elements.classes(by)
-    if against is not None:
-        more = list(against) if objects else load_like(against, dialect, elements)
-        features = features + more if objects else np.concatenate([features, more])
-        other = np.repeat([0, 1 / len(more)], [len(own), len(more)])
-        own = np.pad(own, (0, len(more)))
-        notes.append(f"Compared with {len(more):,} other rows.")
-    if standardize:
-        features = similarity.standardized(features, own)
-        notes.append("Each column was standardised.")
-    elif similarity.has_rate(function):
-        notes += similarity.swamping(features, elements.columns)
 
-    if similarity.has_rate(function):
-        found = similarity.radial(str(function), features, own, k, sweep, device)
-    elif function == "distances":
-        found = similarity.of_distances(features, k)
+    if by_species:
+        _check_layout(communities, species, uses, against)
+        population = of_species(data, reading, communities, species, uses, described, recipe.form)
     else:
-        found = similarity.fixed(function, features)
-    drawn = None if objects or square or nominal else elements.features
-    parts, problems = [], list(elements.warnings)
-    for rate, similarities in found.kernels.items():
-        system = System(similarities, found.places, own)
-        part = _scores(system, orders, wanted, problems)
-        if classes is not None:
-            part |= _partition(system.partition(*classes, orders))
-        if other is not None:
-            part |= system.against(other, orders)
-        if eigen:
-            part["eigen"] = [_eigen_elements(system, eigen, elements, drawn)] * len(orders)
-        parts.append(pd.DataFrame({"q": orders, "k": rate} | part))
-
-    table = pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
-    problems = list(dict.fromkeys(problems))
-    table.attrs = {"columns": elements.columns, "notes": notes + found.notes, "warnings": problems}
-    for problem in problems:
+        population = of_rows(data, reading, name, recipe.form, uses)
+    if kernel is None and recipe.is_radial:
+        features.refuse_matrix(population.source.as_matrix())
+    size = len(population.rows)
+    with about(described[1] if by_species else None):
+        found = similarities(population, recipe, by_species, against, reading)
+    table = scored(population, found, size, request, recipe.form == "numbers")
+    for problem in table.attrs["warnings"]:
         warnings.warn(problem, DiversityWarning, stacklevel=2)
     if plot is not None:
-        figure.draw(table, found.chosen, plot)
+        table.figure.savefig(plot, dpi=150)
+    if sweep:
+        table.show_figure()
+    return table
+
+
+def similarities(
+    population: Population, recipe: Recipe, by_species: bool, against: Any, reading: Reading
+) -> Similarity:
+    """The rows of a second data set join the population, with no weight but their reference's."""
+    source = population.source
+    values, count = source.features, len(source)
+    if against is not None:
+        objects = values.dtype == object
+        more = np.fromiter(against, object) if objects else load_like(against, reading, source)
+        values = np.concatenate([values, more])
+        population.rows = np.arange(len(values))
+        population.reference = np.repeat([0, 1 / len(more)], [count, len(more)])
+        population.weights = np.pad(population.weights, (0, len(more)))
+        source.notes.append(f"Compared with {len(more):,} other rows.")
+    if recipe.standardize:
+        values = features.standardized(np, np.asarray(values, float), count)
+        source.notes.append("Each column was standardised.")
+    elif recipe.is_radial:
+        swamped = features.swamping(values, source.columns)
+        source.notes += swamped
+        # The columns of an array are most often coordinates, which share a unit.
+        source.warnings += swamped if source.columns else []
+    names = source.columns
+    if recipe.kernel == "taxonomy" and by_species and "species" not in map(str.lower, names):
+        values, names = np.column_stack([values, np.arange(count)]), names and [*names, "species"]
+    values = features.prepared(recipe.kernel, values, names, source.nominal)
+    found = recipe.build(values, population.rows, population.weights)
+    return replace(found, notes=source.notes + found.notes)
+
+
+def similarity_matrix(data: Any, kernel: Any, k: Any, half_distance: Any, standardize: bool) -> Any:
+    """`cs.similarity` of concrete data."""
+    recipe = Recipe(kernel_named(kernel), k, half_distance, standardize=standardize)
+    if len(recipe.rates or ()) > 1:
+        raise BadInput(f"one matrix has one k; got {shown(recipe.rates)}")
+    reading = Reading(Dialect(), Choice())
+    population = of_rows(data, reading, recipe.kernel, recipe.form, {})
+    memory.require_square(len(population.rows), 2, "the similarity matrix", "cs.diversity, or ")
+    found = similarities(population, recipe, False, None, reading)
+    (only,) = found.kernels.values()
+    matrix = only.dense()
+    if (np.diff(found.places) != 1).any():
+        matrix = matrix[np.ix_(found.places, found.places)]
+    for problem in population.source.warnings:
+        warnings.warn(problem, DiversityWarning, stacklevel=3)
+    if population.source.table is None:
+        return matrix
+    table = pd.DataFrame(matrix, names := population.names(), names, copy=False)
+    if isinstance(data, pd.DataFrame) and names == as_names(data.index):
+        table.index = table.columns = data.index
+    table.attrs["notes"] = found.notes
     return table
 
 
 def read_features(
-    data: Any, *, columns: Any = None, drop: Any = None, keep: Any = None, **dialect: Any
+    data: Any,
+    *,
+    columns: Any = None,
+    drop: Any = None,
+    keep: Any = None,
+    missing: str = "error",
+    **dialect: Any,
 ) -> pd.DataFrame:
     """The features that `diversity` would measure, given the same options for reading.
 
     `result.attrs["notes"]` says which columns were left out, and why.
     """
-    elements = load(data, Dialect(**dialect), Choice(columns, drop, keep), {})
-    frame = pd.DataFrame(elements.features, columns=elements.columns or None)
-    frame.attrs["notes"] = elements.notes
+    reading = Reading(Dialect(**dialect), Choice(columns, drop, keep), _missing(missing, False))
+    source = of_rows(data, reading, "exp", "numbers", {}).source
+    frame = pd.DataFrame(np.array(source.features), columns=source.columns or None)
+    frame.attrs["notes"] = source.notes
     return frame
 
 
-def _refuse_conflicts(
-    kernel: Any, k: Any, sweep: bool, standardize: bool, reference: Any, against: Any, device: str
-) -> None:
-    name = "a similarity function" if callable(kernel) else f"--kernel {kernel}"
-    unused = {}
-    if not similarity.has_rate(kernel):
-        unused = {"--sweep": sweep, "--device gpu": device == "gpu"}
-        unused["--k"] = k is not None and kernel != "distances"
-    if kernel in (*similarity.SQUARE, "identity"):
-        unused |= {"--standardize": standardize, "--against": against is not None}
-    for option, given in unused.items():
-        if given:
-            raise BadInput(f"{option} does not apply to {name}; leave one of them out")
-    if reference is not None and against is not None:
-        raise BadInput("--reference and --against each give what to compare with; use only one")
+def _request(
+    q: Any, scores: Any, eigen: Any, ordinariness: bool, entropy: Any, by_species: bool
+) -> Request:
+    wanted = list(SCORES) if scores is None else as_list(scores)
+    if not wanted or not set(wanted) <= set(SCORES):
+        raise BadInput(f"scores must be lcr, vendi or both; got {shown(scores)}")
+    if not isinstance(eigen, int | np.integer) or eigen < 0:
+        raise BadInput(f"eigen must be a whole number from 0 up; got {shown(eigen)}")
+    if entropy not in (None, *UNITS):
+        raise BadInput(f"the unit of entropy must be bits or nats; got {shown(entropy)}")
+    return Request(
+        as_orders(q), wanted, by_species and scores is None, int(eigen), ordinariness, entropy
+    )
 
 
-def _holds_objects(data: Any) -> bool:
-    """Whether a similarity function should get the elements as they are, not as rows of a table."""
-    if isinstance(data, np.ndarray):
-        return data.size > 0 and (data.ndim != 2 or data.dtype.kind not in "biuf")
-    return isinstance(data, list | tuple | pd.Series) and len(data) > 0
+def _missing(missing: Any, with_traits: bool) -> str:
+    rules = as_list(missing)
+    if not 0 < len(rules) <= 1 + with_traits or not set(rules) <= set(_MISSING):
+        raise BadInput(
+            f"--missing must be one of {', '.join(_MISSING)}, or with --traits one for the "
+            f"abundances and one for the traits; got {shown(missing)}"
+        )
+    return ",".join(rules)
 
 
-def _scores(
-    system: System, orders: list[float], wanted: Sequence[str], problems: list[str]
-) -> dict[str, Any]:
-    values = {name: np.full(len(orders), np.nan) for name in SCORES}
-    reasons = []
-    # The Vendi score first, so that a job too large for it is refused before any work.
-    for name, score in (("vendi", system.vendi), ("lcr", system.lcr)):
-        try:
-            if name in wanted:
-                values[name] = score(orders)
-        except NotApplicable as reason:
-            reasons.append(f"{reason}.")
-            continue
-        if name in wanted and (lost := np.compress(np.isnan(values[name]), orders)).size:
-            problems.append(
-                f"No Vendi score where it is left blank at q = {listed(lost.tolist())}: it depends "
-                "on eigenvalues too small to resolve in float64. A larger k separates them."
+def _described(traits: Any, similarity: Any, tree: Any, by_species: bool) -> tuple[str, Any]:
+    options = {"--traits": traits, "--similarity": similarity, "--tree": tree}
+    given = [(option, value) for option, value in options.items() if value is not None]
+    if len(given) > 1:
+        raise BadInput(f"{given[0][0]} and {given[1][0]} each say how alike species are; give one")
+    if given and not by_species:
+        raise BadInput(
+            f"{given[0][0]} describes the species in a table of abundances. Give --communities "
+            "rows or columns for a wide table, or --species COLUMN for a long one"
+        )
+    return given[0] if given else ("", None)
+
+
+def _kernel(kernel: Any, described: tuple[str, Any], by_species: bool, rated: bool) -> Any:
+    name, option = None if kernel is None else kernel_named(kernel), described[0]
+    if not by_species or option == "--traits":
+        return name or "exp"
+    if option == "--tree" and (name is None or (name == "exp" and rated)):
+        return "tree"
+    if option == "--similarity" and name in (None, "precomputed", "distances"):
+        return name or "precomputed"
+    if not option and name in (None, "identity") and not rated:
+        return "identity"
+    advice = {
+        "--tree": "leave it out; with --k or --half-distance, similarity is exp(-k d)",
+        "--similarity": "leave it out, or give --kernel distances if the matrix holds distances",
+    }.get(option, "give the species' features with --traits FILE")
+    given = f"the kernel {shown(kernel)}" if kernel else "a value of k"
+    raise BadInput(f"{given} does not apply to {option or 'abundances alone'}; {advice}")
+
+
+def _check_layout(communities: Any, species: Any, uses: dict[str, Any], against: Any) -> None:
+    if communities not in (None, "rows", "columns"):
+        raise BadInput(
+            f"--communities says where the sites are: rows or columns; got {shown(communities)}"
+        )
+    if against is not None:
+        raise BadInput("--against compares tables of features; for a long table give --reference")
+    unused = {
+        "--weights": uses["weights"],
+        "--reference": uses["reference"],
+        "--species": species if communities == "rows" else None,
+        "--by": uses["classes"] if communities == "columns" else None,
+    }
+    for option, value in unused.items() if communities else ():
+        if value is not None:
+            raise BadInput(
+                f"{option} does not apply to --communities {communities}. For a table with a row "
+                "for each species at each site, give --species without --communities"
             )
-    if len(reasons) == len(set(wanted)):
-        raise BadInput(" And ".join(reasons))
-    problems += [reason[0].upper() + reason[1:] for reason in reasons]
-    return values
-
-
-def _partition(partitions: list[dict[str, Any]]) -> dict[str, Any]:
-    overall = {name: [partition[name] for partition in partitions] for name in MEASURES}
-    return overall | {"partition": partitions}
-
-
-def _eigen_elements(
-    system: System, count: int, elements: Elements, features: np.ndarray | None
-) -> list[dict[str, Any]]:
-    size = len(elements)
-    own = System(system.kernel, system.places[:size], system.row_weights[:size])
-    names = next((n for n in elements.row_names() if len(set(n)) == size), None)
-    found = own.eigen_elements(count, features)
-    for entry in found:
-        rows = np.argsort(-np.abs(entry["loadings"]), kind="stable")[:3].tolist()
-        entry["rows"] = [names[row] if names else str(row + 1) for row in rows]
-    return found

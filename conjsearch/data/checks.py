@@ -1,7 +1,9 @@
 """Turning what a caller passed into numbers, or saying why it cannot be done."""
 
 import math
-from collections.abc import Collection, Iterable
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +16,10 @@ class NotApplicable(BadInput):
     """One of the two scores has no value on this input. The other may have."""
 
 
+class Ambiguous(BadInput):
+    """A file could be read in two ways. The message names the option that settles it."""
+
+
 def shown(value: Any) -> str:
     """A user's value as it appears in a message: quoted, escaped and not too long."""
     text = repr(value.item() if isinstance(value, np.generic) else value)
@@ -23,6 +29,26 @@ def shown(value: Any) -> str:
 def listed(values: Collection[Any], most: int = 12) -> str:
     head = ", ".join(shown(value) for value, _ in zip(values, range(most), strict=False))
     return head if len(values) <= most else f"{head} and {len(values) - most:,} more"
+
+
+@contextmanager
+def about(source: Any, name: str = "") -> Iterator[None]:
+    """Errors within say which input is at fault: a file by its path, anything else by `name`."""
+    is_path = isinstance(source, str | os.PathLike) and not str(source).rstrip().endswith(";")
+    name = repr(str(source)) if is_path else name
+    try:
+        yield
+    except BadInput as error:
+        if name and not hasattr(error, "source"):
+            error.args = (f"{name}: {error}",)
+            error.source = name  # type: ignore[attr-defined]
+        raise
+    except OSError as error:
+        raise BadInput(f"cannot read {name}: {error.strerror or shown(str(error))}") from None
+    except MemoryError:
+        raise BadInput(
+            f"{name or 'the data'} does not fit in memory. Save it as .npy, or take a sample"
+        ) from None
 
 
 def as_list(value: Any) -> list[Any]:
@@ -52,11 +78,15 @@ def as_orders(q: Any) -> list[float]:
     return orders
 
 
-def as_rates(k: Any) -> list[float]:
+def order_text(q: Any) -> str:
+    return repr(float(q)).removesuffix(".0")
+
+
+def as_rates(k: Any, name: str = "k") -> list[float]:
     rates = [_as_number(value) for value in as_list(k)]
     if not rates or not all(0 < rate < math.inf for rate in rates):
         raise BadInput(
-            f"k must be above 0 and finite; got {shown(k)}. Leave it out to have one chosen"
+            f"{name} must be above 0 and finite; got {shown(k)}. Leave it out to have one chosen"
         )
     return rates
 
@@ -76,14 +106,15 @@ def as_reals(data: Any, what: str) -> np.ndarray:
     return array
 
 
-def require_finite(array: np.ndarray, what: str) -> None:
+def require_finite(array: np.ndarray, what: str, advice: str = "") -> None:
     step = max(1, (1 << 20) // max(1, array[:1].size))
     for start in range(0, len(array), step):
         finite = np.isfinite(array[start : start + step])
         if not finite.all():
             first, *rest = np.argwhere(~finite)[0].tolist()
             place = [start + first, *rest]
-            raise BadInput(f"{what} must be finite, but entry {place} is {array[tuple(place)]}")
+            entry = array[tuple(place)]
+            raise BadInput(f"{what} must be finite, but entry {place} is {entry}{advice}")
 
 
 def as_weights(weights: Any, size: int, what: str) -> np.ndarray:

@@ -8,8 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from conjsearch.data.checks import shown
-from conjsearch.data.output import order_text
+from conjsearch.data.checks import order_text, shown
 from proofs_check.errors import BadInput
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -24,7 +23,8 @@ def check_target(path: str | os.PathLike[str]) -> None:
         raise BadInput(f"cannot write {shown(str(path))}; name a file in a folder that exists")
 
 
-def draw(table: pd.DataFrame, chosen: float | None, path: str | os.PathLike[str]) -> None:
+def draw(table: pd.DataFrame) -> Figure:
+    unit, chosen = table.attrs["unit"], table.attrs["middle_k"]
     figure = Figure(figsize=(7.5, 4.5), layout="constrained")
     axes = figure.subplots()
     styles = {name: style for name, style in _STYLES.items() if table[name].notna().any()}
@@ -35,14 +35,17 @@ def draw(table: pd.DataFrame, chosen: float | None, path: str | os.PathLike[str]
         for name, (label, line) in styles.items():
             axes.plot(list(map(order_text, table["q"])), table[name], "o" + line, label=label)
         axes.set_xlabel("order q")
-    axes.set(yscale="log", ylabel="effective number of elements")
-    plain = FuncFormatter(lambda value, _: f"{value:,g}")
-    low, high = axes.get_ylim()
-    axes.yaxis.set_major_formatter(plain)
-    axes.yaxis.set_minor_formatter(plain if high < 20 * low else NullFormatter())
+    if unit:
+        axes.set_ylabel(f"entropy in {unit}")
+    else:
+        axes.set(yscale="log", ylabel="effective number of elements")
+        plain = FuncFormatter(lambda value, _: f"{value:,g}")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_formatter(plain)
+        axes.yaxis.set_minor_formatter(plain if high < 20 * low else NullFormatter())
     axes.grid(alpha=0.25)
     figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig(path, dpi=150)
+    return figure
 
 
 def _against_k(

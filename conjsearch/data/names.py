@@ -1,5 +1,7 @@
 """Matching labelled values to labelled rows, so that their order does not matter."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -12,7 +14,41 @@ from proofs_check.errors import BadInput
 
 def as_names(labels: Iterable[Any]) -> list[str]:
     """Names are compared as text, because a file does not tell 7 from "7"."""
-    return [str(label) for label in labels]
+    return [unicodedata.normalize("NFC", str(label).strip()) for label in labels]
+
+
+def folded(name: str) -> str:
+    """Without what programs and typists vary: case, and the marks that stand for a space."""
+    return re.sub(r"[\s_.]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def near_twins(names: Iterable[str], what: str) -> list[str]:
+    """A warning, if two names may be one."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(folded(name), []).append(name)
+    twins = next((group for group in groups.values() if len(group) > 1), None)
+    advice = (
+        "differ only in case or punctuation, and count as different. Respell them if they are one"
+    )
+    return [f"The {what} {listed(twins)} {advice}."] if twins else []
+
+
+def repeats(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def lookup(wanted: Sequence[str], offered: Sequence[str]) -> np.ndarray:
+    """Where each wanted name is offered, or −1. A spelling need not be exact if only one fits."""
+    place = {name: index for index, name in enumerate(offered)}
+    found = np.array([place.get(name, -1) for name in wanted], dtype=int)
+    if (found < 0).any():
+        loose = {folded(name): index for name, index in place.items()}
+        loose |= dict.fromkeys(repeats(map(folded, place)), -1)
+        found[found < 0] = [
+            loose.get(folded(wanted[i]), -1) for i in np.flatnonzero(found < 0).tolist()
+        ]
+    return found
 
 
 def positions(wanted: Sequence[str], offered: Sequence[str], what: str) -> np.ndarray:
@@ -20,21 +56,22 @@ def positions(wanted: Sequence[str], offered: Sequence[str], what: str) -> np.nd
     if list(wanted) == list(offered):
         return np.arange(len(wanted))
     for names, owner in ((wanted, "the rows"), (offered, what)):
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        if repeated := repeats(names):
             raise BadInput(
                 f"cannot match {what} to rows by name: {owner} repeat {listed(repeated)}"
             )
-    place = {name: index for index, name in enumerate(offered)}
-    missing = [name for name in wanted if name not in place]
-    extra = sorted(set(offered).difference(wanted))
-    if missing or extra:
+    found = lookup(wanted, offered)
+    missing = [name for name, place in zip(wanted, found, strict=True) if place < 0]
+    extra = [offered[place] for place in np.setdiff1d(np.arange(len(offered)), found)]
+    if missing or extra or len(wanted) != len(offered):
         faults = [f"nothing is given for {listed(missing, 5)}"] if missing else []
         faults += [f"no row is named {listed(extra, 5)}"] if extra else []
-        raise BadInput(f"cannot match {what} to rows by name: {', and '.join(faults)}")
-    return np.array([place[name] for name in wanted])
+        fault = ", and ".join(faults) or "two rows fit one name"
+        raise BadInput(f"cannot match {what} to rows by name: {fault}")
+    return found
 
 
-def _is_unlabelled(labels: Sequence[str]) -> bool:
+def is_unlabelled(labels: Sequence[str]) -> bool:
     return all(label == str(index) for index, label in enumerate(labels))
 
 
@@ -55,7 +92,7 @@ def in_row_order(values: Any, row_names: Sequence[Sequence[str]], what: str) -> 
         return entries
     known = set(labels)
     closest = min(row_names, key=lambda names: len(known.symmetric_difference(names)))
-    if _is_unlabelled(labels) and known != set(closest) and not isinstance(values, Mapping):
+    if is_unlabelled(labels) and known != set(closest) and not isinstance(values, Mapping):
         return entries
     return entries[positions(closest, labels, what)]
 

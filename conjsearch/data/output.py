@@ -6,19 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from conjsearch.data.checks import listed, shown
-from conjsearch.data.means import MEASURES
-
-_HEADINGS = [name.replace("normalized_", "norm. ") for name in MEASURES]
+from conjsearch.data.checks import listed, order_text, shown
+from conjsearch.data.partition import MEASURES
+from conjsearch.data.result import Scores
 
 
-def order_text(q: Any) -> str:
-    return repr(float(q)).removesuffix(".0")
-
-
-def as_json(table: pd.DataFrame) -> str:
+def as_json(table: Scores) -> str:
     rows = table.drop(columns=list(MEASURES), errors="ignore").to_dict("records")
     for row in rows:
         row["q"] = order_text(row["q"])
@@ -27,6 +21,11 @@ def as_json(table: pd.DataFrame) -> str:
                 {key: value for key, value in entry.items() if key != "loadings"}
                 for entry in row["eigen"]
             ]
+        if table.elements is not None:
+            own = table.elements[np.isclose(table.elements["k"], row["k"], 0, 0, equal_nan=True)]
+            row["ordinariness"] = dict(zip(own["element"], own["ordinariness"], strict=True))
+        if table.attrs["unit"]:
+            row["unit"] = table.attrs["unit"]
     return json.dumps(_plain(rows), indent=1, allow_nan=False)
 
 
@@ -41,19 +40,25 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def as_text(table: pd.DataFrame) -> str:
+def as_text(table: Scores) -> str:
     names = [n for n in ("k", "q", "lcr", "vendi", "cross", "relative") if n in table]
     names = [name for name in names if table[name].notna().any()]
     rows = table.to_dict("records")
     blocks = [_aligned(names, [[_cell(row, name) for name in names] for row in rows])]
     keys = ["k", "q"] if table["k"].nunique() > 1 else ["q"]
     if "partition" in table:
+        measures = [n for n in (*MEASURES, "vendi") if table.classes[n].notna().any()]  # type: ignore[index]
         lines = [
-            [*(_cell(row, key) for key in keys), label, *(_cell(values, n) for n in MEASURES)]
+            [*(_cell(row, key) for key in keys), label, *(_cell(values, n) for n in measures)]
             for row in rows
-            for label, values in _overall_then_classes(row["partition"])
+            for label, values in _overall_then_classes(row)
         ]
-        blocks.append(_aligned([*keys, "class", *_HEADINGS], lines))
+        headings = [name.replace("normalized_", "norm. ") for name in measures]
+        blocks.append(_aligned([*keys, "class", *headings], lines))
+    if table.elements is not None:
+        names = [*keys[:-1], "element", "weight", "ordinariness"]
+        lines = [[_cell(row, name) for name in names] for row in table.elements.to_dict("records")]
+        blocks.append(_aligned(names, lines))
     if "eigen" in table:
         lines = [
             [
@@ -69,13 +74,15 @@ def as_text(table: pd.DataFrame) -> str:
     return "\n\n".join(blocks)
 
 
-def _overall_then_classes(partition: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    return [("overall", partition), *((shown(n), v) for n, v in partition["classes"].items())]
+def _overall_then_classes(row: dict[Any, Any]) -> list[tuple[str, dict[str, Any]]]:
+    return [("overall", row), *((shown(n), v) for n, v in row["partition"]["classes"].items())]
 
 
 def _cell(row: dict[Any, Any], name: str) -> str:
     if name in ("q", "k"):
-        return order_text(row[name])
+        return order_text(float(f"{row[name]:.12g}"))
+    if name == "element":
+        return shown(row[name])
     return "-" if math.isnan(row[name]) else f"{row[name]:.6g}"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from proofs_check.command import Exit
 
 if TYPE_CHECKING:
     from proofs_check.theorems.checker import Outcome
-    from proofs_check.theorems.instance import Finding
+    from proofs_check.theorems.instance import Finding, Matrix
 
 _NOTATION = """\
 Z is a real n x n matrix with eigenvalues lam, row sums r and total T; the weights are uniform.
@@ -30,14 +31,20 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
         "--matrix",
         type=Path,
         metavar="FILE",
-        help="decide the paper's four results on this similarity matrix (CSV, text or JSON)",
+        help="decide the paper's four results on this similarity matrix",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON value and no more")
     return parser
 
 
-def run(arguments: argparse.Namespace) -> int:
-    records, text, status = _proofs() if arguments.matrix is None else _matrix(arguments.matrix)
+def run(arguments: argparse.Namespace, read: Callable[[Path], Matrix] | None = None) -> int:
+    """`read` stands in for the checker's own reader, which takes no tables."""
+    if arguments.matrix is None:
+        records, text, status = _proofs()
+    else:
+        from proofs_check.theorems.matrix_file import read_matrix
+
+        records, text, status = _matrix((read or read_matrix)(arguments.matrix))
     print(json.dumps(records, indent=2) if arguments.json else text)
     return status
 
@@ -96,12 +103,10 @@ def _proof_text(record: dict[str, Any]) -> str:
     )
 
 
-def _matrix(path: Path) -> Output:
+def _matrix(matrix: Matrix) -> Output:
     from proofs_check.exact.work import Exhausted
     from proofs_check.theorems.instance import decide_results, why_not_similarity
-    from proofs_check.theorems.matrix_file import read_matrix
 
-    matrix = read_matrix(path)
     size = f"Z is {len(matrix)} x {len(matrix)}"
     try:
         fault = why_not_similarity(matrix)

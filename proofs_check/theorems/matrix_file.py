@@ -1,12 +1,12 @@
-"""Reading a square rational matrix from a table, from JSON, or from bracketed rows."""
+"""Reading a square rational matrix whose rows are written out: in JSON, in brackets, or bare."""
 
-import csv
 import json
 import re
 import reprlib
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from proofs_check.errors import BadInput
 
@@ -14,46 +14,49 @@ MAX_BYTES = 16 << 20
 MAX_SIZE = 300
 
 _DECIMAL = r"(?:\d{1,1000}(?:\.\d{0,1000})?|\.\d{1,1000})(?:[eE][-+]?\d{1,3})?"
-_NUMBER = re.compile(rf"([-+]?{_DECIMAL})(?:/({_DECIMAL})|(%))?")
+_NUMBER = re.compile(rf"([-+]?{_DECIMAL})(?:/({_DECIMAL}))?")
 _COMMENT = re.compile(r"(?m)^ ?(#(?![A-Z]+[/!?])|%|//|```).*")  # a spreadsheet's #N/A is an entry
 _OPENS_WITH_BRACKET = re.compile(r"\s*(\w+\s*=\s*)?([\w.]+\()?\s*(?=[\[{])")
 _INNER_BRACKETS = re.compile(r"[\[{]([^\[\]{}]*)[\]}]")
 
 
-class _Row(NamedTuple):
-    place: str  # for messages
-    cells: list[str]
-
-
 def read_matrix(path: Path) -> list[list[Fraction]]:
-    """Every entry at its exact written value: 0.1 is 1/10."""
     try:
+        require_small(path)
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise BadInput(f"a matrix file may hold at most {MAX_BYTES >> 20} MiB")
-        return _square(_rows(text))
+            return from_text(file.read(MAX_BYTES))
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    except (BadInput, csv.Error, RecursionError) as error:
-        raise BadInput(f"{path}: {error}") from None
+    except (BadInput, UnicodeDecodeError) as error:
+        hint = "`conjsearch prove` also reads tables with labels, and other encodings than UTF-8"
+        raise BadInput(f"{path}: {error}. {hint}") from None
 
 
-def _rows(text: str) -> list[_Row]:
-    text = re.sub(r"[^\S\t\n]+", " ", text).replace("−", "-")
+def require_small(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"a matrix file may hold at most {MAX_BYTES >> 20} MiB")
+
+
+def is_notation(text: str) -> bool:
+    """Whether the rows are in brackets, or on one line with semicolons between: not a table."""
+    text = _COMMENT.sub("", text).strip()
+    return bool(_OPENS_WITH_BRACKET.match(text) or re.fullmatch(r"[^\r\n;]*;[^\r\n]*", text))
+
+
+def from_text(text: str) -> list[list[Fraction]]:
+    text = re.sub(r"[^\S\t\n]+", " ", re.sub(r"\r\n?", "\n", text)).replace("−", "-")
     text = re.sub(r" ?/ ?", "/", _COMMENT.sub("", text))
     opening = _OPENS_WITH_BRACKET.match(text)
-    if opening is None:
-        return _table_rows(text.split("\n"))
     try:
-        rows = _json_rows(json.loads(text, parse_float=str, parse_int=str))
+        rows = _json_rows(json.loads(text, parse_float=str, parse_int=str)) if opening else None
     except json.JSONDecodeError as error:
         if re.match(r'\s*{\s*"', text):
             raise BadInput(f"this is not valid JSON: {error}") from None
-        rows = _bracketed_rows(text[opening.end() :])
-    return [_Row(f"row {number}", cells) for number, cells in enumerate(rows, 1)]
+        rows = None
+    except RecursionError:
+        raise BadInput("the brackets are nested too deeply for a matrix") from None
+    rows = rows or _bracketed_rows(text[opening.end() :] if opening else f"[{text}]")
+    return square(rows, [f"row {number}" for number in range(1, len(rows) + 1)])
 
 
 def _json_rows(value: Any) -> list[list[str]]:
@@ -95,80 +98,26 @@ def _bracketed_rows(text: str) -> list[list[str]]:
     return [re.findall(r"[^\s,'\"]+", row) for row in rows if row.strip()]
 
 
-def _table_rows(lines: list[str]) -> list[_Row]:
-    with_digits = [line.strip() for line in lines if re.search(r"\d", line)]
-    if len(with_digits) == 1 and ";" in with_digits[0]:  # 1 0.5; 0.5 1
-        return _rows(f"[{with_digits[0]}]")
-
-    def in_most_lines(pattern: str) -> bool:
-        return 2 * sum(bool(re.search(pattern, line)) for line in with_digits) >= len(with_digits)
-
-    # Where something else parts the entries, a comma is a decimal mark.
-    delimiter = next((mark for mark in ";|\t" if in_most_lines(re.escape(mark))), ",")
-    if delimiter == "," and (in_most_lines(r"[\d.] [-.\d]") or not in_most_lines(",")):
-        delimiter = " "
-    rows = []
-    for number, line in enumerate(lines, 1):
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        cells = [cell.strip().strip("'").rstrip(",") for cell in cells]
-        if any(map(_is_number, cells)):  # titles and headers have no numbers
-            rows.append(
-                _Row(f"line {number}", cells if delimiter != " " else [*filter(None, cells)])
-            )
-    filled = {place for row in rows for place, cell in enumerate(row.cells) if cell}
-    return [_Row(at, [x for place, x in enumerate(cells) if place in filled]) for at, cells in rows]
-
-
-def _square(rows: list[_Row]) -> list[list[Fraction]]:
+def square(rows: Sequence[Sequence[str]], places: Sequence[str]) -> list[list[Fraction]]:
+    """Every entry at its exact written value: 0.1 is 1/10. `places` name the rows in messages."""
     if not rows:
         raise BadInput("it holds no numbers; write one row to a line, such as 1, 1/2")
-    if len(rows) > MAX_SIZE + 1:
+    if len(rows) > MAX_SIZE:
         raise BadInput(f"a matrix may have at most {MAX_SIZE} rows, but this has {len(rows)}")
-    rows = _without_labels(rows)
-    matrix = [[_number(cell, row.place) for cell in row.cells] for row in rows]
-    for place, cells in rows:
-        if len(cells) != len(rows):
+    matrix = [[_number(x, place) for x in row] for row, place in zip(rows, places, strict=True)]
+    for row, place in zip(rows, places, strict=True):
+        if len(row) != len(rows):
             raise BadInput(
                 f"the matrix must be square, but it has {len(rows)} rows of numbers and {place} "
-                f"has {len(cells)} entries; give both triangles, and no totals or other columns"
+                f"has {len(row)} entries; give both triangles, and no totals or other columns"
             )
     return matrix
 
 
-def _without_labels(rows: list[_Row]) -> list[_Row]:
-    """Labels are names, or else count from 0 or 1 and leave a square when taken away."""
-    header, size = rows[0].cells, len(rows) - 1
-    corner = header[: len(header) - size]
-    is_named = len(corner) <= 1 and not re.search(r"\d", "".join(corner))
-    if size > 1 and is_named and _counts(header[len(corner) :], size):
-        rows = rows[1:]
-    first = [cell for row in rows for cell in row.cells[:1]]
-    is_spare = all(len(row.cells) == len(rows) + 1 for row in rows) and len(rows) > 1
-    if not any(map(_is_number, first)) or (is_spare and _counts(first, len(rows))):
-        return [_Row(row.place, row.cells[1:]) for row in rows]
-    return rows
-
-
-def _counts(cells: list[str], size: int) -> bool:
-    return any(cells == [str(start + place) for place in range(size)] for start in (0, 1))
-
-
-def _match(cell: str) -> re.Match[str] | None:
-    return _NUMBER.fullmatch(cell.replace(",", ".").replace(" %", "%"))
-
-
-def _is_number(cell: str) -> bool:
-    return _match(cell) is not None
-
-
 def _number(cell: str, place: str) -> Fraction:
-    if match := _match(cell):
-        divisor = Fraction(match[2] or (100 if match[3] else 1))
-        if divisor:
-            return Fraction(match[1]) / divisor
+    if (match := _NUMBER.fullmatch(cell)) and (divisor := Fraction(match[2] or 1)):
+        return Fraction(match[1]) / divisor
     raise BadInput(
         f"{place}: an entry must be a rational number such as 1, 0.25, 1e-3 or 1/3 "
         f"(up to 1,000 digits, and 3 in the exponent), but found {reprlib.repr(cell)}"
-        + "; labels belong in the first column"
-        * bool(re.fullmatch(r"[^\W\d]+", cell))
     )

@@ -54,3 +54,12 @@ def known():
 def iris():
     bunch = load_iris(as_frame=True)
     return bunch.data.assign(species=bunch.target_names[bunch.target])
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="data.csv"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return str(tmp_path / name)
+
+    return write

@@ -4,11 +4,12 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, squareform
 from scipy.special import logsumexp
 
 import conjsearch as cs
-from conjsearch.data import blas, memory, spectrum
+from conjsearch.data import blas, memory
+from conjsearch.data.kernels import spectrum
 
 ORDERS = [0.5, 1, 2, 3, math.inf]
 pytestmark = pytest.mark.filterwarnings("error")
@@ -49,6 +50,9 @@ def test_iris(known, iris):
         ("exp", 0.7, lambda x: np.exp(-0.7 * cdist(x, x))),
         ("exp", 900, lambda x: np.exp(-900 * cdist(x, x))),
         ("rmsd", 2, lambda x: np.exp(-2 * cdist(x, x) / 3**0.5)),
+        ("rbf", 30, lambda x: np.exp(-30 * cdist(x, x, "sqeuclidean"))),
+        ("bray-curtis", None, lambda x: 1 - cdist(x, x, "braycurtis")),
+        ("gower", None, lambda x: 1 - cdist(*[x / np.ptp(x, axis=0)] * 2, "cityblock") / 3),
         ("inverse", None, lambda x: 1 / (1 + cdist(x, x))),
         ("cosine", None, lambda x: 1 - cdist(x, x, "cosine")),
     ],
@@ -59,8 +63,11 @@ def test_every_route_agrees_with_the_definition(kernel, k, matrix, size):
     x, p = np.abs(cloud(size, 3)), rng.integers(0, 9, size) + np.eye(size)[0]
     x[1 : size // 20] = x[0]
     expected = naive(matrix(x), p)
+    assert np.abs(cs.similarity(x, kernel, k) - matrix(x)).max() < 1e-11
     options = {"kernel": kernel, "k": k, "weights": p}
-    assert both(cs.diversity(x, ORDERS, **options)) == pytest.approx(expected, rel=1e-10)
+    first = kernel == "rbf"  # whose smallest eigenvalues are beyond float64
+    found = both(cs.diversity(x, ORDERS[first:], **options))
+    assert found == pytest.approx(expected[int(first) :], rel=1e-10)
     shortcuts = cs.diversity(x, [2, math.inf], **options)
     assert both(shortcuts) == pytest.approx(expected[[2, 4]], rel=1e-10)
 
@@ -196,7 +203,8 @@ def test_partition_and_relative_entropy_follow_their_definitions(q):
             own[prefix + "alpha"] = mean(1 / (z @ column), part / part.sum(), 1 - q)
             own[prefix + "rho"] = mean(z @ p / (z @ column), part / part.sum(), 1 - q)
             own[prefix + "beta"] = 1 / own[prefix + "rho"]
-        assert row.partition["classes"][str(label)] == pytest.approx(own)
+        vendi = naive(z, part, [q])[0, 1]
+        assert row.partition["classes"][str(label)] == pytest.approx(own | {"vendi": vendi})
         expected[label] = own
     classes = pd.DataFrame(expected).T
     for name in classes.columns[1:]:
@@ -241,6 +249,74 @@ def test_standardized_columns():
     x = np.column_stack([cloud(30, 2) * [1, 1e6], np.full(30, 0.1)])
     expected = cs.diversity(x[:, :2] / x[:, :2].std(axis=0), 1, 1)
     assert both(cs.diversity(x, 1, 1, standardize=True)) == pytest.approx(both(expected))
+    scaled, p = x[:, :2] / x[:, :2].std(axis=0), np.arange(30) % 3
+    found = cs.diversity(x, ORDERS, 1, standardize=True, weights=p)
+    assert both(found) == pytest.approx(naive(np.exp(-cdist(scaled, scaled)), p))
+
+
+@pytest.mark.parametrize("kernel", ["exp", "rmsd", "rbf", "inverse"])
+def test_similarity_is_one_half_at_the_half_distance(kernel):
+    table = cs.diversity([0, 3], 1, kernel=kernel, half_distance=3)
+    assert table.lcr[0] == pytest.approx(4 / 3)
+    assert cs.similarity([0, 3], kernel, table.k[0])[0, 1] == pytest.approx(0.5)
+
+
+def test_the_chosen_k_of_rbf_follows_the_square_of_the_unit():
+    plain, scaled = (cs.diversity(cloud(60, 3) * unit, 2, kernel="rbf") for unit in (1, 100))
+    assert scaled.k[0] * 100**2 == pytest.approx(plain.k[0])
+    assert 2 < plain.lcr[0] < 30
+
+
+def test_jaccard_and_tanimoto():
+    x = np.random.default_rng(0).poisson(0.5, (40, 6))
+    x[:2] = 0
+    z = 1 - cdist(x > 0, x > 0, "jaccard")
+    assert both(cs.diversity(x, ORDERS, kernel="jaccard")) == pytest.approx(naive(z, np.ones(40)))
+    assert cs.similarity(x > 0, "tanimoto") == pytest.approx(z)
+    assert cs.similarity([[1, 2], [3, 0]], "tanimoto")[0, 1] == pytest.approx(3 / 11)
+    with pytest.warns(UserWarning, match="nonnegative"):
+        table = cs.diversity([[1, 0], [-1, 0]], 2, kernel="tanimoto")
+    assert both(table)[0] == pytest.approx([math.nan, 1.8], nan_ok=True)
+
+
+def test_gower_of_numbers_labels_and_gaps():
+    frame = pd.DataFrame(
+        {
+            "name": list("abcd"),
+            "mass": [10, 30, None, 50],
+            "diet": ["seed", "fish", "seed", "leaf"],
+            "flies": [True, True, False, False],
+        }
+    )
+    with pytest.raises(cs.BadInput, match="--missing keep"):
+        cs.diversity(frame, kernel="gower")
+    z = squareform([1.5 / 3, 1 / 2, 0, 0, 0.5 / 3, 1 / 2]) + np.eye(4)
+    found = cs.diversity(frame, ORDERS, kernel="gower", missing="keep")
+    assert both(found) == pytest.approx(naive(z, np.ones(4)))
+    complete = cs.similarity(frame.dropna().reset_index(drop=True), "gower")
+    assert complete.loc["b"].to_dict() == pytest.approx({"a": 0.5, "b": 1, "d": 0.5 / 3})
+
+
+def test_entropies_and_ordinariness():
+    x, p = cloud(12, 2), np.arange(1, 13) / 78
+    options = {"weights": p, "by": np.arange(12) % 2, "reference": np.ones(12)}
+    numbers = cs.diversity(x, [1, 2], 1, ordinariness=True, **options)
+    assert numbers.elements.ordinariness.to_numpy() == pytest.approx(np.exp(-cdist(x, x)) @ p)
+    for unit, log in (("bits", np.log2), ("nats", np.log)):
+        table = cs.diversity(x, [1, 2], 1, entropy=unit, **options)
+        for name in ("lcr", "vendi", "cross", "relative", "rho"):
+            assert table[name].to_numpy() == pytest.approx(log(numbers[name].to_numpy()))
+        assert table.classes.vendi.to_numpy() == pytest.approx(log(numbers.classes.vendi.values))
+        assert table.classes.weight.equals(numbers.classes.weight)
+    assert cs.diversity([0], 1, 1, against=[2000], entropy="nats").cross[0] == pytest.approx(2000)
+
+
+def test_classes_of_embeddings_have_a_vendi_score_where_lcr_has_none():
+    x, labels = cloud(30, 4), np.arange(30) % 2
+    with pytest.warns(UserWarning, match="nonnegative"):
+        classes = cs.diversity(x, 1, kernel="cosine", by=labels).classes
+    expected = [cs.vendi(1 - cdist(x[j::2], x[j::2], "cosine")) for j in range(2)]
+    assert classes.vendi.tolist() == pytest.approx(expected) and classes.alpha.isna().all()
 
 
 @pytest.mark.parametrize(
@@ -263,7 +339,7 @@ def test_a_job_too_large_is_refused_with_what_would_work(monkeypatch):
         cs.diversity(cloud(4000, 2))
 
 
-@pytest.mark.parametrize("kernel", ["exp", "inverse"])
+@pytest.mark.parametrize("kernel", ["exp", "inverse", "rbf"])
 def test_the_gpu_route_on_the_cpu(monkeypatch, kernel):
     monkeypatch.setattr("conjsearch.search.devices.gpu_count", lambda: 1)
     x = 1e6 + cloud(90, 3)
@@ -282,9 +358,15 @@ def test_the_gpu_route_on_the_cpu(monkeypatch, kernel):
         (["a", "b"], {}, "real numbers"),
         (np.eye(3), {}, "--kernel precomputed"),
         ([[0, 0], [1, 2]], {"kernel": "cosine"}, "row of zeros"),
-        ([1, 2], {"kernel": "rbf"}, "must be one of"),
+        ([1, 2], {"kernel": "spline"}, "must be one of"),
         ([1, 2], {"kernel": "cosine", "k": 2}, "--k does not apply"),
         ([1, 2], {"k": 0}, "above 0"),
+        ([1, 2], {"half_distance": -1}, "half-distance must be above 0"),
+        ([1, 2], {"half_distance": 1, "k": 1}, "only one"),
+        ([1, -2], {"kernel": "bray-curtis"}, "from 0 up"),
+        ([1, 2], {"missing": "mean"}, "--missing must be"),
+        ([1, 2], {"entropy": "bans"}, "bits or nats"),
+        ([1, 2], {"traits": [1, 2]}, "--communities"),
         ([1, 2], {"by": ["a"]}, "2 labels"),
         ([1, 2], {"by": ["a", None]}, "entry 1 is empty"),
         ([1, 2], {"weights": {"a": 1, "b": 2}}, "rows have no names"),

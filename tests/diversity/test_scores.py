@@ -5,10 +5,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from ml_dtypes import bfloat16
 from scipy.spatial.distance import cdist
 
 import conjsearch as cs
-from conjsearch.data import spectrum
+from conjsearch.data.kernels import spectrum
 
 A = np.array([[1, 0.5, 0.25], [0.5, 1, 0.125], [0.25, 0.125, 1]])
 ORDERS = [-math.inf, -2, 0, 0.3, 1, 2, 7, math.inf]
@@ -70,6 +71,12 @@ def test_rounded_input_is_judged_at_its_own_precision(coarsen, tolerance, p):
     for q in (-1, 1, 2, math.inf):
         assert cs.vendi(coarsen(z), q, p) == pytest.approx(cs.vendi(z, q, p), rel=tolerance)
         assert cs.lcr(coarsen(z), q, p) == pytest.approx(cs.lcr(z, q, p), rel=tolerance)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_small_eigenvalues_below_the_rounding_count_if_none_is_negative(dtype):
+    z = (np.full((400, 400), 0.96875) + np.eye(400) / 32).astype(dtype)
+    assert cs.vendi(z, 1) == pytest.approx(cs.vendi(z.astype(float), 1), rel=1e-9)
 
 
 def test_a_flawless_matrix_keeps_its_small_eigenvalues():

@@ -1,4 +1,10 @@
 import json
+import pickle
+import re
+import sys
+from decimal import Decimal
+from types import SimpleNamespace
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -6,28 +12,19 @@ import pandas as pd
 import pytest
 
 import conjsearch as cs
+from conjsearch import read_features
 from conjsearch.cli import main
-from conjsearch.data import read_features
 
 X = np.array([[1.5, 1200.25], [-0.25, 1201.0], [3.0, 1199.5], [2.125, 1198.0]])
 CLEAN = "name,a,b\nw,1.5,1200.25\nx,-0.25,1201\ny,3,1199.5\nz,2.125,1198\n"
 BARE = "1.5,1200.25\n-0.25,1201\n3,1199.5\n2.125,1198\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
-pytestmark = pytest.mark.filterwarnings("ignore:Left out as an ID")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 
 
 def scores(data, **options):
     options.setdefault("k", None if "kernel" in options else 1)
     return cs.diversity(data, **options)[["lcr", "vendi"]].to_numpy()
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(text, name="data.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return str(tmp_path / name)
-
-    return write
 
 
 @pytest.mark.parametrize(
@@ -54,7 +51,14 @@ def save(tmp_path):
         "sep=;\n" + GERMAN,
         "Survey,,\nYear,2024,\n" + CLEAN,
         "Survey\n" + BARE,
-        "0,1\n" + BARE,
+        "```csv\n" + CLEAN + "```\n",
+        "site,400,500\n" + CLEAN.split("\n", 1)[1],
+        "site,400.5,500.5\n" + CLEAN.split("\n", 1)[1],
+        "# made by hand, in haste, twice\n" + BARE,
+        CLEAN.replace("w,", "Bétula,").encode("cp1252"),
+        GERMAN.replace("1201", "1\u00a0201").encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
         "# a b\n" + BARE.replace(",", "   "),
         "id,a,b,label\n7,1.5,1200.25,0\n3,-0.25,1201,1\n9,3,1199.5,1\n4,2.125,1198,0\n",
         "date,a,b\n" + "".join(f"{45000 + 9 * i},{a},{b}\n" for i, (a, b) in enumerate(X)),
@@ -72,7 +76,7 @@ def test_a_table_as_people_save_it(save, text):
         (CLEAN.replace("1201", ""), "line 3, column 'b' is empty"),
         (CLEAN.replace("1201", "inf"), "line 3, column 'b' holds 'inf'"),
         (CLEAN.replace("1.5", "n/a"), "line 2, column 'a' holds 'n/a'"),
-        (BARE.replace("1.5", "1.S"), "line 1 has '1.S' among numbers"),
+        (BARE.replace("1.5", "1.S"), "line 1 reads '1.S, 1200.25'"),
         (GERMAN.replace("1199,5", "1199.5"), "line 4, column 'b' .* decimal mark ','"),
         ("a,b\n1,5%\n2,7%\n", "line 2, column 'b' holds '5%'"),
         ("a,b\n1,NA\n2,NA\n5,?\n7,NA\n9,3\n", r"line 2, column 'b' holds 'NA'.*3 more"),
@@ -87,8 +91,28 @@ def test_a_table_as_people_save_it(save, text):
         ("a,b\nx,y\n", "no column is left"),
         ("a,b\n", "no data below line 1"),
         ("\n\n", "empty"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.replace("w", "é").encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not text"),
+        (CLEAN.replace("x,", '"x,'), "stray quote"),
+        ("0,1\n" + BARE, "--header"),
+        ("120 340\n155 210\n480 125\n", "--sep space"),
+        ("1 200\n3 400\n", "--sep space"),
+        ("1,05\n2,50\n", "--sep ,"),
+        ("art,1,2,3\noak,0,5,0\nash,4,0,1\n", "--header"),
+        ("leaf,400.5,410.5\na,0.1,0.2\nb,0.3,0.2\n", "--header"),
+        ("400,500,600\n0.1,0.2,0.3\n0.3,0.2,0.1\n", "--header"),
+        ("1,2,3\n0,5,0\n4,0,1\n", "--header"),
+        ("2019,2020\n3,5\n4,8\n", "--header"),
+        ("205,101,333\n0,5,0\n4,0,1\n", "--header"),
+        ("a,b\n1,3/4\n2,1/2\n", "--keep if it is a ratio"),
+        (CLEAN + "Mean,1.59,1199.69\nSD,1.37,1.28\n", "line 6, 'Mean'.* --footer 2"),
+        (CLEAN + "SD,1.37,1.28\n", "--footer 1"),
+        (CLEAN + "Total individuals,,7\n", "--footer 1"),
+        (CLEAN + "Std. dev.,1,1\nremark,,\n", "--footer 2"),
+        (CLEAN + ",6.375,4798.75\n", "line 6 looks like a summary"),
+        (CLEAN + ",1.59,1199.69\n", "line 6 looks like a summary"),
+        (CLEAN + "Yhteensä,6.375,4798.75\n", "summary"),
+        (BARE + "6.375,4798.75\n", "summary"),
+        (CLEAN.replace("w,", "Total,6.375,4798.75\nw,"), "line 2, .* summary"),
     ],
 )
 def test_a_fault_or_ambiguity_is_named(save, text, message):
@@ -104,6 +128,18 @@ def test_a_fault_or_ambiguity_is_named(save, text, message):
         ("land,2019,2020\nA,1,2\nB,3,5\n", {"header": True}, [[1, 2], [3, 5]]),
         ("0,1,2\n1,1,2\n", {"header": False}, [[0, 1, 2], [1, 1, 2]]),
         ("a\tb\n9.870\t5\n1.234\t7\n", {}, [[9.87, 5], [1.234, 7]]),
+        ("120 340\n155 210\n", {"sep": "space"}, [[120, 340], [155, 210]]),
+        ("120 340\n155 210\n", {"sep": ";"}, [120340, 155210]),
+        ("species,1,2,3\noak,0,5,0\nash,4,0,1\n", {}, [[0, 5, 0], [4, 0, 1]]),
+        ("oak,0,5,0\nash,4,0,1\n", {}, [[0, 5, 0], [4, 0, 1]]),
+        ("1,2,3\n4,5,6\n", {}, [[1, 2, 3], [4, 5, 6]]),
+        ("x,y\n1,0\n0,1\n1,1\n", {}, [[1, 0], [0, 1], [1, 1]]),
+        ("a,b\n1,3/4\n2,50%\n", {"keep": "b"}, [[1, 0.75], [2, 0.5]]),
+        ("a,b\noak,plot 1\nash,plot 2\n", {"kernel": "identity", "columns": "b"}, [0, 1e9]),
+        (CLEAN + "Mean,1.59,1199.69\nSD,1.37,1.28\n", {"footer": 2}, X),
+        (CLEAN.replace("z,", "Max,"), {"footer": 0}, X),
+        (CLEAN.replace("1201", "NA"), {"missing": "drop"}, X[[0, 2, 3]]),
+        (CLEAN.replace("-0.25", ""), {"missing": "zero"}, np.maximum(X, 0)),
         ("id,a\n1,2\n3,5\n", {"keep": "id"}, [[1, 2], [3, 5]]),
         ("a,b\n1,TRUE\n3,false\n", {}, [[1, 1], [3, 0]]),
         (CLEAN.replace("1201", "?"), {"drop": ["b"]}, X[:, 0]),
@@ -114,6 +150,112 @@ def test_a_fault_or_ambiguity_is_named(save, text, message):
 def test_options_settle_it(save, text, options, rows):
     shared = {name: options[name] for name in ("q", "k") if name in options}
     assert scores(save(text), **options) == pytest.approx(scores(rows, **shared))
+
+
+def test_a_matrix_of_fractions(save):
+    assert scores(save("1,1/2\n1/2,1\n"), kernel="precomputed")[:, 0] == pytest.approx(4 / 3)
+    for text in ("1,nan\nnan,1\n", "1,0\n", "1,,0\n0,1,0\n0,0,1\n", "1,x\nx,1\n"):
+        with pytest.raises(cs.BadInput):
+            scores(save(text), kernel="precomputed")
+
+
+def test_typed_cells_stay_as_stored(tmp_path):
+    expected = [[1.234, 1.5, 1.234], [2.125, 2.5, 2.5]]
+    book = openpyxl.Workbook()
+    for row in (["a", "b", "c"], [1.234, "1,5", 1.234], [2.125, "2,5", "2,5"]):
+        book.active.append(row)
+    book.save(tmp_path / "x.xlsx")
+    assert read_features(tmp_path / "x.xlsx").to_numpy().tolist() == expected
+    for kind in ("Float64", "double[pyarrow]"):
+        frame = pd.DataFrame({"a": pd.array([1.234, 2.125], kind), "b": ["1,5", "2,5"]})
+        frame.assign(c=[Decimal("1.234"), Decimal("2.5")]).to_parquet(tmp_path / "x:1.parquet")
+        assert read_features(tmp_path / "x:1.parquet").to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize("stored", ["", "<v>0</v>", "<v>7</v>"])
+def test_formulas_need_their_values(tmp_path, stored):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1.5, "=A2*2"], [2.5, "=A3*2"]):
+        book.active.append(row)
+    book.save(tmp_path / "bare.xlsx")
+    with ZipFile(tmp_path / "bare.xlsx") as old, ZipFile(path := tmp_path / "x.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(r"<v ?/>|<v></v>", stored, old.read(name).decode()))
+    assert read_features(path, drop="b").shape == (2, 1)
+    if "7" in stored:
+        assert read_features(path)["b"].tolist() == [7, 7]
+    else:
+        with pytest.raises(cs.BadInput, match="line 2, column 'b' is a formula with no stored"):
+            read_features(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("id,species\n1,oak\n2,oak\n3,oak\n4,ash\n", {}),
+        ("tag,species\nk,oak\nl,oak\nm,oak\nn,ash\n", {}),
+        ("site,species,count\na,oak,4\nb,oak,2\nb,ash,2\n", {"weights": "count"}),
+        ("id,species,count\n1,oak,4\n2,oak,2\n3,ash,2\n", {"weights": "count"}),
+    ],
+)
+def test_hill_numbers_need_to_know_the_kinds(save, text, options):
+    with pytest.raises(cs.BadInput, match="--species 'species'"):
+        cs.diversity(save(text), kernel="identity", **options)
+    for settled in ({"species": "species"}, {"columns": "species"}):
+        found = scores(save(text), kernel="identity", q=1, **options, **settled)
+        assert found == pytest.approx(4 / 3**0.75)
+
+
+def test_a_list_of_words_may_have_no_header(save):
+    for text in ("oak\noak\noak\nash\n", "ash\noak\noak\noak\n"):
+        with pytest.raises(cs.BadInput, match="--no-header"):
+            cs.diversity(save(text), kernel="identity")
+        assert scores(save(text), kernel="identity", q=1, header=False) == pytest.approx(
+            4 / 3**0.75
+        )
+
+
+def test_missing_values_drop_whole_rows(save):
+    path = save("mm,g,n,sex\n1,2,1,f\nNA,NA,1,f\n2,1,3,NA\n3,5,,m\n4,4,2,m\n6,3,1,f\n")
+    with pytest.raises(cs.BadInput, match="--missing drop"):
+        cs.diversity(path, weights="n", by="sex")
+    options = {"standardize": True, "k": 1, "missing": "drop"}
+    expected = cs.diversity([[1, 2], [4, 4], [6, 3]], weights=[1, 2, 1], by=list("fmf"), **options)
+    frame = pd.read_csv(path)
+    for found in (
+        cs.diversity(path, weights="n", by="sex", **options),
+        cs.diversity(frame.convert_dtypes(), weights="n", by="sex", **options),
+        cs.diversity(frame[["mm", "g"]].to_numpy(), weights=frame.n, by=frame.sex, **options),
+    ):
+        pd.testing.assert_frame_equal(found.classes, expected.classes)
+        assert "3 rows, after dropping 3 with a missing value." in found.notes
+    regions = cs.diversity(save("x,region\n1,EU\n2,NA\n"), by="region", missing="keep")
+    assert set(regions.classes["class"]) == {"EU", "NA"}
+
+
+def test_python_sees_what_the_command_prints():
+    frame = pd.DataFrame({"mm": [39.1, 39.5, 46.3], "g": [3750, 3800, 5250], "year": 2007})
+    with pytest.warns(UserWarning) as caught:
+        table = cs.diversity(frame.assign(**{"<b>": "x"}))
+    said = " ".join(str(warning.message) for warning in caught)
+    assert "'year'" in said and "'g' holds" in said
+    assert "Columns used (3)" in repr(table) and "Columns used (3)" in table._repr_html_()
+    assert "<b>" not in table._repr_html_()
+    assert type(table[["q"]]) is pd.DataFrame
+    assert pickle.loads(pickle.dumps(table)).notes == table.notes
+
+
+def test_a_sweep_draws_its_figure_in_a_notebook(monkeypatch):
+    monkeypatch.delitem(sys.modules, "IPython", raising=False)
+    assert "<img" in cs.diversity(X, sweep=True)._repr_html_()
+    shown = []
+    assert "<img" not in cs.diversity(X)._repr_html_()
+    shell = SimpleNamespace(get_ipython=object, version_info=(9, 0))
+    monkeypatch.setitem(sys.modules, "IPython", shell)
+    display = SimpleNamespace(Image=bytes, display=shown.append)
+    monkeypatch.setitem(sys.modules, "IPython.display", display)
+    assert "<img" not in cs.diversity(X, sweep=True)._repr_html_()
+    assert [image[:4] for image in shown] == [b"\x89PNG"]
 
 
 def test_the_features_can_be_inspected(save):

@@ -4,18 +4,21 @@ import argparse
 import io
 import json
 import re
+import subprocess
+import sys
 from fractions import Fraction
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 
-from proofs_check.cli import prove
+from conjsearch.cli import prove
+from conjsearch.data.exact_matrix import read_matrix
 from proofs_check.command import dispatch
 from proofs_check.errors import BadInput
 from proofs_check.exact import work
 from proofs_check.theorems import proofs
-from proofs_check.theorems.matrix_file import read_matrix
 
 HALF, TENTH = Fraction(1, 2), Fraction(1, 10)
 MATRIX = [[1, HALF, 0], [HALF, 1, TENTH], [0, TENTH, 1]]
@@ -101,9 +104,9 @@ def test_every_spelling_is_the_same_matrix(saved, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no numbers"),
+        ("", "empty"),
         ("1,0", "must be square"),
-        ("1,0.5\n0.5", "line 2 has 1 entries"),
+        ("1,0.5\n0.5", "line 2: an entry"),
         ("1,0.5\n,1", "line 2: an entry"),
         ("#N/A,0\n0,1", "found '#N/A'"),
         ("1x,0.5\n0.5,1", "line 1: an entry must be a rational"),
@@ -122,6 +125,33 @@ def test_every_spelling_is_the_same_matrix(saved, text):
 def test_a_faulty_file_is_explained(saved, text, message):
     with pytest.raises(BadInput, match=re.escape(message)):
         read_matrix(saved(text))
+
+
+def test_tables_come_through_the_reader_of_data(command, saved, tmp_path):
+    text = "name,c,é,b\né,0,1,.5\nb,.1,.5,1\nc,1,0,.1\n"
+    for encoding in ("utf-16", "cp1252"):
+        (path := tmp_path / "z.csv").write_bytes(text.encode(encoding))
+        assert read_matrix(path) == MATRIX
+    pd.DataFrame(MATRIX).astype(float).to_excel(path := tmp_path / "z.xlsx")
+    assert read_matrix(path) == MATRIX
+    assert command("--matrix", saved("1.000;1.000\n1.000;1.000"))[0] == 2
+    assert command("--matrix", saved("1.000;1.000\n1.000;1.000"), "--decimal", ".")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("1, 1/2\n1/2, 1", 0),
+        ("[[1, 0.5], [0.5, 1]]", 0),
+        (",a,b\na,1,0\nb,0,1", 2),
+        ("1;0,5\n0,5;1", 2),
+    ],
+)
+def test_the_checker_alone_reads_rows_and_leaves_tables(saved, text, status):
+    words = [sys.executable, "-m", "proofs_check", "prove", "--matrix", saved(text)]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == status
+    assert ("conjsearch prove" in done.stderr) == (status == 2)
 
 
 TINY = Fraction(1, 10**40)

@@ -8,8 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from conjsearch.data import spectrum
+from conjsearch.data.kernels import spectrum
 from conjsearch.data.means import hill_numbers
+
+_COST_OF_AN_ENTRY = 60
 
 
 class Kernel(ABC):
@@ -20,22 +22,31 @@ class Kernel(ABC):
 
     @abstractmethod
     def select(self, rows: np.ndarray) -> Self:
-        """The same similarity among some of the elements."""
+        """The same similarity among some of the elements, in ascending order."""
 
     @abstractmethod
     def times(self, vectors: np.ndarray) -> np.ndarray:
         """Z @ vectors, for a matrix with a row per element."""
 
     @abstractmethod
-    def eigenvalues(self, weights: np.ndarray, lowest_order: float) -> np.ndarray:
-        """The nonzero eigenvalues of diag(√p) Z diag(√p), for positive weights p.
+    def dense(self) -> np.ndarray:
+        """Z itself, in a new array."""
 
-        They need only be good enough for Vendi scores from `lowest_order` upwards.
-        """
-
+    @abstractmethod
     def collision(self, weights: np.ndarray) -> float:
         """Σ pᵢ pⱼ Zᵢⱼ², the sum of the squared eigenvalues, for positive weights."""
-        return float(np.sum(self.eigenvalues(weights, 2) ** 2))
+
+    @abstractmethod
+    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+        """From all the eigenvalues of diag(√p) Z diag(√p), for positive weights p."""
+
+    def cost(self, size: int, vectors: int) -> float:
+        """Of `times` on `size` of the elements, roughly, in multiply-adds of a matrix product."""
+        return size**2 * (_COST_OF_AN_ENTRY + vectors)
+
+    def spectral_cost(self, size: int) -> float:
+        """Of the Vendi score of `size` of the elements."""
+        return size**3
 
     def require_nonnegative(self) -> None:  # noqa: B027
         """Raise NotApplicable if LCR is undefined."""
@@ -63,7 +74,7 @@ class Kernel(ABC):
 
     def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         if not set(orders) <= {2, math.inf}:
-            return hill_numbers(self.eigenvalues(weights, min(orders)), orders)
+            return self.spectral_vendi(weights, orders)
         self.require_psd()
         shortcuts = {
             q: self.collision(weights) if q == 2 else self.leading(weights, 1)[0][0]
@@ -87,8 +98,19 @@ class Identity(Kernel):
     def times(self, vectors: np.ndarray) -> np.ndarray:
         return vectors.copy()
 
-    def eigenvalues(self, weights: np.ndarray, lowest_order: float) -> np.ndarray:
-        return weights
+    def dense(self) -> np.ndarray:
+        return np.eye(self.size)
 
-    def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+    def collision(self, weights: np.ndarray) -> float:
+        return float(weights @ weights)
+
+    def cost(self, size: int, vectors: int) -> float:
+        return size * vectors
+
+    def spectral_cost(self, size: int) -> float:
+        return size
+
+    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         return hill_numbers(weights, orders)
+
+    _vendi = spectral_vendi

@@ -10,13 +10,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import lapack
 
-from conjsearch.data import memory, spectrum
+from conjsearch.data import memory
 from conjsearch.data.checks import NotApplicable, as_reals, require_finite, shown
-from conjsearch.data.kernel import Kernel
+from conjsearch.data.kernels import spectrum
+from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.means import hill_numbers
+from conjsearch.data.rounding import RESOLUTIONS, SINGLE, entry_tolerance, is_noise
 from proofs_check.errors import BadInput
 
-_SINGLE = 2.0**-23
-_RESOLUTIONS = {"float32": _SINGLE, "float16": 2.0**-10, "bfloat16": 2.0**-7}
 # What a long float64 computation may leave in an entry.
 _DOUBLE = 2.0**-43
 _ADVICE = "the features in place of the matrix, --scores lcr, or "
@@ -32,7 +33,7 @@ class Matrix(Kernel):
         array = as_reals(data, "a similarity matrix")
         if array.ndim != 2 or array.shape[0] != array.shape[1] or array.size == 0:
             raise BadInput(f"a similarity matrix must be square, but its shape is {array.shape}")
-        resolution = _RESOLUTIONS.get(array.dtype.name, 0.0)
+        resolution = RESOLUTIONS.get(array.dtype.name, 0.0)
         if array.dtype != float:
             memory.require_square(len(array), 1, "a similarity matrix in float64", "")
         entries = np.asarray(array, dtype=float)
@@ -40,7 +41,7 @@ class Matrix(Kernel):
         diagonal = entries.diagonal()
         worst = int(np.abs(diagonal - 1).argmax())
         error = abs(diagonal[worst] - 1)
-        if error > _tolerance(resolution):
+        if error > entry_tolerance(resolution):
             advice = (
                 "If these are distances, pass exp(-k * distances)"
                 if not diagonal.any()
@@ -54,7 +55,7 @@ class Matrix(Kernel):
             root = np.sqrt(diagonal)
             entries = np.divide(entries, root, out=None if array.dtype == float else entries)
             entries /= root[:, None]
-        return cls(entries, max(resolution, _SINGLE if error > _DOUBLE else 0.0))
+        return cls(entries, max(resolution, SINGLE if error > _DOUBLE else 0.0))
 
     @classmethod
     def from_function(cls, similarity: Callable[[Any, Any], Any], items: Sequence[Any]) -> Self:
@@ -82,12 +83,15 @@ class Matrix(Kernel):
     def times(self, vectors: np.ndarray) -> np.ndarray:
         return self.entries @ vectors
 
+    def dense(self) -> np.ndarray:
+        return self.entries.copy()
+
     def collision(self, weights: np.ndarray) -> float:
         return float(weights @ np.einsum("ij,ij,j->i", self.entries, self.entries, weights))
 
     def require_nonnegative(self) -> None:
         row, column = divmod(int(self.entries.argmin()), len(self))
-        if self.entries[row, column] < -_tolerance(self.defect):
+        if self.entries[row, column] < -entry_tolerance(self.defect):
             raise NotApplicable(
                 f"LCR needs nonnegative similarities, but entry [{row}, {column}] is "
                 f"{self.entries[row, column]:.6g}. For cosines, (1 + Z) / 2 is one choice"
@@ -100,20 +104,27 @@ class Matrix(Kernel):
             del shifted
             self._rank(spectrum.eigenvalues(self._weighted(np.ones(len(self)))))
 
-    def eigenvalues(self, weights: np.ndarray, lowest_order: float) -> np.ndarray:
+    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         values = spectrum.eigenvalues(self._weighted(weights))
+        # From q = 1 up it is the sum of the small eigenvalues that counts, and not their number.
+        solver = spectrum.noise_level(values, len(self))
+        massive = values[~is_noise(np, values[::-1], solver, for_rank=False)[::-1]]
+        nonzero = self._nonzero(values, weights, min(orders) < 1)
+        return np.where(np.less(orders, 1), *(hill_numbers(v, orders) for v in (nonzero, massive)))
+
+    def _nonzero(self, values: np.ndarray, weights: np.ndarray, exact: bool) -> np.ndarray:
+        """Those of the weighted eigenvalues that the rank of Z allows, which also checks Z."""
         spread = weights.max() / weights.min()
         if spread == 1:
             return values[: self._rank(values * len(self))]
         # Weighting moves each eigenvalue by a factor between the least weight and the greatest.
-        unweighted = values / weights.max()
-        full_rank = unweighted[-1] > self._zero_level(values / weights.min())
+        full_rank = values[-1] / weights.max() > self._zero_level(values / weights.min())
         if full_rank and (spread <= 1e3 or values[-1] > spectrum.WELL_RESOLVED * values[0]):
             return values
-        if lowest_order >= 1:
-            self.require_psd()
-            return values[values > max(-2 * values[-1], 0)]
-        return self._graded_eigenvalues(weights)
+        if exact:
+            return self._graded_eigenvalues(weights)
+        self.require_psd()
+        return values[values > 0]
 
     def _graded_eigenvalues(self, weights: np.ndarray) -> np.ndarray:
         """The rank comes from Z itself, so that a rare element is not taken for noise."""
@@ -141,7 +152,7 @@ class Matrix(Kernel):
             stripe = slice(start, start + 64)
             gaps = np.abs(self.entries[start:, stripe] - self.entries[stripe, start:].T)
             largest = max(largest, gaps.max())
-            if largest > _tolerance(self.defect):
+            if largest > entry_tolerance(self.defect):
                 j, i = (start + int(index) for index in divmod(gaps.argmax(), gaps.shape[1]))
                 raise NotApplicable(
                     f"the Vendi score needs a symmetric matrix, but entry [{i}, {j}] is "
@@ -163,21 +174,21 @@ class Matrix(Kernel):
         decimals = digits - 1 - math.floor(math.log10(sample[-1]))
         single = (sample.view(np.int64) % (1 << 29) == 0).all()
         if digits <= 9 or single or self._asymmetry > _DOUBLE:
-            rounding = max(rounding, _SINGLE)
+            rounding = max(rounding, SINGLE)
         # Entries with one or two decimals were typed, and mean what they say.
         return max(rounding, 0.5 * 10.0**-decimals) if decimals >= 3 else rounding
 
     def _allowance(self, largest: float) -> float:
         """How negative an eigenvalue of a rounded PSD matrix can be."""
-        entry = self._rounding + 8 * min(self._rounding, _SINGLE)
+        entry = self._rounding + 8 * min(self._rounding, SINGLE)
         return entry * min(len(self), 4 * len(self) ** 0.5 + largest)
 
     def _zero_level(self, values: np.ndarray) -> float:
-        """Up to here, an eigenvalue of Z counts as 0. A flawless matrix is taken as exact."""
+        """What rounding can make of a zero eigenvalue. A flawless matrix is taken as exact."""
         noise = spectrum.noise_level(values, len(self))
         if values[-1] >= -noise and not self.defect and self._asymmetry <= _DOUBLE:
             return noise
-        return max(noise, -2 * values[-1], 2 * len(self) ** 0.5 * self._rounding)
+        return max(noise, 2 * len(self) ** 0.5 * self._rounding)
 
     def _rank(self, values: np.ndarray) -> int:
         """From the descending eigenvalues of Z."""
@@ -188,9 +199,5 @@ class Matrix(Kernel):
                 f"eigenvalue {values[-1]:.3g}, which rounding does not explain. LCR does not "
                 "need one"
             )
-        return max(1, int(np.sum(values > self._zero_level(values))))
-
-
-def _tolerance(resolution: float) -> float:
-    """For one entry. Any matrix may once have been computed in single precision."""
-    return max(32 * _SINGLE, 2 * resolution)
+        zeros = is_noise(np, values[::-1], self._zero_level(values), for_rank=True)
+        return max(1, len(values) - int(zeros.sum()))

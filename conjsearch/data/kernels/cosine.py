@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from conjsearch.data import memory, spectrum
+from conjsearch.data import memory
 from conjsearch.data.checks import NotApplicable
-from conjsearch.data.kernel import Kernel
+from conjsearch.data.kernels import spectrum
+from conjsearch.data.kernels.kernel import Kernel
 from conjsearch.data.means import hill_numbers
 from proofs_check.errors import BadInput
 
@@ -51,6 +52,12 @@ class Cosine(Kernel):
         inner = np.asarray(sum(self._units(block).T @ vectors[block] for block in self._blocks()))
         return np.concatenate([self._units(block) @ inner for block in self._blocks()])
 
+    def dense(self) -> np.ndarray:
+        units = self._units(np.arange(len(self)))
+        cosines = np.clip(units @ units.T, -1, 1)
+        np.fill_diagonal(cosines, 1)
+        return cosines
+
     def require_nonnegative(self) -> None:
         if self._negative_pair:
             first, second, cosine = self._negative_pair
@@ -89,7 +96,7 @@ class Cosine(Kernel):
             gram += factor.T @ factor
         return gram
 
-    def eigenvalues(self, weights: np.ndarray, lowest_order: float) -> np.ndarray:
+    def _eigenvalues(self, weights: np.ndarray, lowest_order: float) -> np.ndarray:
         values = spectrum.eigenvalues(self._gram(weights))
         if lowest_order >= 1 or values[-1] > spectrum.WELL_RESOLVED * values[0]:
             return values[values > 0]
@@ -100,11 +107,20 @@ class Cosine(Kernel):
         width = self.features.shape[1]
         return spectrum.weighted_gram_eigenvalues(self._units, width, weights)[:rank]
 
+    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+        return hill_numbers(self._eigenvalues(weights, min(orders)), orders)
+
     def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-        if len(self) < 8 * self.features.shape[1] and set(orders) <= {2, np.inf}:
+        if len(self) < 8 * self.features.shape[1]:
             return super()._vendi(weights, orders)
         # One pass over the rows costs more than the small eigenproblem that follows it.
-        return hill_numbers(self.eigenvalues(weights, min(orders)), orders)
+        return self.spectral_vendi(weights, orders)
+
+    def cost(self, size: int, vectors: int) -> float:
+        return size * self.features.shape[1] * (200 + 2 * vectors)
+
+    def spectral_cost(self, size: int) -> float:
+        return size * self.features.shape[1] * min(size, self.features.shape[1])
 
     def collision(self, weights: np.ndarray) -> float:
         gram = self._gram(weights)

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conjsearch.data import memory, spectrum
+from conjsearch.data import memory
 from conjsearch.data.blas import own_threads
+from conjsearch.data.kernels import spectrum
 from conjsearch.data.progress import with_progress
 from proofs_check.errors import BadInput
 

@@ -1,4 +1,4 @@
-"""Similarities that fall with distance, exp(−k d) and 1 / (1 + k d), computed in tiles."""
+"""Similarities that fall with distance: exp(−k d), exp(−k d²) and 1 / (1 + k d)."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -7,14 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from conjsearch.data import memory, spectrum
-from conjsearch.data.distances import TILE, Points
-from conjsearch.data.kernel import Kernel
+from conjsearch.data import memory
+from conjsearch.data.kernels import spectrum
+from conjsearch.data.kernels.distances import TILE, Points
+from conjsearch.data.kernels.kernel import Kernel
 from conjsearch.data.means import hill_numbers
 
 # exp is ten times slower where it underflows. Smaller sums than _TINY are redone in logarithms.
 _LOWEST_EXPONENT = -300.0
 _TINY = 1e-100
+# With more, one wide product is worth computing each similarity twice.
+_MANY_VECTORS = 64
 _ADVICE = "--scores lcr, or --q 0,2,inf, which need no n × n matrix; --kernel cosine; or "
 
 
@@ -30,6 +33,13 @@ def _exponential(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
     return _apply(xp, "exp", exponents)
 
 
+def _gaussian(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
+    scaled = _apply(xp, "multiply", distances, rate)
+    if far:
+        scaled = _apply(xp, "minimum", scaled, (-_LOWEST_EXPONENT) ** 0.5)
+    return _apply(xp, "exp", _apply(xp, "negative", _apply(xp, "square", scaled)))
+
+
 def _inverse(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
     return _apply(xp, "reciprocal", _apply(xp, "add", _apply(xp, "multiply", distances, rate), 1.0))
 
@@ -38,17 +48,22 @@ def _inverse(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
 class Decay:
     formula: str
     similarity: Callable[[Any, Any, Any, bool], Any]  # overwrites a NumPy array of distances
-    logarithm: Callable[[np.ndarray], np.ndarray]  # of the similarity, given k d
-    half: float  # the value of k d at which the similarity is 1/2
+    logarithm: Callable[[np.ndarray], np.ndarray]  # of the similarity, given the scaled distance
+    half: float  # the scaled distance at which the similarity is 1/2
+    power: int = 1  # of d in the formula: distances are scaled by that root of k
+
+    def k_for(self, half_distance: Any) -> Any:
+        return (self.half / half_distance) ** self.power
 
 
 EXPONENTIAL = Decay("exp(-k d)", _exponential, np.negative, math.log(2))
+GAUSSIAN = Decay("exp(-k d^2)", _gaussian, lambda scaled: -(scaled**2), math.log(2) ** 0.5, 2)
 INVERSE = Decay("1 / (1 + k d)", _inverse, lambda scaled: -np.log1p(scaled), 1.0)
 
 
 @dataclass(frozen=True)
 class Radial(Kernel):
-    """The points must be distinct. Z is then positive definite, for either decay and every k."""
+    """The points must be distinct. Z is then positive definite, for each decay and every k."""
 
     points: Points
     decay: Decay
@@ -62,20 +77,32 @@ class Radial(Kernel):
 
     @property
     def rate(self) -> float:
-        return min(self.k * self.points.unit, 1e300)
+        return min(self.k ** (1 / self.decay.power) * self.points.unit, 1e300)
 
-    def _upper_tiles(self, elements: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        far = self.rate * self.points.diameter > -_LOWEST_EXPONENT
-        for columns, distances in self.points.tiles(elements, int(elements[0])):
+    def cost(self, size: int, vectors: int) -> float:
+        return super().cost(size, vectors + self.points.width // 2)
+
+    def _tiles(self, elements: np.ndarray, first: int) -> Iterator[tuple[slice, np.ndarray]]:
+        far = self.rate * self.points.diameter > (-_LOWEST_EXPONENT) ** (1 / self.decay.power)
+        for columns, distances in self.points.tiles(elements, first):
             yield columns, self.decay.similarity(np, distances, self.rate, far)
+
+    def rows(self, elements: np.ndarray) -> np.ndarray:
+        """Those rows of Z, for up to TILE elements."""
+        rows = np.empty((len(elements), len(self)))
+        for columns, tile in self._tiles(elements, 0):
+            rows[:, columns] = tile
+        return rows
 
     def times(self, vectors: np.ndarray, squared: bool = False) -> np.ndarray:
         """Z @ vectors, or (Z ∘ Z) @ vectors. Each tile serves for its mirror image too."""
+        if vectors.shape[1] > _MANY_VECTORS and not squared:
+            return np.concatenate(list(self.points.stripes(lambda own: self.rows(own) @ vectors)))
 
         def stripe(elements: np.ndarray) -> np.ndarray:
             first, own = int(elements[0]), vectors[elements]
             part = np.zeros((len(self) - first, vectors.shape[1]))
-            for columns, tile in self._upper_tiles(elements):
+            for columns, tile in self._tiles(elements, first):
                 if squared:
                     tile *= tile
                 part[: len(own)] += tile @ vectors[columns]
@@ -95,7 +122,7 @@ class Radial(Kernel):
             elements = remote[start : start + TILE]
             logs[elements] = -np.inf
             for columns, distances in self.points.tiles(elements):
-                with np.errstate(divide="ignore"):
+                with np.errstate(divide="ignore", over="ignore"):
                     terms = self.decay.logarithm(self.rate * distances) + np.log(weights[columns])
                 logs[elements] = np.logaddexp(logs[elements], np.logaddexp.reduce(terms, axis=1))
         return logs
@@ -110,12 +137,17 @@ class Radial(Kernel):
 
         def stripe(elements: np.ndarray) -> None:
             rows = slice(elements[0], elements[-1] + 1)
-            for columns, tile in self._upper_tiles(elements):
+            for columns, tile in self._tiles(elements, rows.start):
                 tile *= root[columns]
                 np.multiply(tile, root[rows, None], out=matrix[rows, columns])
 
         list(self.points.stripes(stripe))
         return matrix
+
+    def dense(self) -> np.ndarray:
+        matrix = np.triu(self._upper(np.ones(len(self))))
+        matrix[matrix <= 2 * math.exp(_LOWEST_EXPONENT)] = 0
+        return np.maximum(matrix, matrix.T)
 
     def leading(self, weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         if not memory.fits(8 * len(self) ** 2):
@@ -133,10 +165,6 @@ class Radial(Kernel):
         memory.require_square(len(self), 1, "the Vendi score", _ADVICE)
         return spectrum.eigenvalues(self._upper(weights))
 
-    def eigenvalues(self, weights: np.ndarray, lowest_order: float) -> np.ndarray:
-        values, noise = self._with_noise(weights, lowest_order)
-        return values[values > noise]
-
     def _with_noise(self, weights: np.ndarray, lowest_order: float) -> tuple[np.ndarray, float]:
         """All the eigenvalues, and how far rounding may have moved the small ones."""
         values = self.all_eigenvalues(weights)
@@ -150,16 +178,15 @@ class Radial(Kernel):
                 return values, values[-1] * spectrum.EPSILON * plain[-1] / plain[0]
         return values, max(spectrum.EPSILON * values[0], -2 * values[-1])
 
-    def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         """NaN where the score depends on eigenvalues too small for float64 to resolve."""
+        values, noise = self._with_noise(weights, min(orders))
+        found = hill_numbers(values[values > noise], orders)
+        moved = hill_numbers(np.maximum(values, 0) + noise, orders)
+        return np.where(np.abs(moved / found - 1) < 1e-6, found, np.nan)
+
+    def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         scores = np.full(len(orders), float(len(self)))
         places = np.flatnonzero(orders)
-        others = [orders[place] for place in places.tolist()]
-        if set(others) <= {2, math.inf}:
-            scores[places] = super()._vendi(weights, others)
-            return scores
-        values, noise = self._with_noise(weights, min(others))
-        found = hill_numbers(values[values > noise], others)
-        moved = hill_numbers(np.maximum(values, 0) + noise, others)
-        scores[places] = np.where(np.abs(moved / found - 1) < 1e-6, found, np.nan)
+        scores[places] = super()._vendi(weights, [orders[place] for place in places.tolist()])
         return scores

@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from conjsearch.data.kernel import Kernel
-from conjsearch.data.radial import Decay, Radial
+from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.kernels.radial import Decay, Radial
 
 # Differences per step, in case the compiler stores them.
 _STEP = 1 << 26

@@ -1,0 +1,1 @@
+"""The similarities of elements, each stored or computed in the way that suits it."""

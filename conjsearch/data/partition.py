@@ -1,0 +1,149 @@
+"""Reeve's partition of LCR diversity among classes, and the Vendi score of each class."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from conjsearch.data.blas import own_threads
+from conjsearch.data.checks import NotApplicable
+from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.means import log_means
+from conjsearch.data.progress import with_progress
+from conjsearch.data.system import System
+
+MEASURES = (
+    "alpha",
+    "normalized_alpha",
+    "rho",
+    "normalized_rho",
+    "beta",
+    "normalized_beta",
+    "gamma",
+)
+# In multiply-adds of a matrix product, as `Kernel.cost` is.
+_COST_OF_A_CLASS = 3e6
+_COST_OF_A_CELL = 100
+_CELLS_AT_ONCE = 1 << 24
+# Below this, a weight would be lost beside the smallest similarity that a product keeps.
+_TINY = 1e-90
+_THREADS_FROM = 16
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: list[str]
+    members: list[tuple[np.ndarray, np.ndarray]]  # rows, and positive weights on one common scale
+
+    @classmethod
+    def of(cls, labels: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> Self:
+        """In order of appearance, without those that have no weight."""
+        codes, names = pd.factorize(labels)
+        order = np.flatnonzero(weights)
+        order = order[np.argsort(codes[order], kind="stable")]
+        present, starts = np.unique(codes[order], return_index=True)
+        parts = np.split(order, starts[1:])
+        return cls(names[present].tolist(), [(rows[part], weights[part]) for part in parts])
+
+    @property
+    def shares(self) -> np.ndarray:
+        sums = np.array([weights.sum() for _, weights in self.members])
+        return sums / sums.sum()
+
+
+def partition(
+    system: System, classes: Classes, orders: Sequence[float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The logs of the MEASURES: overall by order, and by order and class."""
+    overall, powers, shares = system.log_ordinariness, 1 - np.array(orders), classes.shares
+
+    def three_means(elements: np.ndarray, weights: np.ndarray, within: np.ndarray) -> list:
+        outside = overall[elements]
+        return [log_means(x, weights, powers) for x in (-within, outside - within, -outside)]
+
+    route = _in_one_product if _is_dense(system.kernel, classes) else _class_by_class
+    alpha, rho, gamma = np.array(list(route(system, classes, three_means))).transpose(1, 2, 0)
+    size = np.log(shares)
+    by_class = np.stack([alpha - size, alpha, rho - size, rho, size - rho, -rho, gamma], axis=2)
+    together = [
+        [log_means(logs, shares, [power])[0] for logs in table.T]
+        for power, table in zip(powers, by_class, strict=True)
+    ]
+    return np.array(together), by_class
+
+
+def _is_dense(kernel: Kernel, classes: Classes) -> bool:
+    """Whether Z times all the classes costs less than each class's own part of Z times it."""
+    size, count = len(kernel), len(classes.members)
+    apart = sum(kernel.cost(min(len(rows), size), 1) for rows, _ in classes.members)
+    together = kernel.cost(size, count) + _COST_OF_A_CELL * size * count
+    cheaper = together < apart + _COST_OF_A_CLASS * count
+    return cheaper and all(weights.min() > _TINY * weights.max() for _, weights in classes.members)
+
+
+def _in_one_product(
+    system: System, classes: Classes, work: Callable[..., Result]
+) -> Iterator[Result]:
+    size = len(system.kernel)
+    step = max(1, _CELLS_AT_ONCE // size)
+    for start in range(0, len(classes.members), step):
+        members = classes.members[start : start + step]
+        shares = np.empty((len(members), size))
+        for row, (rows, weights) in zip(shares, members, strict=True):
+            row[:] = np.bincount(system.places[rows], weights / weights.sum(), size)
+        product = np.ascontiguousarray(system.kernel.times(shares.T).T)
+        for own, ordinariness in zip(shares, product, strict=True):
+            weights = own[elements := np.flatnonzero(own)]
+            yield work(elements, weights, np.log(np.maximum(ordinariness[elements], weights)))
+
+
+def _class_by_class(
+    system: System, classes: Classes, work: Callable[..., Result]
+) -> Iterator[Result]:
+    def one(elements: np.ndarray, weights: np.ndarray) -> Result:
+        return work(elements, weights, system.kernel.select(elements).log_times(weights))
+
+    return _each(system, classes, one)
+
+
+def vendi_by_class(
+    system: System, classes: Classes, orders: Sequence[float], problems: list[str]
+) -> np.ndarray:
+    """By order and class, with NaN where there is none."""
+
+    def one(elements: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+        try:
+            return system.kernel.select(elements).vendi(weights, orders)
+        except NotApplicable:
+            return None
+
+    blank = np.full(len(orders), np.nan)
+    scores = np.array([blank if row is None else row for row in _each(system, classes, one)])
+    if lacking := np.isnan(scores).any(axis=1).sum():
+        problems.append(
+            f"{lacking:,} of the classes lack a Vendi score where it is left blank: their Z is "
+            "not symmetric and positive semidefinite, or float64 cannot resolve the score."
+        )
+    return scores.T
+
+
+def _each(
+    system: System, classes: Classes, work: Callable[[np.ndarray, np.ndarray], Result]
+) -> Iterator[Result]:
+    """`work` on each class's distinct elements, and their weights within it."""
+
+    def one(member: tuple[np.ndarray, np.ndarray]) -> Result:
+        elements, places = np.unique(system.places[member[0]], return_inverse=True)
+        return work(elements, np.bincount(places, member[1]) / member[1].sum())
+
+    sizes = [len(rows) for rows, _ in classes.members]
+    # Small classes spend their time in Python, and large ones use every core by themselves.
+    if len(sizes) < _THREADS_FROM or np.mean(sizes) < 64 or max(sizes) > 2000:
+        yield from with_progress("classes", map(one, classes.members), sizes)
+        return
+    with own_threads() as pool:
+        yield from with_progress("classes", pool.map(one, classes.members), sizes)

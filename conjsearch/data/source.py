@@ -1,0 +1,274 @@
+"""From one thing that the user passed to rows of features, with their names."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from conjsearch.data.checks import Ambiguous, about, as_reals, listed, require_finite, shown
+from conjsearch.data.names import as_names, is_unlabelled, lookup, near_twins, positions
+from conjsearch.data.tables import totals
+from conjsearch.data.tables.cells import is_number
+from conjsearch.data.tables.columns import IDENTIFIER, LABEL, Choice, assign, describe
+from conjsearch.data.tables.files import Dialect, read
+from conjsearch.data.tables.table import Table
+from proofs_check.errors import BadInput
+
+_CONTEXT = re.compile(r"(?i)(.*[ _.-])?(year|month|day|replicate|rep|batch|fold|split)")
+_GAP_ADVICE = ", or give --missing drop to drop its row, --missing zero, or --drop for the column"
+
+
+class Reading(NamedTuple):
+    """How the user wants a table read."""
+
+    dialect: Dialect
+    choice: Choice
+    missing: str = "error"
+
+
+@dataclass
+class Source:
+    features: Any  # a row per element; or any objects, for a similarity function
+    table: Table | None = None
+    columns: list[str] = field(default_factory=list)
+    name_columns: list[int] = field(default_factory=list)
+    nominal: list[int] = field(default_factory=list)  # the features that are codes for labels
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def row_names(self) -> list[list[str]]:
+        """Each way in which the rows are named, best first."""
+        if self.table is None:
+            return []
+        names = [self.table.texts(column) for column in self.name_columns]
+        names.sort(key=lambda texts: len(set(texts)) < len(texts))
+        if self.table.index is not None:
+            counted = self.table.index == as_names(range(len(self)))
+            names.insert(len(names) if counted else 0, self.table.index)
+        return names + ([self.columns] if len(self.columns) == len(self) else [])
+
+    def as_matrix(self) -> np.ndarray:
+        """The features, with the columns in the order of the rows if they have the same names."""
+        for names in self.row_names() if len(set(self.columns)) == len(self) else ():
+            if set(names) == set(self.columns):
+                return self.features[:, positions(names, self.columns, "the columns")]
+        return self.features
+
+
+def opened(data: Any, dialect: Dialect, mentioned: Sequence[Any] = ()) -> Any:
+    """A Table if the data has named columns. If options mention one by name, it has a header."""
+    if dialect.decimal not in (None, ".", ","):
+        raise BadInput(f"the decimal mark must be . or , but is {shown(dialect.decimal)}")
+    if isinstance(data, str | os.PathLike):
+        path, _, sheet = str(data).rpartition("#")
+        if not os.path.exists(data) and path.lower().endswith((".xlsx", ".xlsm")):
+            data, dialect = path, dialect._replace(sheet=sheet)
+        try:
+            data = read(Path(data), dialect)
+        except Ambiguous:
+            names = [n for n in mentioned if isinstance(n, str) and not os.path.isfile(n)]
+            if all(is_number(name.split(",")[0]) for name in names):
+                raise
+            data = read(Path(data), dialect._replace(header=dialect.header is not False))
+    elif isinstance(data, pd.Series | Mapping):
+        data = pd.DataFrame(data)
+    elif hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    table = Table.of(data) if isinstance(data, pd.DataFrame) else data
+    if not isinstance(table, Table):
+        if dialect.footer:
+            raise BadInput("--footer applies to a table; slice an array instead")
+        return table
+    if not len(table):
+        raise BadInput("the table is empty")
+    footer = dialect.footer or 0
+    if not isinstance(footer, int | np.integer) or not 0 <= footer < len(table):
+        raise BadInput(f"--footer must be from 0 to {len(table) - 1:,}; got {shown(footer)}")
+    size = len(table) - footer
+    # Beneath a matrix, a row that is empty past its first cell is a remark.
+    while dialect.square and size > 1 and table.lines and _is_remark(table, size - 1):
+        size -= 1
+    if size < len(table):
+        columns = [replace(column, cells=column.cells[:size]) for column in table.columns]
+        notes = [*table.notes, f"Left out: the last {len(table) - size:,} of the rows."]
+        index = table.index and table.index[:size]
+        table = replace(table, columns=columns, index=index, whole=None, notes=notes)
+    table.decimal = dialect.decimal
+    return table
+
+
+def _is_remark(table: Table, row: int) -> bool:
+    cells = (str(column.cells[row]) for column in table.columns)
+    return not is_number(next(cells)) and not any(cells)
+
+
+def opened_beside(data: Any, dialect: Dialect, square: bool = False) -> Any:
+    """A second file, which may have been saved in another way. Options only settle its doubts."""
+    try:
+        footer = None if dialect.footer is None else 0
+        return opened(data, Dialect(decimal=dialect.decimal, footer=footer, square=square))
+    except Ambiguous:
+        return opened(data, dialect._replace(sheet=None, footer=0, square=square))
+
+
+def numbers_without_totals(
+    table: Table, columns: list[int], labels: list[int], reading: Reading, advice: str
+) -> np.ndarray:
+    """Those columns side by side, once it is clear that no row is a summary of the others."""
+    texts = [table.texts(j) for j in labels if table.columns[j].kind != "empty"]
+    texts += [table.index] * bool(table.index and table.index[-1] != str(len(table) - 1))  # type: ignore[list-item]
+    judged = reading.dialect.footer is None
+    row = totals.by_label(texts) if judged else None
+    if row is None:
+        values = table.numbers(columns, reading.missing, advice)
+        if not judged or (row := totals.by_value(values, texts)) is None:
+            return values
+    label = next((f", {shown(names[row])}," for names in texts if names[row]), "")
+    remedy = (
+        f"give --footer {len(table) - row} to leave out all from there on" if row else "move it"
+    )
+    raise Ambiguous(
+        f"{table.place(row)}{label} looks like a summary of the other rows. Remove it or "
+        f"{remedy}. If every row is data, give --footer 0"
+    )
+
+
+def load(
+    table: Any, reading: Reading, form: str, taken: Mapping[int, str], advice: str = _GAP_ADVICE
+) -> Source:
+    """`table` has been opened. `form` is as for `assign`, and `taken` have another use."""
+    if not isinstance(table, Table):
+        if any(option is not None for option in reading.choice):
+            raise BadInput("an array has no named columns to choose from; slice it, or use a table")
+        return _from_array(table, form, reading.missing)
+    left_out = assign(table, reading.choice, dict(taken), form)
+    used = [j for j in range(len(table.columns)) if j not in left_out]
+    worded = [j for j in used if form == "labels" or table.columns[j].kind != "numbers"]
+    worded = worded if form in ("labels", "mixed") else []
+    amounts = [j for j, use in taken.items() if use in ("weights", "reference")]
+    labels = [j for j in left_out if j not in amounts] + worded
+    source = Source(None, table, [table.names[j] for j in used], labels, notes=list(table.notes))
+    if form == "square":
+        source.features = table.numbers(used, "error")
+        _order_columns_as_rows(source, table)
+    else:
+        measured = sorted(set(used).difference(worded))
+        if reading.missing == "keep" and form != "mixed":
+            reading = reading._replace(missing="error")
+        advice += ". With --missing keep, Gower's similarity skips it" * (form == "mixed")
+        values = numbers_without_totals(table, measured + amounts, labels, reading, advice)
+        source.features = values[:, : len(measured)]
+        if form == "labels" or worded:
+            _add_codes(source, table, used, worded, reading.missing)
+        if used:
+            source.notes.append(f"Columns used ({len(used):,}): {listed(source.columns, 30)}.")
+    if left_out:
+        source.notes.append(f"Not used as features: {describe(table, left_out)}.")
+    if guessed := [table.names[j] for j, why in left_out.items() if why.startswith("looks like")]:
+        source.warnings.append(
+            f"Left out as an ID, label or date: {listed(guessed)}. --keep makes it a feature."
+        )
+    context = [name for name in source.columns if _CONTEXT.fullmatch(name)]
+    if context and form != "square" and reading.choice.columns is reading.choice.keep is None:
+        source.warnings.append(
+            f"Used as a feature: {listed(context)}. --drop leaves it out, and --keep confirms it."
+        )
+    return source
+
+
+def _add_codes(
+    source: Source, table: Table, used: list[int], worded: list[int], missing: str
+) -> None:
+    """Put a number for each label among the features, and NaN where one is missing."""
+    measured, columns = iter(source.features.T), []
+    for place, j in enumerate(used):
+        if j not in worded:
+            columns.append(next(measured))
+            continue
+        labels = np.array(table.labels(j, "drop" if missing == "keep" else missing), object)
+        codes, names = pd.factorize(labels)
+        columns.append(np.where(labels == "", np.nan, codes))
+        source.nominal.append(place)
+        source.warnings += near_twins(names, f"labels in column {shown(table.names[j])},")
+    source.features = np.column_stack(columns or [np.arange(len(table))])
+
+
+def refuse_unclear_kinds(source: Source, weighted: bool) -> None:
+    """Several columns may name a kind together, or some may say where it was found."""
+    unique = [len(np.unique(codes)) == len(source) for codes in source.features.T]
+    likely = next((j for j, name in enumerate(source.columns) if LABEL.fullmatch(name)), 0)
+    counted = weighted and unique[likely] and not IDENTIFIER.fullmatch("".join(source.columns[:1]))
+    if len(source.columns) > 1 and not all(unique) and not counted:
+        raise Ambiguous(
+            f"each of the columns {listed(source.columns)} could say what kind a row is. Give "
+            f"--species {shown(source.columns[likely])} for the one that does, with --by for its "
+            "site; or --columns, if several do so together"
+        )
+
+
+def column_order(matrix: Source, table: Table) -> np.ndarray:
+    """Its columns in the order of its rows, if they are named after them."""
+    for rows in matrix.row_names()[:-1] if any(column.name for column in table.columns) else ():
+        found = lookup(rows, matrix.columns) >= 0
+        if 2 * found.sum() > len(rows) and (found.all() or not is_unlabelled(rows)):
+            return positions(rows, matrix.columns, "the matrix's columns")
+    return np.arange(len(matrix))
+
+
+def _order_columns_as_rows(source: Source, table: Table) -> None:
+    if len(source.columns) != len(source):
+        raise BadInput(
+            f"the matrix must be square, but this table has {len(source):,} rows and "
+            f"{len(source.columns):,} columns of numbers; give both triangles, and no totals"
+        )
+    if (np.diff(order := column_order(source, table)) < 0).any():
+        source.features = source.features[:, order]
+        source.columns = [source.columns[j] for j in order]
+
+
+def _from_array(data: Any, form: str, missing: str) -> Source:
+    array = as_reals(data, "the data")
+    if array.ndim == 0 or array.size == 0:
+        raise BadInput(f"the data needs a row per element, but its shape is {array.shape}")
+    if form == "square":
+        return Source(array)
+    gaps_allowed = missing in ("drop", "zero") or (missing == "keep" and form != "numbers")
+    filled = np.where(np.isnan(array), 0, array) if gaps_allowed else array
+    require_finite(filled, "the data", ". For NaN, give --missing drop or --missing zero")
+    features = (filled if missing == "zero" else array).reshape(len(array), -1)
+    shape = f", flattened from shape {array.shape[1:]}" if array.ndim > 2 else ""
+    return Source(features, notes=[f"Columns used: all {features.shape[1]:,}{shape}."])
+
+
+def of_objects(data: Any) -> Source:
+    """Elements that only a similarity function understands. A Series keeps its names."""
+    names = Table([], index=as_names(data.index)) if isinstance(data, pd.Series) else None
+    return Source(np.fromiter(data, object, len(data)), names)
+
+
+def load_like(data: Any, reading: Reading, model: Source) -> np.ndarray:
+    """The features of a second data set, in the columns that were used from the first."""
+    with about(data, "--against"):
+        other = opened_beside(data, reading.dialect)
+        by_name = isinstance(other, Table) and model.columns
+        choice = Choice(columns=model.columns if by_name else None)
+        found = load(other, reading._replace(choice=choice), "numbers", {})
+        features = found.features
+        if by_name:
+            features = features[:, positions(model.columns, found.columns, "the columns")]
+        if reading.missing == "drop":
+            features = features[~np.isnan(features).any(axis=1)]
+        if features.shape[1] != model.features.shape[1] or not len(features):
+            raise BadInput(
+                f"--against needs complete rows of the data's {model.features.shape[1]} columns, "
+                f"but has {len(features):,} rows of {features.shape[1]}"
+            )
+    return features

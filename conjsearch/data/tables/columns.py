@@ -1,0 +1,122 @@
+"""Deciding which columns of a table are features, and saying so."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conjsearch.data.checks import as_list, listed, shown
+from conjsearch.data.tables.table import Table
+from proofs_check.errors import BadInput
+
+IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.-])?(id|idx|uid|key)|id[ _.-].*|index|row|#|no\.?|nr\.?|unnamed: \d+|level_\d"
+    r"|(row|sample|record|case|serial|site|plot)[ _.-]?(no\.?|nr\.?|num|number))|.*[a-z](Id|ID)"
+)
+LABEL = re.compile(r"(?i)(.*[ _.-])?(label|class|target|cluster|category|group|species)s?")
+_DATE = re.compile(r"(?i)(.*[ _.-])?(date|datetime|timestamp)")
+COUNT = re.compile(
+    r"(?i)n|(.*[ _.-])?(count|abundance|freq|frequency|frequencies|individual|number|total|tally"
+    r"|quantity|qty|proportion|share|weight|cover)s?([ _.-](of[ _.-].*|\d+|\(%\)))?"
+)
+
+
+class Choice(NamedTuple):
+    """The user's say: exactly these columns, or all that look like features, with exceptions."""
+
+    columns: Any = None
+    drop: Any = None
+    keep: Any = None
+
+
+def _named(table: Table, names: Any, option: str) -> list[int]:
+    found = []
+    for name in [] if names is None else [names] if isinstance(names, str) else as_list(names):
+        for part in [name] if table.matching(name) else as_list(name):
+            vector = [j for j, own in enumerate(table.names) if own.startswith(f"{part}[")]
+            found += vector if vector and not table.matching(part) else [table.find(part, option)]
+    return found
+
+
+def chosen(table: Table, choice: Choice, taken: dict[int, str]) -> tuple[dict[int, str], list[int]]:
+    """The columns that the user has left out, with the reason, and those left to be judged."""
+    left_out = dict.fromkeys(_named(table, choice.drop, "--drop"), "dropped") | taken
+    kept = {*_named(table, choice.keep, "--keep"), *_named(table, choice.columns, "--columns")}
+    rest = [j for j in range(len(table.columns)) if j not in left_out and j not in kept]
+    if choice.columns is None:
+        return left_out, rest
+    return left_out | dict.fromkeys(rest, "not asked for"), []
+
+
+def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> dict[int, str]:
+    """The columns that are no features, each with the reason. `taken` have another use.
+
+    `form` says what serves as a feature: "numbers", "labels", "mixed", or a "square" of numbers.
+    """
+    left_out, undecided = chosen(table, choice, taken)
+    for j, kind in ((j, table.columns[j].kind) for j in undecided):
+        if kind == "empty" or (kind == "text" and form in ("numbers", "square")):
+            left_out[j] = kind
+        elif form in ("numbers", "mixed") and (reason := _why_no_feature(table, j, taken)):
+            left_out[j] = reason
+    features = [j for j in range(len(table.columns)) if j not in left_out]
+    undecided = [j for j in undecided if j not in left_out and table.columns[j].kind == "numbers"]
+    if form == "square":
+        spare = len(features) == len(table) + 1 > 2 and set(table.texts(features[0]))
+        named = spare and len(spare) == len(table) and all(map(str.isdecimal, spare))
+        return left_out | dict.fromkeys(undecided[: bool(named)], "names")
+    if not features and form != "labels":
+        raise BadInput(
+            f"no column is left to measure: {describe(table, left_out)}. For Hill numbers give "
+            "--kernel identity, and for text --kernel gower. Or else give --columns or --sep"
+        )
+    counts = [j for j in undecided if COUNT.fullmatch(table.names[j])]
+    if counts and counts == (undecided if form == "labels" else features):
+        name = shown(table.names[counts[0]])
+        raise BadInput(
+            f"column {name} is named like a count, and there is no other kind of feature. Give "
+            f"--weights {name} with --species COLUMN or --kernel identity if it says how common "
+            f"each row is, or --keep {name} if it is a measurement"
+        )
+    if form != "labels":
+        refuse_row_counter(table, undecided, 10 if len(features) > 1 else np.inf)
+        for j in (j for j in undecided if table.columns[j].plain is None):
+            for row in (i for i, text in enumerate(table.texts(j)) if re.search(r"\d ?[/%]", text)):
+                table.refuse(row, j, ". Give --keep if it is a ratio, with 5% for 0.05, or --drop")
+    return left_out
+
+
+def _why_no_feature(table: Table, place: int, taken: dict[int, str]) -> str | None:
+    column, name = table.columns[place], table.columns[place].name
+    if _DATE.fullmatch(name):
+        return "looks like a date"
+    unnamed = place == 0 and not name and any(other.name for other in table.columns)
+    identifier = unnamed or IDENTIFIER.fullmatch(name)
+    if (
+        column.kind == "text"
+    ):  # the first that differs in every row names them, if nothing else does
+        named = "names" in taken.values() or (table.index or "0")[0] != "0"
+        first = not named and all(other.kind != "text" for other in table.columns[:place])
+        return "names" if (first or identifier) and len(column.distinct[0]) == len(table) else None
+    if identifier or LABEL.fullmatch(name):
+        values = np.nan_to_num(column.numbers(table.decimal or ".").astype(float), posinf=0)
+        if not (values % 1).any() or name.lower() in ("target", "label"):
+            return "looks like an ID" if identifier else "looks like a label"
+    return None
+
+
+def refuse_row_counter(table: Table, undecided: list[int], fewest: float) -> None:
+    if undecided[:1] == [0] and len(table) >= fewest:
+        values, name = np.sort(table.columns[0].numbers(".").astype(float)), shown(table.names[0])
+        if (values[1:] == values[:-1] + 1).all():
+            raise BadInput(
+                f"column {name} counts the rows, from {values[0]:.0f} to {values[-1]:.0f}. "
+                f"Give --drop {name} if it is an ID, or --keep {name} if it is data"
+            )
+
+
+def describe(table: Table, left_out: dict[int, str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for column, reason in sorted(left_out.items()):
+        by_reason.setdefault(reason, []).append(table.names[column])
+    return "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())

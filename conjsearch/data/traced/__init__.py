@@ -1,0 +1,1 @@
+"""Similarities and scores under `jit`, `vmap` and `grad`."""

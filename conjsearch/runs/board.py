@@ -25,7 +25,7 @@ STRAGGLER_FACTOR = 3  # times the longest recent chunk
 
 @dataclass(eq=False)
 class Task:
-    order: int  # in the plan; negative for a start run again only to recover its certificate
+    order: int  # in the plan; negative for a start run again only for a certificate
     chunk: Chunk
     failures: int = 0
     parts: tuple[Task, ...] = ()  # if it was joined from several, for a wide worker

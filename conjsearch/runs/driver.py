@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import math
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -18,12 +19,12 @@ from conjsearch.runs.board import Board, Done, Failure, Task
 from conjsearch.runs.crew import Crew
 from conjsearch.runs.findings import Findings
 from conjsearch.runs.ledger import Tally
-from conjsearch.runs.plan import remaining_chunks
+from conjsearch.runs.plan import PORTFOLIO_CYCLE, remaining_chunks
 from conjsearch.runs.progress import Progress
 from conjsearch.runs.record import read_record
 from conjsearch.runs.request import Request
 from conjsearch.runs.result import HuntResult, stored_leads, versions
-from conjsearch.runs.rows import RowWriter
+from conjsearch.runs.rows import RowWriter, is_of_first_release
 from conjsearch.runs.verdicts import Shortfall
 from conjsearch.work import Chunk, Diagnosis, Finding, Status
 from proofs_check.errors import BadInput
@@ -120,12 +121,21 @@ class _Driver:
             if cell not in paths and cell not in self._found
         }
         groups, starts = request.groups, request.budget.starts
-        again = (
+        again: Iterator[Chunk] = (
             Chunk(groups.number_of(cell), (cell,), range(rep, rep + 1))
             for cell, rep in sorted(lost.items())
         )
+        # The first release dismissed violations unchecked, so its first starts get a second look.
+        if ledger.done and is_of_first_release(request.directory):
+            reps = min(PORTFOLIO_CYCLE, max(spans[-1][1] for spans in ledger.done.values()))
+            cells = range(len(request.job.statement.cells))
+            unbegun = {cell: [(0, reps)] for cell in cells if cell not in ledger.done}
+            doubted = remaining_chunks(request.job, groups, reps, unbegun, dropped)
+            again = itertools.chain(again, doubted)
         fresh = remaining_chunks(request.job, groups, starts, dict(ledger.done), dropped)
-        return map(Task, itertools.count(-len(lost)), itertools.chain(again, fresh))
+        return itertools.chain(
+            map(Task, itertools.count(-sys.maxsize), again), map(Task, itertools.count(), fresh)
+        )
 
     def interrupt(self, number: int, _frame: Any) -> None:
         self.received, self._deadline = signal.Signals(number), -math.inf

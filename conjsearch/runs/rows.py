@@ -66,6 +66,12 @@ def read_rows(directory: Path, statement: Statement) -> pa.Table:
     return pa.concat_tables(tables)
 
 
+def is_of_first_release(directory: Path) -> bool:
+    """Whether no later release has added rows. Those mark their files."""
+    with _opened(_parts(directory)[-1]) as newest:
+        return _RUN_KEY.encode() not in newest.metadata.metadata
+
+
 def _read_part(path: Path, run: str) -> Ledger:
     with _opened(path) as part:
         footer = part.metadata.metadata

@@ -67,6 +67,17 @@ def test_a_violation_needs_a_check_of_itself_or_a_deeper_one_in_its_cell(
     assert cs.read_run(run.directory).summary == run.summary
 
 
+@pytest.mark.parametrize("marked", [True, False])
+def test_rows_of_the_first_release_get_a_second_look(claim, searcher, marked):
+    [part] = cs.hunt(claim, starts=20, out="run").directory.glob("results/*")
+    if not marked:
+        ledger = {"conjsearch.ledger": pq.read_metadata(part).metadata[b"conjsearch.ledger"]}
+        pq.write_table(pq.read_table(part).replace_schema_metadata(ledger), part)
+    searcher.rows = {(1, 7): CERTIFIED, (2, 19): CERTIFIED}
+    run = cs.hunt(claim, starts=20, out="run", all=True)
+    assert (list(run.certified_cells), run.total.starts) == ([] if marked else [1, 2], 80)
+
+
 def test_a_violation_whose_check_was_cut_short_counts_until_its_start_is_run(claim, searcher):
     searcher.leads = (Lead(1, 25, -0.5),)
     first = cs.hunt(claim, starts=20)

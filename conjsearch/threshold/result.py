@@ -139,7 +139,7 @@ class Bound:
             place, reason = self._at(self.fails_at), next(iter(self.inconclusive.values()))
             return f"INCONCLUSIVE: it fails {reach} to {place}. Beyond that, {reason}."
         if self.status is BoundStatus.INCONCLUSIVE:
-            return "INCONCLUSIVE: no counterexample was proved at an end, and one is not settled."
+            return "INCONCLUSIVE: neither end has a counterexample, and not both were fully tested."
         if self.bracket is None:
             return "OUT OF TIME before both ends were tested. Allow more --time."
         low, high = map(written, self.bracket)

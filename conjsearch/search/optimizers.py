@@ -27,7 +27,7 @@ class Stopped(Exception):
 
 
 class Optimizer(Protocol):
-    capacity: int  # the most starts that `minimise` takes at once
+    capacity: int  # the most starts that `minimise` works on at once
 
     def minimise(self, starts: Starts, stop: Stop) -> Ends: ...
 
@@ -57,7 +57,11 @@ class CompiledLoop:
         )
 
     def minimise(self, starts: Starts, stop: Stop) -> Ends:
-        ends = np.asarray(self._run(starts, stop).ends)[: len(starts.free)]
+        count, size = len(starts.free), self.capacity
+        pools = [starts]
+        if count > size:
+            pools = [select(starts, slice(i, i + size)) for i in range(0, count, size)]
+        ends = np.concatenate([self._run(pool, stop).ends for pool in pools])[:count]
         return Ends(ends[:, :-3], ends[:, -3], ends[:, -2], ends[:, -1].astype(np.int32))
 
     def point(self, start: Starts) -> tuple[np.ndarray, ...]:

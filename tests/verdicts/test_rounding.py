@@ -74,6 +74,11 @@ def test_missing_an_equation_neither_makes_nor_hides_a_violation(
     assert hunt(claim, variables, starts=128, assume=equation).verdict == verdict
 
 
+def test_more_candidates_than_a_pool_holds_are_followed_up(monkeypatch):
+    monkeypatch.setattr("conjsearch.search.hunter.batch_sizes", lambda *_: (1, 3))
+    assert hunt("tr(A @ B) <= 1", {"A,B": "psd(3)"}).verdict == "refuted"
+
+
 def test_a_hit_among_the_dismissed_widens_the_checking_of_other_cells(monkeypatch):
     monkeypatch.setattr("conjsearch.search.checks._SAMPLE_SECONDS", 0)
     grid = {"a": ["0", *(f"{k}/20" for k in range(10, 15))]}

@@ -16,8 +16,8 @@ from proofs_check.domains import Constraint, Domain
 
 # Keeps a normalisation defined where every coordinate in it is frozen at 0.
 _TINY = 1e-100
-# What stands for an exact 0 that the domain leaves out. Half the starts take the second.
-_STAND_INS = 1e-14, 1e-150
+# What stands for an exact 0 that the domain leaves out: in a graded start, and in any other.
+_STAND_INS = 1e-150, 1e-14
 # Per row: the share of the diagonal that keeps a matrix definite in spite of rounding.
 _RIDGE = 1e-14
 # Up to this many points, all the triangles of a metric are held at once.
@@ -62,8 +62,7 @@ def to_member(
     if has(Constraint.BOUNDED):
         first = bounds[0] + (bounds[1] - bounds[0]) * first
     if has(Constraint.POSITIVE) or has(Constraint.METRIC):
-        stand_in = _STAND_INS[0] if bend is None else jnp.where(bend.alternate, *_STAND_INS)
-        first = jnp.where(first == 0, stand_in, first)
+        first = jnp.where(first == 0, jnp.where(_is_graded(bend), *_STAND_INS), first)
     if has(Constraint.ZERO_DIAGONAL):
         first *= 1 - jnp.eye(len(first))
     if has(Constraint.METRIC):
@@ -73,6 +72,11 @@ def to_member(
     if has(Constraint.UNIT_SUM):
         return (first + _TINY) / jnp.sum(first + _TINY)
     return first
+
+
+def _is_graded(bend: Bend | None) -> Array | bool:
+    """Whether a start may span the whole range of floats. A strategy with one chart must."""
+    return bend is None or bend.warp == 1
 
 
 def _entries(block: Block, x: Array, bend: Bend | None) -> Array:
@@ -138,7 +142,7 @@ def _positive_semidefinite(
     if has(Constraint.DEFINITE):
         diagonal = jnp.sum(jnp.real(a) * identity, axis=0)
         # A ridge in proportion to each row lets a graded matrix have any condition number.
-        graded = (diagonal > 0) & (bend is None or bend.warp == 1)
+        graded = (diagonal > 0) & _is_graded(bend)
         ridge = jnp.where(graded, len(a) * diagonal, jnp.sum(diagonal))
         return a + _RIDGE * ridge * identity
     if has(Constraint.UNIT_TRACE):

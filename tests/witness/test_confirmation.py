@@ -78,9 +78,13 @@ def test_a_violation_whose_hypothesis_cannot_be_proved_is_unconfirmed(run):
     assert float(from_document(outcome.finding.document).point["x"].re[0]) == 2.7
 
 
-def test_a_failed_assumption_is_a_rejection(run):
+def test_a_failed_assumption_decides_nothing(run):
     outcome = run("x[0] <= 1", {"x": "vector(1)"}, *vectors([2.7]), assume=["x[0] <= 1"])
-    assert outcome.statuses == ("rejected",) and outcome.finding is None
+    assert outcome.statuses == ("unchecked",) and outcome.finding is None
+
+
+def test_a_point_where_the_claim_has_no_value_is_rejected(run):
+    assert run("log(x[0]) <= x[0]", {"x": "vector(1)"}, *vectors([-2.7])).statuses == ("rejected",)
 
 
 def test_a_stop_leaves_candidates_unchecked(run):

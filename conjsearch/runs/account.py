@@ -197,7 +197,7 @@ def _float_point(path: Path) -> str:
 
 
 def _inconclusive(run: HuntResult) -> list[str]:
-    if not run.total.starts:
+    if not run.total.starts and not run.summary["leads"]:
         hint = " Compiling comes first: allow more --time." if run.ended == "time" else ""
         return [_wrapped(f"INCONCLUSIVE: nothing was tested, since no start finished.{hint}")]
     advice, reasons = [], {*run.shortfalls.values()}
@@ -206,6 +206,8 @@ def _inconclusive(run: HuntResult) -> list[str]:
             f'"Not found" needs {run.starts_needed} starts that test the claim in each cell. '
             "Run the command again with more --time or --starts."
         )
+    if run.summary["leads"]:
+        advice.append("The exact check of a violation was cut short. Allow more --time for it.")
     if Shortfall.FINDING_GONE in reasons:
         advice.append("Run the same command again to make that file anew.")
     return [

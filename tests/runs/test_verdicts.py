@@ -82,6 +82,7 @@ def test_a_violation_whose_check_was_cut_short_counts_until_its_start_is_run(cla
     searcher.leads = (Lead(1, 25, -0.5),)
     first = cs.hunt(claim, starts=20)
     assert (first.verdict, first.untested_cells) == ("inconclusive", [{"n": "1", "c": "1"}])
+    assert "The exact check of a violation was cut short" in prose(first)
     searcher.leads = ()
     assert cs.hunt(claim, starts=22).verdict == cs.read_run(first.directory).verdict
     assert cs.read_run(first.directory).verdict == "inconclusive"

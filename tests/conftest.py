@@ -1,3 +1,4 @@
+import logging
 import sys
 from pathlib import Path
 
@@ -16,3 +17,17 @@ def private_compile_cache(tmp_path_factory, worker_id):
             "CONJSEARCH_CACHE", str((base if worker_id == "master" else base.parent) / "xla")
         )
         yield
+
+
+@pytest.fixture(autouse=True)
+def survived(caplog):
+    """The failures that `confirm` outlived. A test fails on any that it does not take off."""
+    caplog.set_level(logging.INFO, "conjsearch.witness")
+    errors = []
+    handler = logging.Handler()
+    handler.emit = lambda record: errors.append(record.exc_info[1])
+    logging.getLogger("conjsearch.witness").addHandler(handler)
+    yield errors
+    logging.getLogger("conjsearch.witness").removeHandler(handler)
+    if errors:
+        raise errors[0]

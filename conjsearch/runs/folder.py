@@ -56,7 +56,7 @@ def read_identity(directory: Path) -> tuple[dict[str, Any], Settings]:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
         if stored["format"] == FORMAT:
             values = {field.name: stored[field.name] for field in fields(Settings)}
-            values["scales"] = tuple(values["scales"])
+            values["scales"], values["name"] = tuple(values["scales"]), str(values["name"])
             return dict(stored["conjecture"]), Settings(**values)
     except OSError as error:
         raise BadInput(

@@ -83,7 +83,7 @@ def plan_chunks(
         if not waiting[index]:
             target = min(seconds, max(FIRST_SECONDS, seconds_left / TAIL_SHARE))
             most = MOST_ROWS * max(1, group.lanes // 1024)
-            size = min(max(target / group.start_cost, fill * group.lanes), most)
+            size = min(max(target / group.start_cost, fill * group.lanes * (group.lanes > 1)), most)
             width = len(group.cells) * scales
             cycle = PORTFOLIO_CYCLE * width
             if job.strategy == "portfolio" and cycle * group.start_cost <= CYCLE_SECONDS:

@@ -191,7 +191,8 @@ class Checks:
 
         before = np.array([candidate.rank for candidate in best])
         deeper = hunter.optimizer.minimise(deepening(starts), self._out_of_time)
-        after = hunter.screen(starts, deeper, self._out_of_time).rank
+        moved = deeper._replace(gap=np.where(deeper.evaluations > 1, deeper.gap, 0))
+        after = hunter.screen(starts, moved, self._out_of_time).rank
         better = after < np.minimum(before, 0)
         starts = starts._replace(x=np.where(better[:, None], deeper.x, starts.x))
         ranks = np.where(better, after, before)

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 
 from conjsearch.charts.layout import dimension, families
 from conjsearch.work import Group, Job
+from proofs_check.domains import Constraint
 from proofs_check.graph import Node, Op, Program, ancestors
 
 _DECOMPOSITIONS = {
@@ -80,6 +81,8 @@ def structure(program: Program) -> str:
 def evaluation_cost(program: Program) -> float:
     """Seconds for one value and gradient on one core, to within a small factor."""
     seconds = 7e-7 + 2e-8 * dimension(families(program.domains, "square"))
+    metrics = (d for d in program.domains.values() if Constraint.METRIC in d.constraints)
+    seconds += sum(2e-9 * math.prod(d.shape) * d.shape[-1] for d in metrics)  # shortest paths
     for node in live_nodes(program):
         entries = math.prod(node.shape)
         work = 2e-9 * entries

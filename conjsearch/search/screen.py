@@ -20,6 +20,8 @@ _NUDGES = np.geomspace(1e-13, 1e-11, 5)
 _FUNCTION_NUDGES = np.geomspace(1e-13, 1e-11, 40)
 # Its terms are unknown too, so a tiny gap counts only if it stays negative this far around.
 _FUNCTION_STEPS = np.geomspace(1e-11, 1e-2, 20)
+# Where an equation cannot be met better, a violation this many times its miss is taken as real.
+_STEEPEST = 100
 
 
 class Screening(NamedTuple):
@@ -53,7 +55,8 @@ class Screen:
             clear = self._gaps(starts, clear, stop, step=size * draws.normal(axes)) < 0
         steady &= ~tied | clear
         if self._has_equation and steady.any():
-            steady[steady] = self._outlasts_the_miss(select(starts, steady), stop)
+            theirs = Ends(*(column[steady] for column in ends))
+            steady[steady] = self._outlasts_the_miss(select(starts, steady), theirs, stop)
 
         lifted = starts._replace(style=starts.style._replace(lift=np.ones(len(gap))))
         firm = np.abs(self._gaps(lifted, steady, stop) / gap - 1) < 0.1
@@ -72,14 +75,20 @@ class Screen:
             blind=(tied & np.isfinite(gap)) | np.isnan(gap),
         )
 
-    def _outlasts_the_miss(self, starts: Starts, stop: Stop) -> np.ndarray:
+    def _outlasts_the_miss(self, starts: Starts, ends: Ends, stop: Stop) -> np.ndarray:
         """A violation that is owed to missing an equation shrinks as the equation is met better."""
-        starts, depths = deepening(starts), np.empty((2, len(starts.x)))
-        for turn in range(2):
+        starts, depths = deepening(starts), []
+        is_large = depth(ends.gap, ends.magnitude) < -_STEEPEST * starts.style.margin
+        measured = np.ones(len(starts.x), bool)
+        for _ in range(2):
             starts = starts._replace(style=starts.style._replace(margin=starts.style.margin / 100))
             ends = self._optimizer.minimise(starts, stop)
-            starts, depths[turn] = starts._replace(x=ends.x), depth(ends.gap, ends.magnitude)
-        return (depths[0] < -self._floor) & (depths[1] < depths[0] / 2)
+            starts = starts._replace(x=ends.x)
+            depths.append(depth(ends.gap, ends.magnitude))
+            measured &= np.isfinite(ends.gap)
+            is_large = np.where(measured, depths[-1] < -_STEEPEST * starts.style.margin, is_large)
+        outlasts = (depths[0] < -self._floor) & (depths[1] < depths[0] / 2)
+        return np.where(measured, outlasts, is_large)
 
     def _gaps(
         self,

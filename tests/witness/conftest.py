@@ -1,25 +1,9 @@
-import logging
-
 import pytest
 
 from conjsearch.witness import confirm
 from proofs_check.certificate import from_document
 from proofs_check.exact import Verdict, decide
 from proofs_check.language import Statement
-
-
-@pytest.fixture(autouse=True)
-def survived(caplog):
-    """The failures that `confirm` outlived. A test fails on any that it does not take off."""
-    caplog.set_level(logging.INFO, "conjsearch.witness")
-    errors = []
-    handler = logging.Handler()
-    handler.emit = lambda record: errors.append(record.exc_info[1])
-    logging.getLogger("conjsearch.witness").addHandler(handler)
-    yield errors
-    logging.getLogger("conjsearch.witness").removeHandler(handler)
-    if errors:
-        raise errors[0]
 
 
 @pytest.fixture

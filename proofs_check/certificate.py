@@ -147,10 +147,10 @@ def from_document(document: Any) -> Certificate:
 
 def _statement(mapping: Mapping[str, Any]) -> Statement:
     """The certificates of one run share a statement, whose grid is then expanded once."""
-    return _parsed(json.dumps(normalise(mapping, "conjecture")))
+    return _parsed(json.dumps(normalise(mapping, "conjecture"))).without_programs()
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)
 def _parsed(text: str) -> Statement:
     return Statement.from_mapping(json.loads(text), origin="conjecture")
 

@@ -75,6 +75,12 @@ class Statement:
     def _by_parameters(self) -> dict[Cell, Cell]:
         return {cell: cell for cell in self.cells}
 
+    def without_programs(self) -> Statement:
+        """A copy that shares the expanded grid. What it writes out is freed along with it."""
+        other, expanded = object.__new__(Statement), self._by_parameters
+        vars(other).update(vars(self), _by_parameters=expanded, _elaborated={})
+        return other
+
     def program(self, cell: Cell) -> Program:
         return self.elaboration(cell).program
 

@@ -1,6 +1,8 @@
 """Reading and writing certificates, and printing their arrays."""
 
+import gc
 import json
+import weakref
 from fractions import Fraction
 
 import pytest
@@ -161,13 +163,18 @@ def test_format_array():
     ]
 
 
-def test_certificates_of_one_statement_share_it_and_no_others_do(certificate):
+def test_certificates_of_one_statement_share_its_grid_and_no_others_do(certificate):
     def read(*grid):
         document = certificate("x <= a", x=("real()", 5))
         document["conjecture"]["grid"], document["parameters"] = {"a": list(grid)}, {"a": "2"}
         return from_document(document)
 
-    assert read(1, 2).statement is read(1, 2).statement
+    assert read(1, 2).cell is read(1, 2).cell
+    first = read(1, 2)
+    program = weakref.ref(first.statement.program(first.cell))
+    del first
+    gc.collect()
+    assert program() is None, "a program can take hundreds of megabytes"
     assert read(2, 1).statement.cells[0] == read(1, 2).cell
     assert read(1, 2).cell.numbers == {"a": 2}
     with pytest.raises(BadInput, match="must be a number"):

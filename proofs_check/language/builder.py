@@ -111,7 +111,7 @@ class Builder:
             raise Fault(f"expected a number or an array, and got {value_name(value)}.")
         self.budget.spend(len(value))
         stacked = self.stack([self.node(item) for item in value])
-        if not is_worth_gathering(stacked):
+        if not is_worth_gathering(stacked, len(self._nodes), self.budget.limit - self.budget.left):
             return stacked
         gathered = gather(self, stacked.args)
         self.as_written[gathered] = stacked

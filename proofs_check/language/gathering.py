@@ -19,10 +19,18 @@ if TYPE_CHECKING:
 _ENTRYWISE = {Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.NEGATIVE, Op.CONJ}
 _REDUCTIONS = {Op.SUM, Op.PROD}
 _FEWEST_ENTRIES = 2_000
+# The first limits of format 1. Whole arrays can take more memory and hide an identity, so a cell
+# within these stays as written, and its certificates keep their verdicts.
+_PLAIN_NODES, _PLAIN_STEPS = 30_000, 500_000
 
 
-def is_worth_gathering(stack: Node) -> bool:
-    """Whether this is a large matrix of scalars that vary, and that one operation gives."""
+def is_worth_gathering(stack: Node, nodes: int, steps: int) -> bool:
+    """Whether this is a large matrix of scalars that vary, and that one operation gives.
+
+    `nodes` and `steps` are what the cell has taken so far.
+    """
+    if nodes <= _PLAIN_NODES and steps <= _PLAIN_STEPS:
+        return False
     if len(stack.shape) != 2 or prod(stack.shape) < _FEWEST_ENTRIES:
         return False
     if any(row.op is not Op.STACK for row in stack.args):
@@ -37,7 +45,8 @@ def gather(g: Builder, items: Sequence[Node], depth: int = 8) -> Node:
     op, shape = first.op, (len(items), *first.shape)
     g.budget.spend(len(items) // 8)
     too_large = op in _REDUCTIONS and len(items) * prod(first.args[0].shape) > MAX_ARRAY_ENTRIES
-    if not depth or too_large or any(item.op is not op for item in items):
+    is_shared = len(set(items)) == 1  # and so is computed once, not for each item
+    if not depth or too_large or is_shared or any(item.op is not op for item in items):
         return g.stack(items)
     if op is Op.TAKE and all(item.args == first.args for item in items):
         result = g.make(op, first.args, shape, tuple(i for item in items for i in item.attrs))

@@ -20,12 +20,17 @@ ENTRIES = [
 ]
 
 
+def gather_everything(monkeypatch):
+    monkeypatch.setattr(gathering, "_FEWEST_ENTRIES", 2)
+    monkeypatch.setattr(gathering, "_PLAIN_NODES", 0)
+
+
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_gathering_keeps_values_and_facts(oracle, monkeypatch, entry):
     expression = f"[[{entry} for j in range(3)] for i in range(4)]"
     point = oracle.random_point(np.random.default_rng(0))
     written, node = oracle.compiled(expression)
-    monkeypatch.setattr(gathering, "_FEWEST_ENTRIES", 2)
+    gather_everything(monkeypatch)
     gathered, other = oracle.compiled(expression)
     values = oracle.evaluate(gathered, point)
     np.testing.assert_allclose(values[other], oracle.evaluate(written, point)[node])
@@ -36,9 +41,29 @@ def test_gathering_keeps_values_and_facts(oracle, monkeypatch, entry):
 
 
 def test_an_entry_keeps_its_own_facts(oracle, monkeypatch):
-    monkeypatch.setattr(gathering, "_FEWEST_ENTRIES", 2)
+    gather_everything(monkeypatch)
     define = {"W": "array([[u[i] * conj(u[j]) for j in range(4)] for i in range(4)])"}
     assert oracle.compiled("W[1, 1]", define)[1].facts.nonnegative
+
+
+def verdict(claim, entry, **define):
+    define["M"] = f"array([[{entry} for j in range(45)] for i in range(45)])"
+    statement = Statement({"claim": claim, "variables": {"x": "real(45)"}, "define": define})
+    return decide(statement.program(statement.cells[0]), {"x": Exact(range(45))}).verdict
+
+
+def test_a_cell_within_the_first_limits_keeps_its_verdict():
+    many_axes = "reshape(x[:2], [1] * 23 + [2])"
+    assert verdict("sum(M) <= 0", "sum(T * x[i] * x[j])", T=many_axes) is Verdict.VIOLATED
+    powers = {"e": "exp(x / 500)", "r": " * ".join("e" * 7)}
+    assert verdict("eig(M)[0] <= 0", "r[i] * r[j]", **powers) is Verdict.VIOLATED
+
+
+def test_what_every_entry_shares_is_computed_once(monkeypatch):
+    gather_everything(monkeypatch)
+    shared = {"v": "x[:5, None] + x", "s": "sum((v * v + v) * (v * v - v) * (v + v) + v * v * v)"}
+    shared["t"] = "sum((v * v * v - v) * (v + v * v * v) - v * (v * v + v))"
+    assert verdict("sum(M) <= 0", "x[i] * x[j] + s + t", **shared) is Verdict.VIOLATED
 
 
 def test_the_schur_power_matrix_of_order_five():

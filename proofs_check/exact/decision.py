@@ -19,10 +19,12 @@ from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.points import Exact, Point
 from proofs_check.exact.scalars import ZERO, Real
 from proofs_check.exact.values import Value
-from proofs_check.exact.work import FIRST_BITS, Exhausted, Imprecise, Undefined, Work, precision
+from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, precision
 from proofs_check.graph import Comparison, Program
 
 DEFAULT_BITS = 4096
+# At this precision a float eigendecomposition needs no refining.
+FIRST_BITS = 64
 # Sides that still overlap at this precision are worth testing for an identity.
 _IDENTITY_BITS = 256
 # A verdict that took more is not worth repeating for the sake of more digits.

@@ -6,7 +6,7 @@ and is not 0 if p < 0. Substituting, newest first, keeps the value of a quotient
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from math import lcm
 from typing import NamedTuple
@@ -53,8 +53,8 @@ class Radicals:
     def _newest_reducible(self, quotient: list[Polynomial]) -> int | None:
         self._spend(sum(x.length for x in quotient))
         monomials = (monomial for x in quotient for monomial, _ in x.terms)
-        related = ((u, m) for m in monomials for u in set(m) if u in self.relations)
-        return max((u for u, m in related if m.count(u) >= self.relations[u].q), default=None)
+        related = ((u, k) for m in monomials for u, k in Counter(m).items() if u in self.relations)
+        return max((u for u, k in related if k >= self.relations[u].q), default=None)
 
     def _substitute(self, quotient: list[Polynomial], u: int) -> list[Polynomial]:
         """Lower the powers of u below q. If p < 0, both parts are multiplied by a power of base."""

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import inf
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from proofs_check.exact import eigenvectors
 from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, may_equal, plus_or_minus
 from proofs_check.exact.values import Value, common_height, identity, to_matrix
-from proofs_check.exact.work import FIRST_BITS, Work
+from proofs_check.exact.work import Work
 
 _LONGEST_HEIGHT = 2**24
-_FIRST_PASS_STEPS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -84,17 +82,15 @@ def _recognise_rationals(work: Work, enclosures: list[Real], matrix: fmpq_mat) -
     candidates = {ZERO} if any(x.contains(0) for x in enclosures) else set()
     if common_height(work, matrix.entries(), work.bits) <= 2 * work.bits:
         candidates |= {rational_within(x, matrix) for x in enclosures} - {None}
-    # Most verdicts need none of this, so the first pass must not spend their budget on it.
-    last_step = work.steps + _FIRST_PASS_STEPS if work.bits <= FIRST_BITS else inf
-    for candidate in sorted(candidates):
+    one = to_matrix(identity(n).re)
+    heights = {c: _height_for_elimination(work, matrix - one * c) for c in sorted(candidates)}
+    heights = {c: height for c, height in heights.items() if height <= 16 * work.max_height}
+    cost = sum(work.cost(n**3 // 2, height, native=True) for height in heights.values())
+    if work.steps + cost > work.max_steps:
+        return  # most verdicts need none of this
+    for candidate in heights:
         places = [k for k, x in enumerate(enclosures) if may_equal(x, candidate)]
-        shifted = matrix - to_matrix(identity(n).re) * candidate
-        height = _height_for_elimination(work, shifted)
-        if height > 16 * work.max_height:
-            continue
-        if work.steps + work.cost(n**3 // 2, height, native=True) > last_step:
-            break
-        if n - rank(work, shifted) == len(places):
+        if n - rank(work, matrix - one * candidate) == len(places):
             for k in places:
                 enclosures[k] = candidate
 

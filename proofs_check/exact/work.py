@@ -10,8 +10,6 @@ from typing import Any
 
 from flint import ctx
 
-# At this precision a float eigendecomposition needs no refining.
-FIRST_BITS = 64
 # Work is counted, never timed, so that the answer does not depend on a machine's speed.
 # A step is roughly one multiplication of machine words.
 MAX_STEPS = 5_000_000_000

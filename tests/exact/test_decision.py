@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import flint
+import numpy as np
 import pytest
 
 from proofs_check.exact import Verdict, approximate, precision, values, work
@@ -251,3 +252,10 @@ def test_approximate():
     statement = Statement.from_mapping({"claim": "x <= 1", "variables": {"x": "box(1/3, 2 * pi)"}})
     bounds = statement.program(statement.cells[0]).domains["x"].bounds
     assert list(map(approximate, bounds)) == pytest.approx([1 / 3, math.tau], rel=1e-15)
+
+
+def test_rational_eigenvalues_are_recognised_in_the_first_pass_that_can_afford_it(judge):
+    n = 100
+    reflection = n * np.eye(n, dtype=int) - 2
+    A = (f"symmetric({n})", (reflection * (np.arange(n) % 5) @ reflection).tolist())
+    assert judge("eig(A)[0] > eig(A)[1]", 64, A=A).verdict is Verdict.VIOLATED

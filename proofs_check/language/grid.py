@@ -17,6 +17,8 @@ from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
 from proofs_check.language.syntax import Expression
 
+MAX_GRID_VALUES = 2_000_000  # cells times parameters
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -118,6 +120,11 @@ def _extend(
             raise BadInput(
                 f"{outline.origin}: [grid] {name}: a grid has at most {MAX_CELLS:,} cells before "
                 "`where`, and this has more. List fewer values, or make a parameter a variable."
+            )
+        if count * (len(row) + 1) > MAX_GRID_VALUES:
+            raise BadInput(
+                f"{outline.origin}: [grid] {name}: a grid's cells times its parameters are at most "
+                f"{MAX_GRID_VALUES:,}, and this has more. Move fixed values to [define]."
             )
         try:
             reader.g.budget.spend(len(values) * (1 + len(row) // 4))

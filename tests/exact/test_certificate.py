@@ -179,3 +179,10 @@ def test_certificates_of_one_statement_share_its_grid_and_no_others_do(certifica
     assert read(1, 2).cell.numbers == {"a": 2}
     with pytest.raises(BadInput, match="must be a number"):
         read(True, 2)
+
+
+def test_a_short_file_cannot_ask_for_a_grid_that_fills_the_memory(certificate):
+    document = certificate("x <= q", x=("real()", 5))
+    document["conjecture"]["grid"] = {f"p{k}": [1] for k in range(800)} | {"q": ["range(10000)"]}
+    with pytest.raises(BadInput, match="cells times its parameters are at most 2,000,000"):
+        from_document(document)

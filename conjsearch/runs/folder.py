@@ -16,13 +16,13 @@ from typing import Any
 from conjsearch.runs.request import Settings
 from conjsearch.work import Status
 from proofs_check.errors import BadInput
+from proofs_check.language.tables import meaning
 
 FORMAT = 1
 
 _LOCK = ".lock"
 FINDING_FOLDERS = {Status.CERTIFIED: "certificates", Status.UNCONFIRMED: "unconfirmed"}
 _LITTER = re.compile(r"\.lock|\.DS_Store|\.run\.json\.\d+\.tmp")
-_MEANING = ("claim", "variables", "define", "assume", "where", "grid")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -175,11 +175,6 @@ def _holds_run(directory: Path, mapping: Mapping[str, Any], settings: Settings) 
                 f"command's: {here[key]}. Repeat that run's settings, or choose another --out."
             )
     return True
-
-
-def meaning(mapping: Mapping[str, Any]) -> dict[str, str]:
-    """A statement less its title, source and [search]. As text: the order of keys numbers cells."""
-    return {key: json.dumps(mapping.get(key) or None) for key in _MEANING}
 
 
 def _identity(mapping: Mapping[str, Any], settings: Settings) -> dict[str, str]:

@@ -66,6 +66,8 @@ def run(arguments: argparse.Namespace, remark: Callable[[Any], str] | None = Non
                     f"the folder {path} holds no certificates. Only a refuted run has them"
                 )
             certificate = read_certificate(path)
+            if path not in arguments.certificates:
+                _check_belongs(path, certificate)
         except BadInput as error:
             print(f"error: {_indented(str(error)).lstrip()}", file=sys.stderr)
             statuses.add(Exit.BAD_INPUT)
@@ -93,6 +95,21 @@ def _certificates_in(path: Path) -> list[Path]:
     """Those of a run's folder. Any other path, or a folder with none, stands for itself."""
     folder = path if path.name == "certificates" else path / "certificates"
     return (os.path.isdir(folder) and sorted(folder.glob("*.json"))) or [path]
+
+
+def _check_belongs(path: Path, certificate: Certificate) -> None:
+    """A run's folder must not pass for refuted by a counterexample to something else."""
+    from proofs_check.language.tables import meaning
+
+    try:
+        run = meaning(json.loads((path.parent.parent / "run.json").read_bytes())["conjecture"])
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return  # the folder names no statement
+    if meaning(certificate.statement.mapping) != run:
+        raise BadInput(
+            f"{path} is about another statement than the run whose folder holds it. "
+            "Move it elsewhere, or name the file itself to check it."
+        )
 
 
 def _introduce(path: Path, certificate: Certificate) -> str:

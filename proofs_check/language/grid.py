@@ -11,13 +11,11 @@ from proofs_check.errors import BadInput
 from proofs_check.graph import Node
 from proofs_check.language import closed
 from proofs_check.language.builder import Items, Value, value_name
-from proofs_check.language.limits import MAX_CELLS, Budget
+from proofs_check.language.limits import MAX_CELLS, MAX_GRID_VALUES, Budget
 from proofs_check.language.messages import Fault
 from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
 from proofs_check.language.syntax import Expression
-
-MAX_GRID_VALUES = 2_000_000  # cells times parameters
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import numbers
 from collections.abc import Iterable, Mapping
@@ -19,6 +20,12 @@ LISTS = ("assume", "where")
 TABLES = ("variables", "define", "grid", "search")
 SEARCH_KEYS = ("strategy", "scale", "starts", "chart")
 _SEARCH_DEPTH = 4
+
+
+def meaning(mapping: Mapping[str, Any]) -> dict[str, str]:
+    """A statement less its title, source and [search]. As text: the order of keys numbers cells."""
+    keys = ("claim", "variables", "define", "assume", "where", "grid")
+    return {key: json.dumps(mapping.get(key) or None) for key in keys}
 
 
 def normalise(mapping: object, origin: str) -> dict[str, Any]:

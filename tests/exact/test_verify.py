@@ -221,6 +221,10 @@ def test_a_run_folder_stands_for_its_certificates(tmp_path, capsys):
         document = {"format": 1, "conjecture": statement, "parameters": {}, "witness": {"x": x}}
         (folder / f"cell{x}.json").write_text(json.dumps(document))
         assert status(tmp_path) == status(folder) == expected
+    (folder / "cell1.json").unlink()
+    for claim, expected in (("x >= 0", 0), ("x * x >= 0", 2)):
+        (tmp_path / "run.json").write_text(json.dumps({"conjecture": statement | {"claim": claim}}))
+        assert (status(tmp_path), status(folder / "cell-1.json")) == (expected, 0)
 
 
 def test_the_verdict_names_an_entrywise_reading(run, certificate):

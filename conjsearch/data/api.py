@@ -16,9 +16,10 @@ from conjsearch.data.kernels import features
 from conjsearch.data.kernels.recipe import Recipe, Similarity, kernel_named
 from conjsearch.data.measures import SCORES, UNITS, Request, scored
 from conjsearch.data.names import as_names
+from conjsearch.data.opening import Reading
 from conjsearch.data.population import Population, of_rows
 from conjsearch.data.result import Scores
-from conjsearch.data.source import Reading, load_like
+from conjsearch.data.source import load_like
 from conjsearch.data.species import of_species
 from conjsearch.data.tables.columns import Choice
 from conjsearch.data.tables.files import Dialect
@@ -167,7 +168,7 @@ def similarity_matrix(data: Any, kernel: Any, k: Any, half_distance: Any, standa
         raise BadInput(f"one matrix has one k; got {shown(recipe.rates)}")
     reading = Reading(Dialect(), Choice())
     population = of_rows(data, reading, recipe.kernel, recipe.form, {})
-    memory.require_square(len(population.rows), 2, "the similarity matrix", "cs.diversity, or ")
+    memory.require_square(len(population.rows), 3, "the similarity matrix", "cs.diversity, or ")
     found = similarities(population, recipe, False, None, reading)
     (only,) = found.kernels.values()
     matrix = only.dense()

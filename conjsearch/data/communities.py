@@ -10,9 +10,10 @@ import pandas as pd
 
 from conjsearch.data.checks import Ambiguous, as_reals, listed, shown
 from conjsearch.data.names import is_unlabelled, near_twins, repeats
+from conjsearch.data.opening import Reading, numbers_without_totals
 from conjsearch.data.partition import Classes
 from conjsearch.data.population import amounts, columns_taken, count_rows, gap_rule, per_row
-from conjsearch.data.source import Reading, Source, numbers_without_totals
+from conjsearch.data.source import Source
 from conjsearch.data.tables import totals
 from conjsearch.data.tables.columns import COUNT, IDENTIFIER, chosen, describe, refuse_row_counter
 from conjsearch.data.tables.layout import HEADING
@@ -104,7 +105,11 @@ def from_wide(table: Any, reading: Reading, sites_in: str, label: Any) -> Abunda
     _refuse_summary_column(table, used, undecided, counts, reading)
     down = table.index or [str(row + 1) for row in range(len(table))]
     if naming is not None:
-        down = table.labels(naming, "keep")
+        down = table.texts(naming)
+        if missing == "drop":
+            counts, down = counts[np.array(down) != ""], [name for name in down if name]
+        else:
+            table.labels(naming, "keep")  # refuses a row that has no name
     if repeated := repeats(across) or (label is None and repeats(down)):
         raise Ambiguous(
             f"the table repeats {listed(repeated, 5)}. If it has a row for each species at each "
@@ -113,7 +118,8 @@ def from_wide(table: Any, reading: Reading, sites_in: str, label: Any) -> Abunda
         )
     sites, species = (down, across) if sites_in == "rows" else (across, down)
     counts = counts if sites_in == "rows" else counts.T
-    notes = [*table.notes, *[f"Not used: {describe(table, left_out)}."] * bool(left_out)]
+    unused = {j: reason for j, reason in left_out.items() if j != naming}
+    notes = [*table.notes, *[f"Not used: {describe(table, unused)}."] * bool(unused)]
     found = _by_site(counts, sites, species, missing == "drop")
     found.notes[1:1] = notes
     found.named = not _are_places(found.species)
@@ -183,11 +189,13 @@ def _by_site(counts: np.ndarray, sites: list[str], species: list[str], drop: boo
     """`counts` has a row for each site. Rows or columns of one name are added up."""
     codes, names = pd.factorize(np.array(species, object))
     complete = ~np.isnan(counts).any(axis=1) if drop else np.ones(len(sites), bool)
+    counts = np.ascontiguousarray(counts)
     peak = float(np.nanmax(counts, initial=0))
     members: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
     for site in np.flatnonzero(complete):
-        if (present := np.flatnonzero(row := counts[site].astype(float))).size:
-            members.setdefault(sites[site], []).append((codes[present], row[present] / peak))
+        if (present := np.flatnonzero(counts[site])).size:
+            weights = np.divide(counts[site, present], peak, dtype=float)
+            members.setdefault(sites[site], []).append((codes[present], weights))
     if not members:
         raise BadInput("no site has all its abundances and one above 0")
     found = Classes(list(members), [_joined(parts) for parts in members.values()])

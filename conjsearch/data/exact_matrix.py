@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from conjsearch.data.checks import about
-from conjsearch.data.source import Source, column_order, opened
+from conjsearch.data.opening import opened
+from conjsearch.data.source import Source, column_order
 from conjsearch.data.tables.cells import decimal_mark, respelled
 from conjsearch.data.tables.columns import Choice, assign
 from conjsearch.data.tables.files import BINARY, Dialect, decoded
@@ -19,7 +20,8 @@ def read_matrix(path: Path, **dialect: Any) -> list[list[Fraction]]:
     with about(path):
         if path.is_file():
             matrix_file.require_small(path)
-            if path.suffix.lower() not in BINARY and matrix_file.is_notation(text := decoded(path)):
+            text = "" if path.suffix.lower() in BINARY else decoded(path)
+            if path.suffix.lower() == ".json" or matrix_file.is_notation(text):
                 return matrix_file.from_text(text)
         table = opened(path, Dialect(**dialect, square=True))
         table = table if isinstance(table, Table) else Table.of(pd.DataFrame(table))

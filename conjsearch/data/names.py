@@ -1,6 +1,5 @@
 """Matching labelled values to labelled rows, so that their order does not matter."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +18,8 @@ def as_names(labels: Iterable[Any]) -> list[str]:
 
 def folded(name: str) -> str:
     """Without what programs and typists vary: case, and the marks that stand for a space."""
-    return re.sub(r"[\s_.]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(plain.replace("_", " ").replace(".", " ").split())
 
 
 def near_twins(names: Iterable[str], what: str) -> list[str]:

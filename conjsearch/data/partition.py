@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self, TypeVar
 
 import numpy as np
@@ -30,6 +31,7 @@ _CELLS_AT_ONCE = 1 << 24
 # Below this, a weight would be lost beside the smallest similarity that a product keeps.
 _TINY = 1e-90
 _THREADS_FROM = 16
+_RUN = 64  # classes for one thread at a time
 
 Result = TypeVar("Result")
 
@@ -88,6 +90,15 @@ def _is_dense(kernel: Kernel, classes: Classes) -> bool:
 def _in_one_product(
     system: System, classes: Classes, work: Callable[..., Result]
 ) -> Iterator[Result]:
+    def measured(shares: np.ndarray, product: np.ndarray) -> list[Result]:
+        found = []
+        for own, ordinariness in zip(shares, np.ascontiguousarray(product), strict=True):
+            weights = own[elements := np.flatnonzero(own)]
+            found.append(
+                work(elements, weights, np.log(np.maximum(ordinariness[elements], weights)))
+            )
+        return found
+
     size = len(system.kernel)
     step = max(1, _CELLS_AT_ONCE // size)
     for start in range(0, len(classes.members), step):
@@ -95,10 +106,17 @@ def _in_one_product(
         shares = np.empty((len(members), size))
         for row, (rows, weights) in zip(shares, members, strict=True):
             row[:] = np.bincount(system.places[rows], weights / weights.sum(), size)
-        product = np.ascontiguousarray(system.kernel.times(shares.T).T)
-        for own, ordinariness in zip(shares, product, strict=True):
-            weights = own[elements := np.flatnonzero(own)]
-            yield work(elements, weights, np.log(np.maximum(ordinariness[elements], weights)))
+        product = system.kernel.times(shares.T).T
+        if len(members) <= _RUN:
+            yield from measured(shares, product)
+            continue
+        with own_threads() as pool:
+            runs = [slice(first, first + _RUN) for first in range(0, len(members), _RUN)]
+            parts = pool.map(
+                measured, (shares[run] for run in runs), (product[run] for run in runs)
+            )
+            results = list(chain.from_iterable(parts))
+        yield from results
 
 
 def _class_by_class(

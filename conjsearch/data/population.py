@@ -10,16 +10,9 @@ import pandas as pd
 
 from conjsearch.data.checks import about, as_reals, as_weights, shown
 from conjsearch.data.names import as_names, in_row_order, near_twins
+from conjsearch.data.opening import Reading, opened, opened_beside
 from conjsearch.data.partition import Classes
-from conjsearch.data.source import (
-    Reading,
-    Source,
-    load,
-    of_objects,
-    opened,
-    opened_beside,
-    refuse_unclear_kinds,
-)
+from conjsearch.data.source import Source, load, of_objects, refuse_unclear_kinds
 from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 

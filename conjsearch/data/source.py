@@ -1,34 +1,22 @@
-"""From one thing that the user passed to rows of features, with their names."""
+"""From a table or an array to rows of features, with their names."""
 
-import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from conjsearch.data.checks import Ambiguous, about, as_reals, listed, require_finite, shown
 from conjsearch.data.names import as_names, is_unlabelled, lookup, near_twins, positions
-from conjsearch.data.tables import totals
-from conjsearch.data.tables.cells import is_number
-from conjsearch.data.tables.columns import IDENTIFIER, LABEL, Choice, assign, describe
-from conjsearch.data.tables.files import Dialect, read
+from conjsearch.data.opening import Reading, numbers_without_totals, opened_beside
+from conjsearch.data.tables.columns import IDENTIFIER, LABEL, Choice, assign, chosen, describe
 from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 
 _CONTEXT = re.compile(r"(?i)(.*[ _.-])?(year|month|day|replicate|rep|batch|fold|split)")
 _GAP_ADVICE = ", or give --missing drop to drop its row, --missing zero, or --drop for the column"
-
-
-class Reading(NamedTuple):
-    """How the user wants a table read."""
-
-    dialect: Dialect
-    choice: Choice
-    missing: str = "error"
 
 
 @dataclass
@@ -61,84 +49,6 @@ class Source:
             if set(names) == set(self.columns):
                 return self.features[:, positions(names, self.columns, "the columns")]
         return self.features
-
-
-def opened(data: Any, dialect: Dialect, mentioned: Sequence[Any] = ()) -> Any:
-    """A Table if the data has named columns. If options mention one by name, it has a header."""
-    if dialect.decimal not in (None, ".", ","):
-        raise BadInput(f"the decimal mark must be . or , but is {shown(dialect.decimal)}")
-    if isinstance(data, str | os.PathLike):
-        path, _, sheet = str(data).rpartition("#")
-        if not os.path.exists(data) and path.lower().endswith((".xlsx", ".xlsm")):
-            data, dialect = path, dialect._replace(sheet=sheet)
-        try:
-            data = read(Path(data), dialect)
-        except Ambiguous:
-            names = [n for n in mentioned if isinstance(n, str) and not os.path.isfile(n)]
-            if all(is_number(name.split(",")[0]) for name in names):
-                raise
-            data = read(Path(data), dialect._replace(header=dialect.header is not False))
-    elif isinstance(data, pd.Series | Mapping):
-        data = pd.DataFrame(data)
-    elif hasattr(data, "to_pandas"):
-        data = data.to_pandas()
-    table = Table.of(data) if isinstance(data, pd.DataFrame) else data
-    if not isinstance(table, Table):
-        if dialect.footer:
-            raise BadInput("--footer applies to a table; slice an array instead")
-        return table
-    if not len(table):
-        raise BadInput("the table is empty")
-    footer = dialect.footer or 0
-    if not isinstance(footer, int | np.integer) or not 0 <= footer < len(table):
-        raise BadInput(f"--footer must be from 0 to {len(table) - 1:,}; got {shown(footer)}")
-    size = len(table) - footer
-    # Beneath a matrix, a row that is empty past its first cell is a remark.
-    while dialect.square and size > 1 and table.lines and _is_remark(table, size - 1):
-        size -= 1
-    if size < len(table):
-        columns = [replace(column, cells=column.cells[:size]) for column in table.columns]
-        notes = [*table.notes, f"Left out: the last {len(table) - size:,} of the rows."]
-        index = table.index and table.index[:size]
-        table = replace(table, columns=columns, index=index, whole=None, notes=notes)
-    table.decimal = dialect.decimal
-    return table
-
-
-def _is_remark(table: Table, row: int) -> bool:
-    cells = (str(column.cells[row]) for column in table.columns)
-    return not is_number(next(cells)) and not any(cells)
-
-
-def opened_beside(data: Any, dialect: Dialect, square: bool = False) -> Any:
-    """A second file, which may have been saved in another way. Options only settle its doubts."""
-    try:
-        footer = None if dialect.footer is None else 0
-        return opened(data, Dialect(decimal=dialect.decimal, footer=footer, square=square))
-    except Ambiguous:
-        return opened(data, dialect._replace(sheet=None, footer=0, square=square))
-
-
-def numbers_without_totals(
-    table: Table, columns: list[int], labels: list[int], reading: Reading, advice: str
-) -> np.ndarray:
-    """Those columns side by side, once it is clear that no row is a summary of the others."""
-    texts = [table.texts(j) for j in labels if table.columns[j].kind != "empty"]
-    texts += [table.index] * bool(table.index and table.index[-1] != str(len(table) - 1))  # type: ignore[list-item]
-    judged = reading.dialect.footer is None
-    row = totals.by_label(texts) if judged else None
-    if row is None:
-        values = table.numbers(columns, reading.missing, advice)
-        if not judged or (row := totals.by_value(values, texts)) is None:
-            return values
-    label = next((f", {shown(names[row])}," for names in texts if names[row]), "")
-    remedy = (
-        f"give --footer {len(table) - row} to leave out all from there on" if row else "move it"
-    )
-    raise Ambiguous(
-        f"{table.place(row)}{label} looks like a summary of the other rows. Remove it or "
-        f"{remedy}. If every row is data, give --footer 0"
-    )
 
 
 def load(
@@ -176,8 +86,9 @@ def load(
         source.warnings.append(
             f"Left out as an ID, label or date: {listed(guessed)}. --keep makes it a feature."
         )
-    context = [name for name in source.columns if _CONTEXT.fullmatch(name)]
-    if context and form != "square" and reading.choice.columns is reading.choice.keep is None:
+    unasked = (j for j in chosen(table, reading.choice, dict(taken))[1] if j not in left_out)
+    context = [table.names[j] for j in unasked if _CONTEXT.fullmatch(table.names[j])]
+    if context and form != "square":
         source.warnings.append(
             f"Used as a feature: {listed(context)}. --drop leaves it out, and --keep confirms it."
         )
@@ -203,10 +114,12 @@ def _add_codes(
 
 def refuse_unclear_kinds(source: Source, weighted: bool) -> None:
     """Several columns may name a kind together, or some may say where it was found."""
+    if len(source.columns) < 2:
+        return
     unique = [len(np.unique(codes)) == len(source) for codes in source.features.T]
     likely = next((j for j, name in enumerate(source.columns) if LABEL.fullmatch(name)), 0)
-    counted = weighted and unique[likely] and not IDENTIFIER.fullmatch("".join(source.columns[:1]))
-    if len(source.columns) > 1 and not all(unique) and not counted:
+    counted = weighted and unique[likely] and not IDENTIFIER.fullmatch(source.columns[likely])
+    if not all(unique) and not counted:
         raise Ambiguous(
             f"each of the columns {listed(source.columns)} could say what kind a row is. Give "
             f"--species {shown(source.columns[likely])} for the one that does, with --by for its "
@@ -260,7 +173,7 @@ def load_like(data: Any, reading: Reading, model: Source) -> np.ndarray:
         other = opened_beside(data, reading.dialect)
         by_name = isinstance(other, Table) and model.columns
         choice = Choice(columns=model.columns if by_name else None)
-        found = load(other, reading._replace(choice=choice), "numbers", {})
+        found = load(other, reading.beside(choice=choice), "numbers", {})
         features = found.features
         if by_name:
             features = features[:, positions(model.columns, found.columns, "the columns")]

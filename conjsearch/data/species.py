@@ -10,9 +10,10 @@ from conjsearch.data import newick
 from conjsearch.data.checks import about, as_list, as_weights, listed
 from conjsearch.data.communities import Abundances, from_long, from_wide
 from conjsearch.data.names import is_unlabelled, lookup
+from conjsearch.data.opening import Reading, opened, opened_beside
 from conjsearch.data.partition import Classes
 from conjsearch.data.population import Population
-from conjsearch.data.source import Reading, Source, load, opened, opened_beside
+from conjsearch.data.source import Source, load
 from conjsearch.data.tables.columns import Choice
 from conjsearch.data.tables.layout import HEADING
 from conjsearch.data.tables.table import Table
@@ -32,29 +33,27 @@ def of_species(
     option, given = described
     with about(data):
         table = opened(data, reading.dialect, [species, *uses.values(), *reading.choice])
+    side: Any = None
     with about(given, option):
-        if given is not None and form == "tree":
-            side: Any = newick.read(given)
-        else:
-            side = (
-                None if given is None else opened_beside(given, reading.dialect, form == "square")
-            )
+        if form == "tree":
+            side = newick.read(given)
+        elif given is not None:
+            side = opened_beside(given, reading.dialect, square=form == "square")
     own, theirs = _shared_out(reading, table, side if form != "square" else None)
+    label = uses["classes"] if sites_in == "rows" else species
     with about(data):
         if sites_in is None:
             found = from_long(table, own, species, uses)
         else:
-            found = from_wide(
-                table, own, sites_in, uses["classes"] if sites_in == "rows" else species
-            )
+            found = from_wide(table, own, sites_in, label)
     rows = np.arange(len(found.species))
     source = Source(rows[:, None])
     if side is not None:
         with about(given, option):
             source, offered = _described(found, side, theirs, form)
             rows = _rows_of(found, source, offered)
-            if theirs.missing == "drop" and form not in ("square", "tree"):
-                source, rows = _complete(found, source, rows)
+            if form not in ("square", "tree"):
+                source, rows = _usable(found, source, rows, offered, theirs.missing == "drop")
     return _joined(found, source, rows)
 
 
@@ -73,8 +72,8 @@ def _shared_out(reading: Reading, table: Any, traits: Any) -> tuple[Reading, Rea
     # An unrecorded abundance is often 0, and an unrecorded trait hardly ever.
     first, _, second = reading.missing.partition(",")
     return (
-        Reading(reading.dialect, Choice(*own), first),
-        Reading(reading.dialect, Choice(*theirs), second or first.replace("zero", "error")),
+        reading._replace(choice=Choice(*own), missing=first),
+        reading.beside(choice=Choice(*theirs), missing=second or first.replace("zero", "error")),
     )
 
 
@@ -114,9 +113,9 @@ def _described(
     # Numbers in a first column are names only under a heading that says so, or if they all fit.
     choices = [table.texts(j) for j in labels]
     if table.columns[0].kind == "numbers" and not HEADING.fullmatch(table.columns[0].name or "id"):
-        fits = found.named and (lookup(found.species, choices[0]) >= 0).all()
+        fits = found.named and set(choices[0]).issuperset(found.species)
         labels, choices = (labels, choices) if fits else (labels[1:], choices[1:])
-    offered = _best(found, [*filter(None, [table.index]), *choices])
+    offered = _best(found, [*choices, *filter(None, [table.index])])
     taken = {j: "names" for j, texts in zip(labels, choices, strict=True) if texts is offered}
     advice = (
         ", or give --missing drop to drop its species, or --drop for the column. Beside a rule for "
@@ -138,16 +137,18 @@ def _best(found: Abundances, choices: list[list[str]]) -> list[str] | None:
     def fit(names: list[str]) -> tuple[int, int]:
         return int(np.sum(lookup(found.species, names) >= 0)), len(set(names))
 
-    choices = [names for names in choices if not is_unlabelled(names) or found.species == names]
-    return max(choices, key=fit, default=None)
+    species = set(found.species)
+    choices = [names for names in choices if not is_unlabelled(names) or species == set(names)]
+    exact = (names for names in choices if species.issubset(names))
+    return next(exact, None) or max(choices, key=fit, default=None)
 
 
 def _rows_of(found: Abundances, source: Source, offered: list[str] | None) -> np.ndarray:
     """Each species' row in the source, or −1 for one that is absent both there and everywhere."""
     species = found.species
     rows = lookup(species, offered or [])
-    if offered is None or (not found.named and (rows < 0).any()):
-        if not found.ordered or len(source) != len(species) or offered is not None:
+    if offered is None:
+        if not found.ordered or len(source) != len(species):
             raise BadInput(
                 f"its rows must be named as the species are: {listed(species, 5)}. "
                 f"Without names on both sides, a wide table's {len(species):,} species are "
@@ -181,8 +182,13 @@ def _refuse_conflicts(source: Source, offered: list[str], used: set[int]) -> Non
             raise BadInput(f"{listed([offered[row]])} is described twice, differently; keep one")
 
 
-def _complete(found: Abundances, source: Source, rows: np.ndarray) -> tuple[Source, np.ndarray]:
-    whole = ~np.isnan(source.features).any(axis=1)
+def _usable(
+    found: Abundances, source: Source, rows: np.ndarray, offered: list[str] | None, drop: bool
+) -> tuple[Source, np.ndarray]:
+    """One row of traits for each species, so that a repeated one does not move their scale."""
+    whole = ~np.isnan(source.features).any(axis=1) if drop else np.ones(len(source), bool)
+    if offered:
+        whole &= lookup(offered, offered) == np.arange(len(offered))
     if dropped := [found.species[j] for j in np.flatnonzero((rows >= 0) & ~whole[rows])]:
         source.notes.append(f"Dropped for a missing trait: {listed(dropped)}.")
     rows = np.where((rows >= 0) & whole[rows], np.cumsum(whole)[rows] - 1, -1)

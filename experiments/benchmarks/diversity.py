@@ -129,7 +129,7 @@ def compare_vendi(size: int, width: int) -> bool:
     return compare(f"Vendi at q = 1; {shape}", own_single, single) and agreed
 
 
-def _peak_bytes() -> int:
+def peak_bytes() -> int:
     """This process's own peak. On Linux `getrusage` would include that of its parent."""
     if not os.path.exists("/proc/self/status"):
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -143,7 +143,7 @@ def _large_job(size: int, score: str, kernel: str) -> str:
     return (
         f"{score} with the {kernel} kernel; n = {size:,}, d = 128\n  {run.seconds:.1f} s, "
         f"{run.cpu_seconds:.1f} CPU s; the whole process peaks "
-        f"{(_peak_bytes() - x.nbytes) / 1e9:.2f} GB above the input's {x.nbytes / 1e9:.2f} GB"
+        f"{(peak_bytes() - x.nbytes) / 1e9:.2f} GB above the input's {x.nbytes / 1e9:.2f} GB"
     )
 
 

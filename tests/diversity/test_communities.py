@@ -98,7 +98,7 @@ def test_an_asymmetric_similarity_is_read_by_rows():
         (COUNTS.T.to_csv(), {"communities": "columns"}),
         ("# from a pipeline\n#OTU ID" + COUNTS.T.to_csv(sep="\t"), {"communities": "columns"}),
         (COUNTS.to_csv(sep=";").replace(";0", ";"), {"communities": "rows", "missing": "zero"}),
-        (WIDE + "bog,1,NA,1\n", {"communities": "rows", "missing": "drop"}),
+        (WIDE + "bog,1,NA,1\n,1,2,3\n", {"communities": "rows", "missing": "drop"}),
         (WIDE + "Total,7,5,10\n", {"communities": "rows", "footer": 1}),
         (COUNTS.assign(year=1999, soil="clay").to_csv(), {"communities": "rows", "drop": "year"}),
         (WIDE.replace("5,0,1", "4,0,0\nnorth,1,0,1"), {"communities": "rows", "by": "site"}),
@@ -135,6 +135,8 @@ def test_distances_sheets_and_traits_within_a_long_table(save, tmp_path):
     long = pd.read_csv(save(LONG)).join(pd.DataFrame(POINTS, names, ["x", "y"]), on="species")
     options = {"species": "species", "by": "site", "weights": "count", "columns": "x,y"}
     agrees(cs.diversity(long, 1, 1, traits=long, **options), COUNTS, Z)
+    scaled = cs.diversity(long, 1, 1, traits=long, standardize=True, **options)
+    agrees(scaled, COUNTS, np.exp(-cdist(*[POINTS / POINTS.std(axis=0)] * 2)))
 
 
 def test_the_scale_of_traits_does_not_depend_on_the_sites(save):
@@ -150,6 +152,12 @@ def test_missing_traits_are_never_zero_unasked(save):
         cs.diversity(path, communities="rows", traits=traits, missing="zero")
     table = cs.diversity(path, 1, 1, communities="rows", traits=traits, missing="zero,drop")
     agrees(table, COUNTS.drop(columns="ash"), Z[::2, ::2])
+
+
+def test_the_footer_of_the_abundances_hides_no_total_of_the_traits(save):
+    traits = save(TRAITS + "Mean,3.75,3.25\n", "t.csv")
+    with pytest.raises(cs.BadInput, match=r"t\.csv.*'Mean', looks like a summary"):
+        cs.diversity(save(WIDE + "Total,7,5,10\n"), communities="rows", traits=traits, footer=1)
 
 
 def test_an_empty_site_and_a_doubtful_name_are_reported(save):

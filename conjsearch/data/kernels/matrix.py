@@ -78,10 +78,16 @@ class Matrix(Kernel):
         return len(self.entries)
 
     def select(self, rows: np.ndarray) -> Self:
-        return replace(self, entries=self.entries[np.ix_(rows, rows)])
+        if np.isfortran(self.entries):
+            return replace(self, entries=_submatrix(self.entries.T, rows).T)
+        return replace(self, entries=_submatrix(self.entries, rows))
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         return self.entries @ vectors
+
+    def cost(self, size: int, vectors: int) -> float:
+        """Gathering a part of the matrix waits on memory for each entry."""
+        return size**2 * (vectors + (150 if size < len(self) else 10))
 
     def dense(self) -> np.ndarray:
         return self.entries.copy()
@@ -90,8 +96,9 @@ class Matrix(Kernel):
         return float(weights @ np.einsum("ij,ij,j->i", self.entries, self.entries, weights))
 
     def require_nonnegative(self) -> None:
-        row, column = divmod(int(self.entries.argmin()), len(self))
-        if self.entries[row, column] < -entry_tolerance(self.defect):
+        # argmin would copy a read-only matrix.
+        if (least := self.entries.min()) < -entry_tolerance(self.defect):
+            row, column = np.argwhere(self.entries == least)[0]
             raise NotApplicable(
                 f"LCR needs nonnegative similarities, but entry [{row}, {column}] is "
                 f"{self.entries[row, column]:.6g}. For cosines, (1 + Z) / 2 is one choice"
@@ -201,3 +208,10 @@ class Matrix(Kernel):
             )
         zeros = is_noise(np, values[::-1], self._zero_level(values), for_rank=True)
         return max(1, len(values) - int(zeros.sum()))
+
+
+def _submatrix(entries: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Taking from the flat array is a few times as fast as indexing both axes."""
+    if not entries.flags.c_contiguous or len(rows) > 4096:
+        return entries[np.ix_(rows, rows)]
+    return entries.take(rows[:, None] * len(entries) + rows, mode="clip")

@@ -70,6 +70,7 @@ class Column:
             return None
 
     plain = cached_property(_cast)
+    either = cached_property(lambda self: self._cast(",") if self.plain is None else self.plain)
 
     @cached_property
     def distinct(self) -> tuple[list[Any], np.ndarray]:
@@ -81,7 +82,7 @@ class Column:
     @cached_property
     def kind(self) -> str:
         """Numbers, text or empty. It errs towards numbers, among which a bad cell is an error."""
-        if not self.categorical and self.plain is not None and np.isfinite(self.plain).any():
+        if not self.categorical and self.either is not None and np.isfinite(self.either[:9]).any():
             return "numbers"
         texts, counts = list(map(str, self.distinct[0])), np.bincount(self.distinct[1])
         numbers = counts @ [bool(_MEASUREMENT.fullmatch(text)) for text in texts]
@@ -109,8 +110,6 @@ def decimal_mark(columns: list[Column], separator: str | None) -> str:
             if marks and (separator == ";" or "," in cell or any(mixed)):
                 doubt = cell
     if doubt:
-        raise Ambiguous(
-            f"the cell {shown(doubt)} could have a decimal mark or a thousands separator, "
-            "and no other cell settles it. Give --decimal . or --decimal ,"
-        )
+        fault = "could have a decimal mark or a thousands separator, and no other cell settles it"
+        raise Ambiguous(f"the cell {shown(doubt)} {fault}. Give --decimal . or --decimal ,")
     return "."

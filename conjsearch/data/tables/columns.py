@@ -68,7 +68,7 @@ def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> di
     if not features and form != "labels":
         raise BadInput(
             f"no column is left to measure: {describe(table, left_out)}. For Hill numbers give "
-            "--kernel identity, and for text --kernel gower. Or else give --columns or --sep"
+            "--kernel identity or --species, and for text --kernel gower. Or give --columns, --sep"
         )
     counts = [j for j in undecided if COUNT.fullmatch(table.names[j])]
     if counts and counts == (undecided if form == "labels" else features):
@@ -80,7 +80,7 @@ def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> di
         )
     if form != "labels":
         refuse_row_counter(table, undecided, 10 if len(features) > 1 else np.inf)
-        for j in (j for j in undecided if table.columns[j].plain is None):
+        for j in (j for j in undecided if table.columns[j].either is None):
             for row in (i for i, text in enumerate(table.texts(j)) if re.search(r"\d ?[/%]", text)):
                 table.refuse(row, j, ". Give --keep if it is a ratio, with 5% for 0.05, or --drop")
     return left_out
@@ -92,12 +92,11 @@ def _why_no_feature(table: Table, place: int, taken: dict[int, str]) -> str | No
         return "looks like a date"
     unnamed = place == 0 and not name and any(other.name for other in table.columns)
     identifier = unnamed or IDENTIFIER.fullmatch(name)
-    if (
-        column.kind == "text"
-    ):  # the first that differs in every row names them, if nothing else does
+    if column.kind == "text":  # the first may name the rows, if nothing else does
         named = "names" in taken.values() or (table.index or "0")[0] != "0"
         first = not named and all(other.kind != "text" for other in table.columns[:place])
-        return "names" if (first or identifier) and len(column.distinct[0]) == len(table) else None
+        reason = "names" if name.lower() in ("name", "species") else "looks like an ID"
+        return reason if (first or identifier) and len(column.distinct[0]) == len(table) else None
     if identifier or LABEL.fullmatch(name):
         values = np.nan_to_num(column.numbers(table.decimal or ".").astype(float), posinf=0)
         if not (values % 1).any() or name.lower() in ("target", "label"):

@@ -40,10 +40,10 @@ class Dialect(NamedTuple):
 def decoded(path: Path) -> str:
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if "\0" in (text or ""):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if "\0" in text:
         raise BadInput(f"this is not text, since it holds a zero byte. Save it as {_FORMATS}")
-    return text or ""
+    return text
 
 
 def read(path: Path, dialect: Dialect) -> Table | np.ndarray:

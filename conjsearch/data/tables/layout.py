@@ -79,11 +79,12 @@ def find_header(rows: list[Row], header: bool | None, square: bool) -> tuple[int
     if header is False:
         return None, min(full + np.flatnonzero(has_numbers).tolist())
     first = next((index for index in full if has_numbers[index]), full[0])
-    verdict = _names_columns(cells[first : first + 21], numeric, square and len(rows) - first)
     # A line such as "Year,2024" can stand above the header.
     later = [i for i in full[1:4] if filled[i] > filled[:i].max() and has_numbers[i + 1 :].any()]
     above = [i for i in full if i < first] or [i for i in later if not has_numbers[i]]
-    if above and not (verdict and above[0] < first and HEADING.fullmatch(cells[first, 0])):
+    judged = not above or (above[0] < first and HEADING.fullmatch(cells[first, 0]))
+    verdict = judged and _names_columns(cells[first:][:12], numeric, square and len(rows) - first)
+    if above and not verdict:
         found = max(above, key=lambda i: (min(filled[i], width), rows[i][0] > rows[i - 1][0] + 1))
         return found, found + 1
     if verdict is None and not header:
@@ -125,5 +126,5 @@ def _names_columns(cells: np.ndarray, numeric: np.ndarray, matrix_rows: int) -> 
     far = len(below) > 1 and (np.abs(own - below[0]) > 3 * np.ptp(below, axis=0)).all()
     steady = ordered and (count > 5 or (count > 2 and np.allclose(np.diff(own, 2), 0)))
     series = steady and (counting or contrast or (np.sign(np.diff(below)) != steps).any())
-    codes = count > 1 and whole and (labelled or (contrast and counting))
+    codes = count > 2 - whole and (labelled or (contrast and counting))
     return None if codes or series or (far and (whole or labelled or count > 2)) else False

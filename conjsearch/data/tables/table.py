@@ -96,7 +96,7 @@ class Table:
         texts = self.texts(column)
         gaps = set(filter(NO_LABEL.fullmatch, set(texts))) if missing != "keep" else {""}
         refused = {"=..."} | (set() if missing == "drop" else gaps)
-        if (row := next((i for i, text in enumerate(texts) if text in refused), None)) is not None:
+        for row in (i for i, text in enumerate(texts) if text in refused):
             advice = ", or --missing keep if it is a name" if texts[row] else ""
             self.refuse(row, column, f". Fill it, or give --missing drop to drop the row{advice}")
         return ["" if text in gaps else text for text in texts]

@@ -53,7 +53,7 @@ class Pairwise(Kernel):
         return np.concatenate(self._map(lambda _, block: block @ vectors, height))
 
     def collision(self, weights: np.ndarray) -> float:
-        return float(sum(self._map(lambda run, block: weights[run] @ block**2 @ weights)))
+        return Matrix(self.dense(), 0).collision(weights)
 
     def require_nonnegative(self) -> None:
         if self.signed and (least := min(self._map(lambda _, block: block.min()))) < 0:

@@ -34,6 +34,7 @@ def is_number(cell: Any) -> bool:
     return not isinstance(cell, str) or any(form.fullmatch(cell) for form in _BY_MARK.values())
 
 
+@lru_cache(4096, typed=True)
 def respelled(cell: Any, mark: str) -> str | None:
     """A number as Python writes it, or two with a slash between. None if the cell is no number."""
     if isinstance(cell, str):

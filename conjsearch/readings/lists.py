@@ -29,7 +29,7 @@ def refuse_list_arithmetic(
     doubtful = {place for place, all_uses in uses.items() if _is_doubtful(all_uses)}
     for watcher in watchers:
         cell = watcher.cell
-        here = [use.place for use in watcher.list_uses if _is_sum(use) or _count(use) is not None]
+        here = [use.place for use in watcher.list_uses if _tells_apart(use)]
         here = [place for place in dict.fromkeys(here) if place in doubtful]
         for places in [here, *([place] for place in here[:8] if len(here) > 1)]:
             other = _with_arithmetic(statement, cell, places) if places else None
@@ -50,6 +50,11 @@ def _count(use: ListUse) -> int | None:
     """How often a product repeats its list. A number that is not whole multiplies the items."""
     number = rational(use.right if isinstance(use.left, tuple) else use.left)
     return number if isinstance(number, int) else None
+
+
+def _tells_apart(use: ListUse) -> bool:
+    """One copy, or one item, fits the shapes in either reading, and so says nothing of them."""
+    return len(use.left) > 1 if _is_sum(use) else _count(use) not in (None, 1)
 
 
 def _is_doubtful(uses: list[ListUse]) -> bool:

@@ -66,7 +66,7 @@ class _Demand:
         if self._argument not in sample.values:
             return False
         if self._of_sign:
-            self.may_be_ket &= self.place.function in _OF_STATES or self._is_unit(sample)
+            self.may_be_ket &= self._looks_like_ket(sample)
             if not (self.may_be_ket or self._sums_to_zero(sample)):
                 return True
         if not all(map(sample.meets, self._assumptions)):
@@ -84,24 +84,29 @@ class _Demand:
         failed = list(filter(self._fails, reached))
         if not failed:
             return ""
-        if self.may_be_ket and not any(map(self._is_assumed_by, narrow)):
+        if self.may_be_ket and not any(map(self._may_give_sign, narrow)):
             return _ket_message(self.place)
         is_thin = not self._of_sign or all(map(self._sums_to_zero, failed))
         is_always = failed == reached and not narrow
         return _thin_message(self._hypothesis, self.place) if is_thin and is_always else ""
 
-    def _is_assumed_by(self, assumption: Comparison) -> bool:
+    def _may_give_sign(self, assumption: Comparison) -> bool:
+        """As `x >= 1` does to x, and so to `x / sum(x)`."""
         larger = assumption.larger
         vector = larger.args[0] if larger.op is Op.MIN else larger
-        return self._of_sign and vector is self._argument and assumption.smaller.facts.nonnegative
+        is_news = bool(vector.shape) and not vector.facts.nonnegative
+        return self._of_sign and is_news and assumption.smaller.facts.nonnegative
 
     def _fails(self, sample: Sample) -> bool:
         if self._hypothesis is Hypothesis.PSD:  # asked only of a matrix whose trace is 0
             return bool(np.abs(sample.floats(self._argument)).max() > 1e-9)
         return self.root in sample.undefined
 
-    def _is_unit(self, sample: Sample) -> bool:
-        return bool(abs(np.linalg.norm(sample.floats(self._argument)) - 1) < 1e-6)
+    def _looks_like_ket(self, sample: Sample) -> bool:
+        x = sample.floats(self._argument)
+        if self.place.function in _OF_STATES:  # what sums to 1 is meant as probabilities
+            return bool(abs(x.sum() - 1) > 1e-9)
+        return bool(abs(np.linalg.norm(x) - 1) < 1e-6)
 
     def _sums_to_zero(self, sample: Sample) -> bool:
         x = sample.floats(self._argument)

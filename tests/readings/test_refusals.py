@@ -122,8 +122,22 @@ def test_the_cell_at_fault_is_named():
     assert refusal("eig(A + c * A @ B) >= 0", c=[0, 1]).endswith("where c=1")
 
 
-def test_kets_on_a_sphere_are_refused():
-    assert "pure states" in refusal("fidelity(x, x) <= 1", ["x @ x <= 1", "x @ x >= 1"])
+@pytest.mark.parametrize("more", [[], ["x >= -1", "abs(x) >= 1/10"]])
+def test_kets_on_a_sphere_are_refused(more):
+    assert "pure states" in refusal("fidelity(x, x) <= 1", ["x @ x <= 1", "x @ x >= 1", *more])
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "array([1, -1] * k) @ v >= 0",
+        "eig(diag([1, -1] * k) @ diag(v)) >= 0",
+        "array([v[i] for i in range(k)] + [-v[i] for i in range(k)]) * v >= 0",
+    ],
+)
+def test_a_cell_of_size_one_casts_no_doubt_on_a_list(claim):
+    read = Conjecture(claim, {"v": "vector(2 * k)"}, {"k": [1, 2, 3]}).statement
+    assert refuse_ambiguous(read) is None
 
 
 @pytest.mark.parametrize(
@@ -157,6 +171,10 @@ def test_kets_on_a_sphere_are_refused():
         ("fidelity(x / sum(x), y) <= 1", ["x >= 0", "min(y) >= 0"]),
         ("fidelity(x, p) <= 1", ["x >= 0", "sum(x) <= 1", "sum(x) >= 1"]),
         ("relative_entropy([s, 1 - s], [t, 1 - t]) >= 0", ["s > 0", "s < 1"]),
+        ("relative_entropy([t + s, 1 - t - s], [t, 1 - t]) >= 2 * s**2", []),
+        ("fidelity(2 * p - q, p + x - mean(x)) <= 1", []),
+        ("fidelity(x / norm(x), p) <= 1", ["x >= 1", "x <= 1.01"]),
+        ("fidelity(x, y) <= 1", ["x >= 1/2", "y >= x", "norm(y) <= 1"]),
     ],
 )
 def test_a_statement_with_one_reading_is_taken(claim, assume):

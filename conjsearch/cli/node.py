@@ -23,7 +23,8 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--join", metavar="HOST:PORT", help="wait for the head at this address, and join it")
     add = parser.add_argument
     add("--workers", type=int, metavar="N", help="on this node; default: one for each core")
-    add("command", nargs="*", metavar="COMMAND", help="run once the node is up, and ends it")
+    # All that follows is the command's, so its own --workers is not taken for the node's.
+    add("command", nargs="...", metavar="COMMAND", help="run once the node is up, and ends it")
     return parser
 
 
@@ -31,4 +32,5 @@ def run(arguments: argparse.Namespace) -> int:
     from conjsearch.runs.node import serve
 
     head = arguments.head is not None
-    serve(arguments.head if head else arguments.join, head, arguments.workers, arguments.command)
+    command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
+    serve(arguments.head if head else arguments.join, head, arguments.workers, command)

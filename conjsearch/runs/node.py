@@ -54,8 +54,11 @@ def serve(address: str, head: bool, workers: int | None, command: Sequence[str])
 
 def _resolved(address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
-    if not (host and port.isdecimal() and 0 < int(port) < 2**16):
-        raise BadInput(f"the head's address is HOST:PORT, not {address!r}. Try node1:6379.")
+    if not (host and "/" not in host and port.isdecimal() and 0 < int(port) < 2**16):
+        raise BadInput(
+            f"the head's address is HOST:PORT, with a port from 1 to 65535, not {address!r}. "
+            "Try node1:6379."
+        )
     try:
         number = ip_address(socket.gethostbyname(host))
     except (OSError, UnicodeError) as error:
@@ -80,6 +83,7 @@ def _check_ours(host: str, port: int) -> None:
 
 def _reach(host: str, port: int) -> str:
     """Wait for the head, and return this machine's address on the way to it."""
+    print(f"Waiting up to {HEAD_SECONDS:.0f} s for the head at {host}:{port}.", file=sys.stderr)
     deadline = monotonic() + HEAD_SECONDS
     while True:
         try:

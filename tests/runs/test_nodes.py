@@ -111,10 +111,12 @@ def test_the_slurm_script_outlives_a_node_and_contacts_no_other_host(durability,
         ("", ["--head", "127.0.0.1:6379"], "export RAY_AUTH_TOKEN"),
         ("secret", ["--head", "127.0.1.1:6379"], "other nodes can reach"),
         ("secret", ["--join", "0.0.0.0:6379"], "other nodes can reach"),
-        ("secret", ["--join", "node1"], "HOST:PORT, not 'node1'"),
+        ("secret", ["--join", "node1"], "not 'node1'"),
         ("secret", ["--join", "127.0.0.1:70000"], "HOST:PORT"),
         ("secret", ["--join", "127.0.0.1:1", "--workers", "-1"], "not -1"),
         ("secret", ["--head", "127.0.0.1:1", "--", "no-such-command", "-x"], "'no-such-command'"),
+        ("secret", ["--head", "127.0.0.1:1", "no-such", "--workers", "-1", "-x"], "'no-such'"),
+        ("secret", ["--join", "ray://127.0.0.1:6379"], "HOST:PORT"),
     ],
 )
 def test_a_node_is_refused_before_ray_starts(token, words, message, monkeypatch, capsys):

@@ -63,6 +63,9 @@ def to_member(
         first = bounds[0] + (bounds[1] - bounds[0]) * first
     if has(Constraint.POSITIVE) or has(Constraint.METRIC):
         first = jnp.where(first == 0, jnp.where(_is_graded(bend), *_STAND_INS), first)
+    if has(Constraint.METRIC) and len(first) > _FEW_POINTS and bend is not None:
+        # Among many points the shortest paths follow a few short edges, and shrink to nothing.
+        first += jnp.where(bend.alternate, jnp.mean(first), 0)
     if has(Constraint.ZERO_DIAGONAL):
         first *= 1 - jnp.eye(len(first))
     if has(Constraint.METRIC):

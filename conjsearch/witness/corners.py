@@ -105,6 +105,8 @@ def _padded(domain: Domain, corner: Exact, diagonal: bool, scale: int) -> Exact:
     padded = [np.full(domain.shape, ZERO, dtype=object) for _ in parts(corner)]
     if C.POSITIVE in domain.constraints:
         padded[0][...] = ONE
+    elif C.METRIC in domain.constraints:
+        padded[0][..., ~np.eye(domain.shape[-1], dtype=bool)] = corner.re.max() * scale
     elif len(domain.member_shape) > 1 and (diagonal or domain.constraints & _NEEDS_DIAGONAL):
         rest = np.arange(min(corner.shape[-2:]), min(domain.shape[-2:]))
         padded[0][..., rest, rest] = ONE

@@ -117,6 +117,11 @@ def test_a_chart_reaches_the_far_parts_of_its_set(tmp_path, claim, domain):
     assert result.verdict == "refuted"
 
 
+def test_some_starts_of_a_large_metric_keep_all_their_points_apart():
+    distances = draw({"D": "metric(60)"}, 32)[1]["D"][:, ~np.eye(60, dtype=bool)]
+    assert (distances.min(axis=1) > np.maximum(distances.max(axis=1) / 10, 0.01)).sum() >= 8
+
+
 def metric_chart(size):
     statement = Conjecture("0 <= 1", {"D": f"metric({size})"}).statement
     [family] = families(statement.program(statement.cells[0]).domains, "square")

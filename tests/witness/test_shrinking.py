@@ -212,3 +212,10 @@ def test_large_matrices_shrink_to_a_corner(run, certified, domain, grid, rest):
     text = as_text(certificate, brief=True)
     assert f"the rest of C is {rest}" in text
     assert len(text) < 400
+
+
+def test_a_large_metric_shrinks_to_a_corner_among_equal_distances(run, certified):
+    places = np.random.default_rng(0).uniform(0, 1000, (100, 3))
+    point = {"D": np.linalg.norm(places[:, None] - places, axis=-1)}
+    witness = certified(run("max(D) <= 1", {"D": "metric(100)"}, point)).point
+    assert complexity(witness).digits == 1

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ import pandas as pd
 from conjsearch.data.blas import own_threads
 from conjsearch.data.checks import NotApplicable
 from conjsearch.data.kernels.kernel import Kernel
-from conjsearch.data.means import log_means
+from conjsearch.data.means import grouped_log_means, log_means
 from conjsearch.data.progress import with_progress
 from conjsearch.data.system import System
 
@@ -31,7 +30,7 @@ _CELLS_AT_ONCE = 1 << 24
 # Below this, a weight would be lost beside the smallest similarity that a product keeps.
 _TINY = 1e-90
 _THREADS_FROM = 16
-_RUN = 64  # classes for one thread at a time
+_CELLS_IN_A_RUN = 1 << 17  # for one thread at a time
 
 Result = TypeVar("Result")
 
@@ -57,18 +56,28 @@ class Classes:
         return sums / sums.sum()
 
 
+class _Members(NamedTuple):
+    """The distinct elements of some classes, one class after another."""
+
+    starts: np.ndarray  # of each class
+    elements: np.ndarray
+    weights: np.ndarray  # within the class
+    within: np.ndarray  # the log of how ordinary each is in its class
+
+
 def partition(
     system: System, classes: Classes, orders: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The logs of the MEASURES: overall by order, and by order and class."""
     overall, powers, shares = system.log_ordinariness, 1 - np.array(orders), classes.shares
 
-    def three_means(elements: np.ndarray, weights: np.ndarray, within: np.ndarray) -> list:
-        outside = overall[elements]
-        return [log_means(x, weights, powers) for x in (-within, outside - within, -outside)]
+    def three_means(found: _Members) -> np.ndarray:
+        outside = overall[found.elements]
+        ratios = -found.within, outside - found.within, -outside
+        return np.array([grouped_log_means(x, found.weights, found.starts, powers) for x in ratios])
 
     route = _in_one_product if _is_dense(system.kernel, classes) else _class_by_class
-    alpha, rho, gamma = np.array(list(route(system, classes, three_means))).transpose(1, 2, 0)
+    alpha, rho, gamma = np.concatenate(list(route(system, classes, three_means)), axis=2)
     size = np.log(shares)
     by_class = np.stack([alpha - size, alpha, rho - size, rho, size - rho, -rho, gamma], axis=2)
     together = [
@@ -88,44 +97,41 @@ def _is_dense(kernel: Kernel, classes: Classes) -> bool:
 
 
 def _in_one_product(
-    system: System, classes: Classes, work: Callable[..., Result]
+    system: System, classes: Classes, work: Callable[[_Members], Result]
 ) -> Iterator[Result]:
-    def measured(shares: np.ndarray, product: np.ndarray) -> list[Result]:
-        found = []
-        for own, ordinariness in zip(shares, np.ascontiguousarray(product), strict=True):
-            weights = own[elements := np.flatnonzero(own)]
-            found.append(
-                work(elements, weights, np.log(np.maximum(ordinariness[elements], weights)))
-            )
-        return found
+    def measured(shares: np.ndarray, product: np.ndarray) -> Result:
+        places = np.flatnonzero(shares > 0)
+        weights = shares.take(places)
+        starts = np.searchsorted(places, np.arange(len(shares)) * size)
+        within = np.log(np.maximum(product.take(places), weights))
+        return work(_Members(starts, places % size, weights, within))
 
     size = len(system.kernel)
-    step = max(1, _CELLS_AT_ONCE // size)
+    step, run = max(1, _CELLS_AT_ONCE // size), max(1, _CELLS_IN_A_RUN // size)
     for start in range(0, len(classes.members), step):
         members = classes.members[start : start + step]
         shares = np.empty((len(members), size))
         for row, (rows, weights) in zip(shares, members, strict=True):
             row[:] = np.bincount(system.places[rows], weights / weights.sum(), size)
         product = system.kernel.times(shares.T).T
-        if len(members) <= _RUN:
-            yield from measured(shares, product)
+        if len(members) <= run:
+            yield measured(shares, product)
             continue
+        cuts = range(run, len(members), run)
         with own_threads() as pool:
-            runs = [slice(first, first + _RUN) for first in range(0, len(members), _RUN)]
-            parts = pool.map(
-                measured, (shares[run] for run in runs), (product[run] for run in runs)
-            )
-            results = list(chain.from_iterable(parts))
+            results = list(pool.map(measured, np.split(shares, cuts), np.split(product, cuts)))
         yield from results
 
 
 def _class_by_class(
-    system: System, classes: Classes, work: Callable[..., Result]
+    system: System, classes: Classes, work: Callable[[_Members], Result]
 ) -> Iterator[Result]:
-    def one(elements: np.ndarray, weights: np.ndarray) -> Result:
-        return work(elements, weights, system.kernel.select(elements).log_times(weights))
+    def one(elements: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+        return elements, weights, system.kernel.select(elements).log_times(weights)
 
-    return _each(system, classes, one)
+    elements, weights, within = zip(*_each(system, classes, one), strict=True)
+    starts = np.cumsum([0, *map(len, elements[:-1])])
+    yield work(_Members(starts, *map(np.concatenate, (elements, weights, within))))
 
 
 def vendi_by_class(

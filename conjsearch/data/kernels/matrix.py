@@ -83,7 +83,8 @@ class Matrix(Kernel):
         return replace(self, entries=_submatrix(self.entries, rows))
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
-        return self.entries @ vectors
+        # The product is laid out as the vectors are, so that each is read without striding.
+        return (vectors.T @ self.entries.T).T if np.isfortran(vectors) else self.entries @ vectors
 
     def cost(self, size: int, vectors: int) -> float:
         """Gathering a part of the matrix waits on memory for each entry."""

@@ -11,6 +11,7 @@ import tempfile
 import zlib
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 _PACKAGES = "conjsearch", "proofs_check"
@@ -68,7 +69,7 @@ def _folder() -> Path | None:
 @cache
 def _toolchain() -> str:
     """Our source, the libraries that trace and compile it, and the processor."""
-    versions = [import_module(name).__version__ for name in _LIBRARIES]
+    versions = [version(name) for name in _LIBRARIES]  # with a full cache, optax need never load
     digest = hashlib.sha256(repr((versions, sys.version, processor())).encode())
     for package in _PACKAGES:
         for source in sorted(Path(import_module(package).__path__[0]).rglob("*.py")):

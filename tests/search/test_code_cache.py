@@ -2,7 +2,6 @@
 
 import jax
 import numpy as np
-import optax
 import pytest
 from jax.experimental import serialize_executable
 
@@ -65,7 +64,8 @@ def test_an_option_of_jax_is_part_of_the_key(traces):
 def test_any_source_file_and_optax_are_part_of_the_key(tmp_path, monkeypatch):
     key = code_cache._toolchain.__wrapped__
     keys = [key()]
-    monkeypatch.setattr(optax, "__version__", "0")
+    real = code_cache.version
+    monkeypatch.setattr(code_cache, "version", lambda name: "0" if name == "optax" else real(name))
     keys.append(key())
     monkeypatch.setattr(proofs_check, "__path__", [str(tmp_path)])
     (tmp_path / "deep").mkdir()

@@ -16,13 +16,13 @@ from conjsearch.data.kernels import features
 from conjsearch.data.kernels.recipe import Recipe, Similarity, kernel_named
 from conjsearch.data.measures import SCORES, UNITS, Request, scored
 from conjsearch.data.names import as_names
-from conjsearch.data.opening import Reading
 from conjsearch.data.population import Population, of_rows
 from conjsearch.data.result import Scores
 from conjsearch.data.source import load_like
 from conjsearch.data.species import of_species
 from conjsearch.data.tables.columns import Choice
 from conjsearch.data.tables.files import Dialect
+from conjsearch.data.tables.opening import Reading
 from proofs_check.errors import BadInput
 
 _MISSING = ("error", "drop", "zero", "keep")

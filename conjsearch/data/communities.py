@@ -10,19 +10,22 @@ import pandas as pd
 
 from conjsearch.data.checks import Ambiguous, as_reals, listed, shown
 from conjsearch.data.names import is_unlabelled, near_twins, repeats
-from conjsearch.data.opening import Reading, numbers_without_totals
 from conjsearch.data.partition import Classes
 from conjsearch.data.population import amounts, columns_taken, count_rows, gap_rule, per_row
 from conjsearch.data.source import Source
 from conjsearch.data.tables import totals
-from conjsearch.data.tables.columns import COUNT, IDENTIFIER, chosen, describe, refuse_row_counter
+from conjsearch.data.tables.cells import is_number
+from conjsearch.data.tables.columns import COUNT, IDENTIFIER, chosen, describe
 from conjsearch.data.tables.layout import HEADING
+from conjsearch.data.tables.opening import Reading
 from conjsearch.data.tables.table import Table
+from conjsearch.data.tables.totals import numbers_without_totals
 from proofs_check.errors import BadInput
 
 _ABOUT_A_ROW = re.compile(
     r"(?i)(year|month|day|date|time|rep(licate)?|lat(itude)?|lon(g|gitude)?|elev(ation)?|altitude"
-    r"|depth|area|ph|temp(erature)?|easting|northing|effort|shannon|simpson)([ _.(]\D*)?"
+    r"|depth|area|ph|temp(erature)?|easting|northing|effort|shannon|simpson|utm|numotus)"
+    r"([ _.(]\D*)?"
 )
 _MARK = re.compile(r"(?i)[-x+rp*✓.]?|na|yes|no|present|absent")
 _NAMING_OPTIONS = {"rows": "--by", "columns": "--species"}
@@ -103,6 +106,8 @@ def from_wide(table: Any, reading: Reading, sites_in: str, label: Any) -> Abunda
     counts = amounts(table, used, counts)
     across = [table.names[j] for j in used]
     _refuse_summary_column(table, used, undecided, counts, reading)
+    if naming is None and 0 in undecided and is_unlabelled(table.index or ()):
+        _refuse_numbered_rows(table, counts, _NAMING_OPTIONS[sites_in])
     down = table.index or [str(row + 1) for row in range(len(table))]
     if naming is not None:
         down = table.texts(naming)
@@ -148,8 +153,6 @@ def _roles(
 
     labels = [j for j in labels if left_out.get(j) in ("labels", "not asked for")]
     if (naming := max(labels, key=fitness, default=None)) is None:
-        if table.lines and table.columns[0].name:
-            refuse_row_counter(table, undecided, 4)
         return left_out, undecided, None
     if other.fullmatch(name := table.names[naming]):
         raise Ambiguous(
@@ -170,14 +173,30 @@ def _holds_labels(table: Table, place: int) -> bool:
     return column.kind == "text" and not all(map(_MARK.fullmatch, map(str, column.distinct[0])))
 
 
+def _refuse_numbered_rows(table: Table, counts: np.ndarray, option: str) -> None:
+    """Nothing names the rows, so a first column of whole numbers that all differ may do so."""
+    first, name = counts[:, 0].astype(float), table.names[0]
+    if is_number(name) or (first % 1).any() or len(np.unique(first)) < max(3, len(first)):
+        return
+    rising = len(first) > 3 and (np.diff(first) > 0).all()
+    if rising or (counts.shape[1] > 1 and not (counts[:, 1:] >= first.min()).any()):
+        raise Ambiguous(
+            f"column {shown(name)} may number the rows. Give {option} {shown(name)} if so, or "
+            f"--keep {shown(name)} if it holds abundances"
+        )
+
+
 def _refuse_summary_column(
     table: Table, used: list[int], undecided: list[int], counts: np.ndarray, reading: Reading
 ) -> None:
     names = [table.names[j] for j in used]
     places = [place for place, name in enumerate(names) if _ABOUT_A_ROW.fullmatch(name)]
-    places += [place for place in [totals.by_label([names])] if place is not None]
+    places += totals.by_label(names)
     if reading.dialect.footer is None:
-        places += [place for place in [totals.by_value(counts.T, [names])] if place is not None]
+        fractional = np.nan_to_num(counts[:20].astype(float)) % 1 != 0
+        if fractional.any(axis=0).mean() <= 1 / 3:  # measurements among counts
+            places += np.flatnonzero(fractional.mean(axis=0) > 2 / 3).tolist()
+        places += totals.by_value(counts.T, [names])
     for name in (names[place] for place in places if used[place] in undecided):
         raise Ambiguous(
             f"column {shown(name)} seems to describe or sum up its row, and not to count anything. "

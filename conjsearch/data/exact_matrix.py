@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from conjsearch.data.checks import about
-from conjsearch.data.opening import opened
 from conjsearch.data.source import Source, column_order
 from conjsearch.data.tables.cells import decimal_mark, respelled
 from conjsearch.data.tables.columns import Choice, assign
 from conjsearch.data.tables.files import BINARY, Dialect, decoded
+from conjsearch.data.tables.opening import opened
 from conjsearch.data.tables.table import Table
 from proofs_check.theorems import matrix_file
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from conjsearch.data.checks import about, as_reals, as_weights, shown
 from conjsearch.data.names import as_names, in_row_order, near_twins
-from conjsearch.data.opening import Reading, opened, opened_beside
 from conjsearch.data.partition import Classes
 from conjsearch.data.source import Source, load, of_objects, refuse_unclear_kinds
+from conjsearch.data.tables.opening import Reading, opened, opened_beside
 from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 
@@ -37,8 +37,7 @@ def of_rows(
         if callable(kernel) and holds_objects(data):
             source = of_objects(data)
         else:
-            dialect = reading.dialect._replace(square=form == "square")
-            table = opened(data, dialect, [*uses.values(), *reading.choice])
+            table = reading.open(data, *uses.values(), square=form == "square")
             source = load(table, reading, form, columns_taken(table, uses))
         if kernel == "identity" and reading.choice.columns is None:
             refuse_unclear_kinds(source, uses.get("weights") is not None)

@@ -10,12 +10,14 @@ import pandas as pd
 
 from conjsearch.data.checks import Ambiguous, about, as_reals, listed, require_finite, shown
 from conjsearch.data.names import as_names, is_unlabelled, lookup, near_twins, positions
-from conjsearch.data.opening import Reading, numbers_without_totals, opened_beside
-from conjsearch.data.tables.columns import IDENTIFIER, LABEL, Choice, assign, chosen, describe
+from conjsearch.data.tables.columns import Choice, assign, chosen, describe
+from conjsearch.data.tables.opening import Reading, opened_beside
 from conjsearch.data.tables.table import Table
+from conjsearch.data.tables.totals import numbers_without_totals
 from proofs_check.errors import BadInput
 
 _CONTEXT = re.compile(r"(?i)(.*[ _.-])?(year|month|day|replicate|rep|batch|fold|split)")
+_KIND = re.compile(r"(?i)(species|taxon)([ _.-]name)?|name")
 _GAP_ADVICE = ", or give --missing drop to drop its row, --missing zero, or --drop for the column"
 
 
@@ -67,7 +69,7 @@ def load(
     labels = [j for j in left_out if j not in amounts] + worded
     source = Source(None, table, [table.names[j] for j in used], labels, notes=list(table.notes))
     if form == "square":
-        source.features = table.numbers(used, "error")
+        source.features = table.numbers(used, "error", ": a matrix needs both triangles")
         _order_columns_as_rows(source, table)
     else:
         measured = sorted(set(used).difference(worded))
@@ -117,8 +119,9 @@ def refuse_unclear_kinds(source: Source, weighted: bool) -> None:
     if len(source.columns) < 2:
         return
     unique = [len(np.unique(codes)) == len(source) for codes in source.features.T]
-    likely = next((j for j, name in enumerate(source.columns) if LABEL.fullmatch(name)), 0)
-    counted = weighted and unique[likely] and not IDENTIFIER.fullmatch(source.columns[likely])
+    named = [j for j, name in enumerate(source.columns) if _KIND.fullmatch(name)]
+    likely = named[0] if named else -1
+    counted = weighted and named and unique[likely]
     if not all(unique) and not counted:
         raise Ambiguous(
             f"each of the columns {listed(source.columns)} could say what kind a row is. Give "

@@ -10,12 +10,12 @@ from conjsearch.data import newick
 from conjsearch.data.checks import about, as_list, as_weights, listed
 from conjsearch.data.communities import Abundances, from_long, from_wide
 from conjsearch.data.names import is_unlabelled, lookup
-from conjsearch.data.opening import Reading, opened, opened_beside
 from conjsearch.data.partition import Classes
 from conjsearch.data.population import Population
 from conjsearch.data.source import Source, load
 from conjsearch.data.tables.columns import Choice
 from conjsearch.data.tables.layout import HEADING
+from conjsearch.data.tables.opening import Reading, opened_beside
 from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 
@@ -32,7 +32,7 @@ def of_species(
     """`described` is --traits, --similarity or --tree, with its value, which may be None."""
     option, given = described
     with about(data):
-        table = opened(data, reading.dialect, [species, *uses.values(), *reading.choice])
+        table = reading.open(data, species, *uses.values())
     side: Any = None
     with about(given, option):
         if form == "tree":

@@ -63,6 +63,8 @@ def scores(data, **options):
         "id,a,b,label\n7,1.5,1200.25,0\n3,-0.25,1201,1\n9,3,1199.5,1\n4,2.125,1198,0\n",
         "date,a,b\n" + "".join(f"{45000 + 9 * i},{a},{b}\n" for i, (a, b) in enumerate(X)),
         pd.DataFrame(X).to_csv(),
+        "Survey, second wave\n\na,b\n" + BARE,
+        "a\tb\n" + BARE.replace(",", "\t").replace("\n", "\t\n"),
     ],
 )
 def test_a_table_as_people_save_it(save, text):
@@ -96,6 +98,10 @@ def test_a_table_as_people_save_it(save, text):
         ("0,1\n" + BARE, "--header"),
         ("120 340\n155 210\n480 125\n", "--sep space"),
         ("1 200\n3 400\n", "--sep space"),
+        ("tree,1\noak,3\nash,2\nelm,5\n", "--header"),
+        ("-0,5\n1,25\n", "--sep ,"),
+        (CLEAN + "Keskiarvo,1.59,1199.69\nHajonta,1.37,1.28\n", "'Keskiarvo'.* --footer 2"),
+        (CLEAN + "Razem,6.375,4798.75\nn,4,4\n", "'Razem'.* --footer 2"),
         ("1,05\n2,50\n", "--sep ,"),
         ("art,1,2,3\noak,0,5,0\nash,4,0,1\n", "--header"),
         ("leaf,400.5,410.5\na,0.1,0.2\nb,0.3,0.2\n", "--header"),
@@ -135,6 +141,11 @@ def test_a_fault_or_ambiguity_is_named(save, text, message):
         ("120 340\n155 210\n", {"sep": ";"}, [120340, 155210]),
         ("species,1,2,3\noak,0,5,0\nash,4,0,1\n", {}, [[0, 5, 0], [4, 0, 1]]),
         ("oak,0,5,0\nash,4,0,1\n", {}, [[0, 5, 0], [4, 0, 1]]),
+        ("0,1,2\n.5,1.5,2.5\n.25,1.0,3.5\n", {}, [[0.5, 1.5, 2.5], [0.25, 1, 3.5]]),
+        ("land,2019,2020\nA,1,2\nB,3,5\n", {"drop": ["land"]}, [[1, 2], [3, 5]]),
+        ("a\tb\n7\t2\t\n3\t5\t\n", {}, [[7, 2], [3, 5]]),
+        ("k,a,\nw,1,\nx,NA,lost\ny,2,\n", {"missing": "drop"}, [1, 2]),
+        ("".join(f"{i * i},5;1,25\n" for i in range(12)), {}, np.arange(12) ** 2),
         ("1,2,3\n4,5,6\n", {}, [[1, 2, 3], [4, 5, 6]]),
         ("x\n8\n4\n2\n1\n1\n", {}, [8, 4, 2, 1, 1]),
         ("x,y\n1,0\n0,1\n1,1\n", {}, [[1, 0], [0, 1], [1, 1]]),
@@ -208,6 +219,12 @@ def test_hill_numbers_need_to_know_the_kinds(save, text, options):
     for settled in ({"species": "species"}, {"columns": "species"}):
         found = scores(save(text), kernel="identity", q=1, **options, **settled)
         assert found == pytest.approx(4 / 3**0.75)
+
+
+def test_a_site_in_each_row_is_no_kind(save):
+    path = save("plot,tree,stems\na,oak,4\nb,oak,2\nc,ash,2\n")
+    with pytest.raises(cs.BadInput, match="--species 'tree'"):
+        cs.diversity(path, kernel="identity", weights="stems")
 
 
 def test_a_list_of_words_may_have_no_header(save):

@@ -86,10 +86,11 @@ class Column:
         if not self.categorical and self.either is not None and np.isfinite(self.either[:9]).any():
             return "numbers"
         texts, counts = list(map(str, self.distinct[0])), np.bincount(self.distinct[1])
-        numbers = counts @ [bool(_MEASUREMENT.fullmatch(text)) for text in texts]
-        filled = counts @ [not _VOID.fullmatch(text) for text in texts]
-        meant = numbers and 4 * numbers >= filled and not self.categorical
-        return "numbers" if meant else "text" if any(texts) else "empty"
+        numbers = counts[[bool(_MEASUREMENT.fullmatch(text)) for text in texts]].sum()
+        filled = counts[[not _VOID.fullmatch(text) for text in texts]].sum()
+        if numbers and numbers >= filled / 4 and not self.categorical:
+            return "numbers"
+        return "text" if any(texts) else "empty"
 
     def numbers(self, mark: str) -> np.ndarray:
         if (values := self.plain if mark == "." else self._cast(mark)) is not None:
@@ -99,16 +100,18 @@ class Column:
 
 def decimal_mark(columns: list[Column], separator: str | None) -> str:
     """The mark that the first telling cell proves. 1,234 alone proves nothing."""
-    written = [c for c in columns if c.plain is None or not isinstance(c.cells, np.ndarray)]
-    doubt, usual = None, separator in (",", " ") and all(c.plain is not None for c in written)
-    for column in () if usual else written:
+    if separator in (None, ",", " ") and all(column.plain is not None for column in columns):
+        return "."
+    doubt = None
+    for column in columns:
+        texts = [cell for cell in column.distinct[0] if isinstance(cell, str)]
         # 1.234 beside 987 may group thousands, where 1.234 and 9.870 just have three decimals.
-        mixed = (re.fullmatch(r"-?\d{1,3}", str(cell)) for cell in column.distinct[0])
-        for cell in (c for c in column.distinct[0] if isinstance(c, str) and {".", ","} & set(c)):
+        may_group = separator == ";" or any(len(cell) <= 3 and cell.isdecimal() for cell in texts)
+        for cell in filter(re.compile("[.,]").search, texts):
             marks = [mark for mark, pattern in _BY_MARK.items() if pattern.fullmatch(cell)]
             if len(marks) == 1:
                 return marks[0]
-            if marks and (separator == ";" or "," in cell or any(mixed)):
+            if marks and (may_group or "," in cell):
                 doubt = cell
     if doubt:
         fault = "could have a decimal mark or a thousands separator, and no other cell settles it"

@@ -62,9 +62,10 @@ def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> di
     features = [j for j in range(len(table.columns)) if j not in left_out]
     undecided = [j for j in undecided if j not in left_out and table.columns[j].kind == "numbers"]
     if form == "square":
-        spare = len(features) == len(table) + 1 > 2 and set(table.texts(features[0]))
-        named = spare and len(spare) == len(table) and all(map(str.isdecimal, spare))
-        return left_out | dict.fromkeys(undecided[: bool(named)], "names")
+        if undecided and len(features) == len(table) + 1 > 2:  # one column may number the rows
+            numbers = set(filter(str.isdecimal, table.texts(undecided[0])))
+            left_out |= {undecided[0]: "names"} if len(numbers) == len(table) else {}
+        return left_out
     if not features and form != "labels":
         raise BadInput(
             f"no column is left to measure: {describe(table, left_out)}. For Hill numbers give "
@@ -79,7 +80,8 @@ def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> di
             f"each row is, or --keep {name} if it is a measurement"
         )
     if form != "labels":
-        refuse_row_counter(table, undecided, 10 if len(features) > 1 else np.inf)
+        if 0 in undecided and len(features) > 1:
+            _refuse_row_counter(table)
         for j in (j for j in undecided if table.columns[j].either is None):
             for row in (i for i, text in enumerate(table.texts(j)) if re.search(r"\d ?[/%]", text)):
                 table.refuse(row, j, ". Give --keep if it is a ratio, with 5% for 0.05, or --drop")
@@ -104,14 +106,12 @@ def _why_no_feature(table: Table, place: int, taken: dict[int, str]) -> str | No
     return None
 
 
-def refuse_row_counter(table: Table, undecided: list[int], fewest: float) -> None:
-    if undecided[:1] == [0] and len(table) >= fewest:
-        values, name = np.sort(table.columns[0].numbers(".").astype(float)), shown(table.names[0])
-        if (values[1:] == values[:-1] + 1).all():
-            raise BadInput(
-                f"column {name} counts the rows, from {values[0]:.0f} to {values[-1]:.0f}. "
-                f"Give --drop {name} if it is an ID, or --keep {name} if it is data"
-            )
+def _refuse_row_counter(table: Table) -> None:
+    if len(table) >= 10 and (numbers := table.columns[0].plain) is not None:
+        values, name = np.sort(numbers.astype(float)), shown(table.names[0])
+        if values[0].is_integer() and (values[1:] == values[:-1] + 1).all():
+            advice = f"Give --drop {name} if it is an ID, or --keep {name} if it is data"
+            raise BadInput(f"column {name} counts the rows. {advice}")
 
 
 def describe(table: Table, left_out: dict[int, str]) -> str:

@@ -2,10 +2,10 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +13,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conjsearch.data.checks import listed, shown
+from conjsearch.data.checks import Ambiguous, listed, shown
+from conjsearch.data.tables import layout
 from conjsearch.data.tables.cells import Column, is_number
-from conjsearch.data.tables.layout import Row, find_header, find_separator, split
-from conjsearch.data.tables.table import Table, typed
+from conjsearch.data.tables.table import FORMULA, Table, typed
 from proofs_check.errors import BadInput
 
 BINARY = (".npy", ".parquet", ".pq", ".xlsx", ".xlsm")
 _FORMATS = "CSV, TSV, Parquet, xlsx or .npy"
 _UNREAD = {".xls", ".ods", ".npz", ".json", ".jsonl", ".pkl", ".pt", ".h5", ".gz", ".zip", ".mat"}
-_LINE = re.compile(r"(?:```[^\r\n]*)?([^\r\n]*(?:\r\n?|\n|$))")  # without a Markdown fence
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_LINE = re.compile(r"(?:```.*?|\|[-:| ]+)?(?=[\r\n]|$)\r?\n?|([^\r\n]+\r?\n?)")  # Markdown is blank
+_TOP = 60  # lines from which the layout is read
+Rows = Iterator[tuple[int, list[Any]]]  # with their line numbers
 
 
 class Dialect(NamedTuple):
@@ -35,6 +36,7 @@ class Dialect(NamedTuple):
     sheet: str | None = None
     footer: int | None = None
     square: bool = False  # it holds a matrix over its rows
+    mentioned: frozenset[str] = frozenset()  # columns that options name, in lower case
 
 
 def decoded(path: Path) -> str:
@@ -51,7 +53,7 @@ def read(path: Path, dialect: Dialect) -> Table | np.ndarray:
         raise BadInput(f"this kind of file is not read; save it as {_FORMATS}")
     if suffix not in BINARY:
         return _from_text(decoded(path), dialect)
-    with path.open("rb") as file:
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about xlsx styles
         try:
             if suffix == ".npy":
                 return np.asarray(np.lib.format.open_memmap(path, mode="r"))
@@ -63,78 +65,96 @@ def read(path: Path, dialect: Dialect) -> Table | np.ndarray:
 
 
 def _from_text(text: str, dialect: Dialect) -> Table:
-    lines = (line[1] for line in _LINE.finditer(text))
-    head = list(islice(lines, 60))
-    # Of the comments at the top only the last can be a header, as numpy.savetxt writes it.
-    top = next((i for i, line in enumerate(head) if not re.match(r"[#%] |//", line)), 0)
-    separator = _SEPARATOR_NAMES.get(dialect.sep or "", dialect.sep) or find_separator(head[top:])
+    lines = (match[1] or "\n" for match in _LINE.finditer(text))
+    top = list(islice(lines, _TOP))
+    comments = next((i for i, line in enumerate(top) if not re.match(r"[#%] |//", line)), 0)
+    separator = dialect.sep or layout.find_separator(top[comments:])
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise BadInput(f"--sep takes one character, tab or space; got {shown(dialect.sep)}")
-    head[:top] = ["\n"] * (top - 1) + [line[2:] for line in head[:top][-1:]]
-    if top and len({len(cells) for _, cells in islice(split(head, separator), 2)}) > 1:
-        head[top - 1] = "\n"
-    return _assemble(split(chain(head, lines), separator), dialect, separator)
+    if comments:  # the last is a header if it is as wide as the data, as numpy.savetxt writes it
+        last = top[comments - 1][2:]
+        widths = {len(cells) for _, cells in layout.split([last, top[comments]], separator)}
+        top[:comments] = ["\n"] * (comments - 1) + [last if len(widths) == 1 else "\n"]
+    return _assemble(layout.split(chain(top, lines), separator), dialect, separator)
 
 
 def _from_book(file: Any, dialect: Dialect) -> Table:
     from openpyxl import load_workbook
 
-    def rows_of(title: str, stored: bool = False) -> Iterator[Row]:
-        sheet = (load_workbook(file, read_only=True, data_only=True) if stored else book)[title]
+    stored, written = (load_workbook(file, read_only=True, data_only=v) for v in (True, False))
+    for sheet in stored.worksheets + written.worksheets:
         sheet.reset_dimensions()  # some programs record them wrongly
-        return enumerate(map(list, sheet.rows), 1)
-
-    def has_numbers(title: str) -> bool:
-        return any(is_number(typed(c.value)) for _, row in islice(rows_of(title), 200) for c in row)
-
-    with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-        book = load_workbook(file, read_only=True)
-        titles = [sheet.title for sheet in book.worksheets]
-        fitting = [dialect.sheet] if dialect.sheet else [*filter(has_numbers, titles)] or titles[:1]
-        if len(fitting) > 1 or fitting[0] not in titles:
-            raise BadInput(f"choose a sheet with --sheet, or as FILE#SHEET: {listed(titles)}")
-        rows = list(rows_of(fitting[0]))
-        formulas = [(i - 1, j) for i, row in rows for j, c in enumerate(row) if c.data_type == "f"]
-        stored = list(rows_of(fitting[0], stored=True)) if formulas else rows
-    values = [(line, [typed(cell.value) for cell in row]) for line, row in stored]
+    tops = {sheet.title: chain(*islice(sheet.values, 200)) for sheet in stored.worksheets}
+    with_numbers = [title for title, top in tops.items() if any(map(is_number, map(typed, top)))]
+    title, *others = [dialect.sheet] if dialect.sheet else with_numbers or list(tops)[:1]
+    if others or title not in tops:
+        raise BadInput(f"choose a sheet with --sheet, or as FILE#SHEET: {listed(list(tops))}")
+    sheet_rows = list(written[title].rows)
+    rows = [[typed(cell.value) for cell in row] for row in sheet_rows]
+    formulas = [(c.row - 1, c.column - 1) for c in chain(*sheet_rows) if c.data_type == "f"]
+    cells = list(stored[title].rows) if formulas else []
     # A program that does not calculate stores nothing for a formula, or 0 for every one.
-    zeros = len(formulas) > 1 and all(values[i][1][j] == 0 for i, j in formulas)
+    all_zero = len(formulas) > 1 and all(cells[i][j].value == 0 for i, j in formulas)
     for i, j in formulas:
-        if zeros or (values[i][1][j] == "" and stored[i][1][j].data_type == "n"):
-            values[i][1][j] = "=..."
-    table = _assemble((row for row in values if set(row[1]) - {""}), dialect, None)
-    table.notes += [f"Sheet used: {shown(fitting[0])}."] * (len(titles) > 1)
+        unstored = all_zero or (cells[i][j].value is None and cells[i][j].data_type == "n")
+        rows[i][j] = FORMULA if unstored else typed(cells[i][j].value)
+    width = max(map(len, rows), default=0)
+    filled = ((i, _resized(row, width)) for i, row in enumerate(rows, 1) if set(row) - {""})
+    table = _assemble(filled, dialect, None)
+    if len(tops) > 1:
+        table.notes.append(f"Sheet used: {shown(title)}.")
     return table
 
 
-def _assemble(rows: Iterator[Row], dialect: Dialect, separator: str | None) -> Table:
-    if not (head := list(islice(rows, 60 if separator else None))):
-        raise BadInput("the file is empty")
-    found, start = find_header(head[:60], dialect.header, dialect.square)
-    if start == len(head):
-        raise BadInput(f"there is no data below line {head[-1][0]}")
-    lengths = Counter(len(cells) for _, cells in head[start:])
-    width = lengths.most_common(1)[0][0] if separator else max(lengths)
-    names = [""] * width if found is None else [" ".join(str(c).split()) for c in head[found][1]]
-    # R leaves out the heading of its row names, but not with commas.
-    if separator not in (None, ",") and len(names) == width - 1 and head[-1][1][-1].strip():
-        firsts = [cells[0] for _, cells in head[start:]]
-        names[:0] = [""] * all(f == str(i) or not is_number(f) for i, f in enumerate(firsts, 1))
-    names += [""] * (0 if separator else width - len(names))
-    width, lines, batches, body = len(names), [], [], chain(head[start:], rows)
-    while batch := list(islice(body, 1 + 100_000 // width)):
-        for line, cells in (row for row in batch if "".join(row[1][width:]).strip()):
-            raise BadInput(
-                f"line {line} has {len(cells)} cells, and the table has {width} columns. A cell "
-                "with the separator in it, such as a decimal comma, needs quotes. Or give --sep"
-            )
-        lines += [line for line, _ in batch]
-        flat = [*chain(*((cells + [""] * (width - len(cells)))[:width] for _, cells in batch))]
+def _assemble(rows: Rows, dialect: Dialect, separator: str | None) -> Table:
+    """`separator` is None for a sheet, whose cells are typed."""
+    if dialect.square:
+        rows = ((line, cells) for line, cells in rows if not layout.is_remark(cells))
+    if not (top := list(islice(rows, _TOP))):
+        raise BadInput("the file is empty, or holds no table")
+    names, start, notes = _heading(top, dialect, separator)
+    width, rows, lines, batches = len(names), chain(top[start:], rows), [], []
+    while batch := list(islice(rows, 1 + 100_000 // width)):  # Arrow holds text in less memory
+        flat = []
+        for line, cells in batch:
+            if "".join(cells[width:]).strip():
+                advice = "A cell with the separator in it, as in 1,5, needs quotes. Or give --sep"
+                raise BadInput(f"line {line} has {len(cells)} cells in {width} columns. {advice}")
+            lines.append(line)
+            flat += _resized(cells, width)
         batches.append(pa.array(flat, "large_string") if separator else np.array(flat, object))
     grid = pc.utf8_trim_whitespace(pa.concat_arrays(batches)) if separator else np.hstack(batches)
     columns = [Column(n, grid.take(np.arange(j, len(grid), width))) for j, n in enumerate(names)]
-    table = Table([c for c in columns if c.name or c.kind != "empty"], lines, separator=separator)
-    skipped = [line for line, _ in head[: start if found is None else found]]
-    table.notes += [f"Skipped as a title: line {listed(skipped)}."] * bool(skipped)
-    table.notes += [f"No header: the data begins on line {lines[0]}."] * (found is None)
-    return table
+    columns = [column for column in columns if column.name or column.kind != "empty"]
+    return Table(columns, lines, separator=separator, notes=notes)
+
+
+def _resized(cells: list[Any], width: int) -> list[Any]:
+    return cells[:width] + [""] * (width - len(cells))
+
+
+def _heading(top: Any, dialect: Dialect, separator: str | None) -> tuple[list[str], int, list[str]]:
+    """The names of the columns, the first of the rows that is data, and notes on both."""
+    rows = [[" ".join(str(cell).split()) for cell in cells] for _, cells in top]
+    lines = [line for line, _ in top]
+    start = layout.count_titles(rows, lines)
+    notes = [f"Skipped as a title: line {listed(lines[:start])}."] if start else []
+    line, first, below = lines[start], rows[start], rows[start + 1 :]
+    width = mode(map(len, below or [first]))
+    named = any(cell.lower() in dialect.mentioned and not is_number(cell) for cell in first)
+    # R leaves out the heading of its row names. With commas, that could be a decimal comma.
+    from_r = separator != "," and width == len(first) + 1 and any(row[-1] for row in below)
+    names = ["", *first] if from_r else first
+    header = dialect.header
+    if header is None:
+        header = named or layout.is_header([names, *below], dialect.square)
+    if header is None:
+        advice = "Give --header if it names the columns, or --no-header if it is data"
+        raise Ambiguous(f"line {line} reads {shown(', '.join(first))}. {advice}")
+    if not header:
+        notes.append(f"No header: the data begins on line {line}.")
+        return [""] * max(width, len(first)), start, notes
+    if not below:
+        raise BadInput(f"there is no data below line {line}")
+    return names, start + 1, notes

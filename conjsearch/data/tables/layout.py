@@ -1,20 +1,17 @@
-"""Finding the separator, the header and the first row of data in the top of a file."""
+"""Finding the separator and the header in the top of a file."""
 
 import contextlib
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
 from conjsearch.data.checks import Ambiguous, shown
 from conjsearch.data.tables.cells import MISSING, is_number, to_float
 from proofs_check.errors import BadInput
-
-Row = tuple[int, list[Any]]  # a line number and its cells
 
 # What people write above a column of names.
 HEADING = re.compile(
@@ -23,108 +20,97 @@ HEADING = re.compile(
 )
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """The rows that hold anything, a rule of dashes apart."""
+def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the cells of each row that holds anything."""
     lines = (line.strip().replace("\t", " ") for line in lines) if separator == " " else lines
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        for cells in reader:
-            if any(cell.strip(" :-" if separator == "|" else None) for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
+        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:
-        raise BadInput(f"line {line} cannot be read ({error}); look for a stray quote") from None
+        raise BadInput(f"a stray quote on or above line {reader.line_num}: {error}") from None
 
 
 def find_separator(lines: list[str]) -> str:
     """The one that cuts most lines into equally many cells, and then gives most numbers."""
-    readings = []
-    for separator in "\t;|, ":
-        rows: list[list[str]] = []
-        with contextlib.suppress(BadInput):
-            rows.extend(cells for _, cells in split(lines, separator))
-        late = rows[(len(rows) - 1) // 2 :] or [[]]
-        width = Counter(map(len, late)).most_common(1)[0][0]
-        cells = [cell.strip() for row in late for cell in row[:50]]
+    rows: dict[str, list[list[str]]] = {separator: [] for separator in "\t;|, "}
+    for separator in rows:
+        with contextlib.suppress(BadInput):  # a quote can be stray under the wrong separator
+            rows[separator].extend(cells for _, cells in split(lines, separator))
+
+    def fit(separator: str) -> tuple[int, int]:
+        body = rows[separator][(len(rows[separator]) - 1) // 2 :]  # the top may be titles
+        cells = [cell.strip() for row in body for cell in row[:50]]
         words = [cell for cell in cells if not is_number(cell)]
-        # Text that has spaces in it is far more common than columns that spaces separate.
-        in_text = separator == " " and (words == cells or re.search("[,;|]", "".join(words)))
-        regular = sum(len(row) == width for row in rows) if width > 1 and not in_text else 0
-        numbers = len(cells) - len(words) if regular or separator in "\t," else 0
-        readings.append(((regular, numbers), separator, rows, late, cells))
-    _, best, rows, late, cells = max(readings, key=lambda reading: reading[0])
-    # Two columns with a comma between are the usual thing, unless something speaks against it.
-    odd = len(set(map(len, rows))) > 1 or any(re.match(r"0\d", cell) for cell in cells)
-    cut = [best.join(row) for row in rows if len(row) > 1 and is_number(best.join(row))]
-    joined = best in ", " and all(is_number(best.join(row)) for row in late[1:] or late)
-    if cut and joined and (best == " " or odd):
-        raise Ambiguous(
-            f"{shown(cut[0])} could be one number or several. Give --sep "
-            f"{best.strip() or 'space'} for several columns, or --sep ';' for one"
-        )
+        spaces_in_text = separator == " " and (words == cells or re.search("[,;|]", "".join(words)))
+        if spaces_in_text or all(len(row) == 1 for row in body):
+            return 0, 0
+        widths = Counter(len(row) for row in rows[separator] if len(row) > 1)
+        return max(widths.values()), len(cells) - len(words)
+
+    best = max(rows, key=fit)
+    uncut = [best.join(row) for row in rows[best] if len(row) > 1]
+    if best in ", " and uncut and all(map(is_number, uncut)):
+        ragged = len(uncut) < len(rows[best])
+        if best == " " or ragged or any(re.search(r",0\d|^-0,", line) for line in uncut):
+            advice = f"Give --sep {best.strip() or 'space'} for several, or --sep ';' for one"
+            raise Ambiguous(f"{shown(uncut[0])} could be one number or several columns. {advice}")
     return best
 
 
-def find_header(rows: list[Row], header: bool | None, square: bool) -> tuple[int | None, int]:
-    """Which of the first rows of a table is its header, if any, and where its data begins."""
-    cells = np.array([*zip_longest(*(map(str, row) for _, row in rows), fillvalue="")], object).T
-    cells = _each(str.strip, cells, object)
-    numbers, late = _each(is_number, cells), slice(len(rows) // 2, len(rows) // 2 + 10)
-    words = ~numbers[late] & ~_each(MISSING.fullmatch, cells[late])
-    numeric = (2 * numbers[late].sum(axis=0) >= words.sum(axis=0)) | square
-    has_numbers, filled = (numbers & numeric).any(axis=1), (cells != "").sum(axis=1)
-    width = filled[late].max()
-    remarks = (filled == 1) & (cells[:, 0] != "") & ~numbers[:, 0] & (width > 1)
-    full = np.flatnonzero((2 * filled >= width) & ~remarks).tolist()
-    if header is False:
-        return None, min(full + np.flatnonzero(has_numbers).tolist())
-    first = next((index for index in full if has_numbers[index]), full[0])
-    # A line such as "Year,2024" can stand above the header.
-    later = [i for i in full[1:4] if filled[i] > filled[:i].max() and has_numbers[i + 1 :].any()]
-    above = [i for i in full if i < first] or [i for i in later if not has_numbers[i]]
-    judged = not above or (above[0] < first and HEADING.fullmatch(cells[first, 0]))
-    verdict = judged and _names_columns(cells[first:][:12], numeric, square and len(rows) - first)
-    if above and not verdict:
-        found = max(above, key=lambda i: (min(filled[i], width), rows[i][0] > rows[i - 1][0] + 1))
-        return found, found + 1
-    if verdict is None and not header:
-        raise Ambiguous(
-            f"line {rows[first][0]} reads {shown(', '.join(cells[first]))}. Give --header if it "
-            "names the columns, or --no-header if it is data"
-        )
-    return (first, first + 1) if header or verdict else (None, int(has_numbers.argmax()))
+def is_remark(row: list[str]) -> bool:
+    return bool(row[0]) and not is_number(row[0]) and not any(row[1:])
 
 
-def _each(function: Callable[[str], Any], cells: np.ndarray, kind: type = bool) -> np.ndarray:
-    return np.fromiter(map(function, cells.flat), kind, cells.size).reshape(cells.shape)
+def count_titles(rows: list[list[str]], lines: list[int]) -> int:
+    """Titles are lone cells of text, or whatever is above a wider row of words over numbers."""
+    filled = [np.count_nonzero(row[1:]) for row in rows]
+    for place in reversed(range(1, len(rows) - 1)[:10]):
+        set_apart = place == 1 and lines[1] > lines[0] + 1 and not any(map(is_number, rows[0]))
+        wider = filled[place] > max(filled[:place]) or (set_apart and filled[1] == filled[0])
+        worded = not any(is_number(c) or MISSING.fullmatch(c) for c in rows[place] if c)
+        if wider and worded and any(map(is_number, rows[place + 1])):
+            return place
+    return next((place for place, row in enumerate(rows) if not is_remark(row)), 0)
 
 
-def _names_columns(cells: np.ndarray, numeric: np.ndarray, matrix_rows: int) -> bool | None:
-    """Whether the first row of these is a header, though no row above is. None if in doubt."""
-    row, headed = cells[0], bool(HEADING.fullmatch(cells[0, 0]))
-    words = (row != "") & ~_each(is_number, row)
-    recurs, places = (cells[1:, words] == row[words]).any(), numeric & ~words & (row != "")
-    if not places.any():
-        return None if recurs or (len(row) == 1 and len(cells) > 1 and not headed) else True
-    values = _each(lambda c: min(to_float(c, "."), to_float(c, ",")), cells[:, places], float)
-    own, below = values[0], np.nan_to_num(values[1:], posinf=0)
-    pointed = _each(re.compile("[.,/%]").search, cells[:, places])
-    count, whole, steps = len(own), not pointed[0].any(), np.sign(np.diff(own))
-    ordered, labelled = count > 1 and abs(steps.sum()) == count - 1, words.any()
-    possible = len(set(own)) == count and len(cells) > 1 and not recurs and (whole or ordered)
-    if possible and (headed or (row[0] == "" and "" not in cells[1:, 0])):
+def is_header(rows: list[list[str]], square: bool) -> bool | None:
+    """Whether the first of these rows names the columns. None if it could be names or data."""
+    columns = list(zip_longest(*rows, fillvalue=""))
+    worded = [cells for cells in columns if cells[0] and not is_number(cells[0])]
+    numeric = [cells for cells in columns if is_number(cells[0])]
+    recurs = any(word in below for word, *below in worded)
+    headed = HEADING.fullmatch(rows[0][0]) or (not rows[0][0] and all(columns[0][1:]))
+    if not numeric:
+        list_of_words = len(columns) == 1 and not headed and not any(map(is_number, columns[0]))
+        return None if recurs or list_of_words else True
+    could_be_names = len({cells[0] for cells in numeric}) == len(numeric) and len(rows) > 1
+    if headed and could_be_names:
         return True
-    if matrix_rows:
-        return possible and whole and places[1:].all() and count not in (1, matrix_rows)
-    if headed or not _each(MISSING.fullmatch, row[words & numeric]).all():
-        return None
-    if not possible or (count == 1 and not labelled):
+    for word, *below in worded if not square else ():
+        if not MISSING.fullmatch(word) and (headed or any(map(is_number, below))):
+            return None
+    if recurs or not could_be_names:
         return False
-    counting, contrast = (own == np.arange(count)).all(), whole and pointed[1:].mean() > 0.5
-    if counting and count > 3 and whole and pointed[1:].all():
-        return True  # as pandas writes an array
-    far = len(below) > 1 and (np.abs(own - below[0]) > 3 * np.ptp(below, axis=0)).all()
-    steady = ordered and (count > 5 or (count > 2 and np.allclose(np.diff(own, 2), 0)))
-    series = steady and (counting or contrast or (np.sign(np.diff(below)) != steps).any())
-    codes = count > 2 - whole and (labelled or (contrast and counting))
-    return None if codes or series or (far and (whole or labelled or count > 2)) else False
+    values = [[min(to_float(c, "."), to_float(c, ",")) for c in cells] for cells in numeric[:50]]
+    return _numbers_as_header(np.nan_to_num(values, posinf=0).T, bool(worded), square)
+
+
+def _numbers_as_header(rows: np.ndarray, labelled: bool, square: bool) -> bool | None:
+    """None if a first row of different numbers looks like codes, years or wavelengths."""
+    first, below = rows[0], rows[1:]
+    whole, rising = (rows % 1 == 0).all(axis=1), (np.diff(rows) > 0).all(axis=1)
+    if square:  # similarities do not rise from the diagonal, and distances are symmetric
+        return len(first) > 1 and whole[0] and rising[0] and not np.array_equal(first, rows[:50, 0])
+    numbering = len(first) > 1 and (first == np.arange(len(first))).all() and not whole.all()
+    if numbering and len(first) > 2 and not whole[1:].any():  # as pandas writes an array
+        return True
+    even_steps = np.allclose(np.diff(first, 2), 0)
+    series = rising[0] and not rising.all() and (even_steps or labelled or len(first) > 5)
+    far_off = len(below) > 1 and (abs(first - below[0]) > 3 * np.ptp(below, axis=0)).all()
+    signs = [
+        labelled and whole[0],  # oak,1,5,3
+        len(first) > 2 and series,  # 400,500,600
+        numbering,  # 0,1 above decimals
+        len(first) > 1 and far_off and (whole[0] or labelled),  # 2019,2020
+    ]
+    return None if any(signs) else False

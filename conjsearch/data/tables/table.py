@@ -13,11 +13,11 @@ import pandas as pd
 
 from conjsearch.data.checks import as_reals, listed, shown
 from conjsearch.data.names import as_names
-from conjsearch.data.tables.cells import Column, decimal_mark, is_number
+from conjsearch.data.tables.cells import Column, decimal_mark
 from proofs_check.errors import BadInput
 
 NO_LABEL = re.compile(r"|#?N/?A|n/a|NaN|nan|NULL|\?")
-_FORMULA = "is a formula with no stored value. Open the file in a spreadsheet and save it"
+FORMULA = "=..."  # stands for one with no stored value
 
 
 def typed(value: Any) -> Any:
@@ -84,8 +84,9 @@ class Table:
     def refuse(self, row: int, column: int, fault: str) -> NoReturn:
         """`fault` follows what the cell holds."""
         holds = f"holds {shown(cell)}" if (cell := self.texts(column)[row]) else "is empty"
-        text = _FORMULA if cell == "=..." else holds + fault
-        raise BadInput(f"{self.place(row)}, column {shown(self.names[column])} {text}")
+        if cell == FORMULA:
+            holds, fault = "is a formula with no stored value", ". Save it from a spreadsheet"
+        raise BadInput(f"{self.place(row)}, column {shown(self.names[column])} {holds}{fault}")
 
     def texts(self, column: int) -> list[str]:
         values, codes = self.columns[column].distinct
@@ -95,7 +96,7 @@ class Table:
         """With "" for one that is missing. NA can be a name, which `keep` takes it for."""
         texts = self.texts(column)
         gaps = set(filter(NO_LABEL.fullmatch, set(texts))) if missing != "keep" else {""}
-        refused = {"=..."} | (set() if missing == "drop" else gaps)
+        refused = {FORMULA} | (set() if missing == "drop" else gaps)
         for row in (i for i, text in enumerate(texts) if text in refused):
             advice = ", or --missing keep if it is a name" if texts[row] else ""
             self.refuse(row, column, f". Fill it, or give --missing drop to drop the row{advice}")
@@ -112,9 +113,9 @@ class Table:
         bad = ~np.isfinite(values) if missing == "error" else np.isinf(values)
         if bad.any():
             row, j = divmod(int(bad.argmax()), len(columns))
-            more = f" ({bad[:, j].sum() - 1:,} more in this column)" * int(bad[:, j].sum() > 1)
+            more = f" ({count:,} more in this column)" if (count := bad[:, j].sum() - 1) else ""
             if np.isnan(values[row, j]):
                 self.refuse(row, columns[j], f"{more}. Fill it{advice}")
-            mixed = f" with the decimal mark {mark!r}" * is_number(self.texts(columns[j])[row])
-            self.refuse(row, columns[j], f", which is not a finite number{mixed}{more}. Correct it")
+            fault = f", which is not a finite number with the decimal mark {mark!r}{more}"
+            self.refuse(row, columns[j], f"{fault}. Correct it")
         return np.nan_to_num(values) if missing == "zero" else values

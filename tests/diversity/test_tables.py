@@ -99,6 +99,7 @@ def test_a_table_as_people_save_it(save, text):
         ("120 340\n155 210\n480 125\n", "--sep space"),
         ("1 200\n3 400\n", "--sep space"),
         ("tree,1\noak,3\nash,2\nelm,5\n", "--header"),
+        (",2.5,7\n3.5,4,1\n1,6,2\n", "line 1, column '1' is empty"),
         ("-0,5\n1,25\n", "--sep ,"),
         (CLEAN + "Keskiarvo,1.59,1199.69\nHajonta,1.37,1.28\n", "'Keskiarvo'.* --footer 2"),
         (CLEAN + "Razem,6.375,4798.75\nn,4,4\n", "'Razem'.* --footer 2"),

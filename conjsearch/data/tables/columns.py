@@ -54,8 +54,10 @@ def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> di
     `form` says what serves as a feature: "numbers", "labels", "mixed", or a "square" of numbers.
     """
     left_out, undecided = chosen(table, choice, taken)
-    for j, kind in ((j, table.columns[j].kind) for j in undecided):
-        if kind == "empty" or (kind == "text" and form in ("numbers", "square")):
+    for j in undecided:
+        if (kind := table.columns[j].kind) == "empty" or (
+            kind == "text" and form in ("numbers", "square")
+        ):
             left_out[j] = kind
         elif form in ("numbers", "mixed") and (reason := _why_no_feature(table, j, taken)):
             left_out[j] = reason

@@ -5,7 +5,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -79,16 +79,18 @@ def is_header(rows: list[list[str]], square: bool) -> bool | None:
     worded = [cells for cells in columns if cells[0] and not is_number(cells[0])]
     numeric = [cells for cells in columns if is_number(cells[0])]
     recurs = any(word in below for word, *below in worded)
-    headed = HEADING.fullmatch(rows[0][0]) or (not rows[0][0] and all(columns[0][1:]))
+    corner, *labels = columns[0]
+    indexed = all(labels) and ("".join(rows[0]).isdecimal() or not any(map(is_number, labels)))
+    headed = HEADING.fullmatch(corner) if corner else indexed
     if not numeric:
-        list_of_words = len(columns) == 1 and not headed and not any(map(is_number, columns[0]))
+        list_of_words = len(columns) == 1 and not headed and not any(map(is_number, labels))
         return None if recurs or list_of_words else True
     could_be_names = len({cells[0] for cells in numeric}) == len(numeric) and len(rows) > 1
     if headed and could_be_names:
         return True
-    for word, *below in worded if not square else ():
-        if not MISSING.fullmatch(word) and (headed or any(map(is_number, below))):
-            return None
+    headings = [cells for cells in worded if not MISSING.fullmatch(cells[0])]
+    if not square and (headed or any(map(is_number, chain(*headings)))):
+        return None
     if recurs or not could_be_names:
         return False
     values = [[min(to_float(c, "."), to_float(c, ",")) for c in cells] for cells in numeric[:50]]
@@ -98,14 +100,15 @@ def is_header(rows: list[list[str]], square: bool) -> bool | None:
 def _numbers_as_header(rows: np.ndarray, labelled: bool, square: bool) -> bool | None:
     """None if a first row of different numbers looks like codes, years or wavelengths."""
     first, below = rows[0], rows[1:]
-    whole, rising = (rows % 1 == 0).all(axis=1), (np.diff(rows) > 0).all(axis=1)
+    whole = [not (row % 1).any() for row in rows]
+    rising = [bool((np.diff(row) > 0).all()) for row in rows]
     if square:  # similarities do not rise from the diagonal, and distances are symmetric
         return len(first) > 1 and whole[0] and rising[0] and not np.array_equal(first, rows[:50, 0])
-    numbering = len(first) > 1 and (first == np.arange(len(first))).all() and not whole.all()
-    if numbering and len(first) > 2 and not whole[1:].any():  # as pandas writes an array
+    numbering = len(first) > 1 and (first == np.arange(len(first))).all() and not all(whole)
+    if numbering and len(first) > 2 and not any(whole[1:]):  # as pandas writes an array
         return True
     even_steps = np.allclose(np.diff(first, 2), 0)
-    series = rising[0] and not rising.all() and (even_steps or labelled or len(first) > 5)
+    series = rising[0] and not all(rising) and (even_steps or labelled or len(first) > 5)
     far_off = len(below) > 1 and (abs(first - below[0]) > 3 * np.ptp(below, axis=0)).all()
     signs = [
         labelled and whole[0],  # oak,1,5,3

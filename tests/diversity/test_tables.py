@@ -94,7 +94,7 @@ def test_a_table_as_people_save_it(save, text):
         ("a,b\n", "no data below line 1"),
         ("\n\n", "empty"),
         (CLEAN.encode("utf-16-le"), "not text"),
-        (CLEAN.replace("x,", '"x,'), "stray quote"),
+        (CLEAN.replace("x,", '"x,'), "line 3 .* stray quote"),
         ("0,1\n" + BARE, "--header"),
         ("120 340\n155 210\n480 125\n", "--sep space"),
         ("1 200\n3 400\n", "--sep space"),

@@ -24,10 +24,14 @@ def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
     """The line number and the cells of each row that holds anything."""
     lines = (line.strip().replace("\t", " ") for line in lines) if separator == " " else lines
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
     try:
-        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise BadInput(f"a stray quote on or above line {reader.line_num}: {error}") from None
+        raise BadInput(f"line {line} cannot be read ({error}); look for a stray quote") from None
 
 
 def find_separator(lines: list[str]) -> str:

@@ -42,7 +42,10 @@ class Table:
         names, index, types = as_names(frame.columns), as_names(frame.index), set(frame.dtypes)
         if len(types) == 1 and all(isinstance(t, np.dtype) and t.kind in "biuf" for t in types):
             whole = frame.to_numpy()
-            return cls(list(map(Column, names, whole.T)), index=index, whole=whole)
+            table = cls(list(map(Column, names, whole.T)), index=index, whole=whole)
+            for j in np.flatnonzero(np.isfinite(whole[:1]).any(axis=0)):
+                table.columns[j].kind = "numbers"  # asking each of 10,000 columns is slow
+            return table
         table = cls([], index=index)
         for name, (_, series) in zip(names, frame.items(), strict=True):
             if (cells := series.to_numpy()).dtype.kind == "c":

@@ -7,6 +7,7 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.cli import main
+from conjsearch.runs.folder import run_digest
 
 
 @pytest.fixture
@@ -31,3 +32,7 @@ def test_a_statement_still_extends_its_run(stored):
     after = cs.hunt(stored / "statement.toml", out=stored / "run", all=True, starts=4).table
     assert len(after) == 14
     assert after[after.rep < 3].reset_index().gap.equals(before.gap)
+
+
+def test_the_mark_that_ties_stored_rows_to_their_run_never_changes(stored):
+    assert run_digest(stored / "run") == "753a7d4c5fff9055"

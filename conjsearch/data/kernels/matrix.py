@@ -78,13 +78,13 @@ class Matrix(Kernel):
         return len(self.entries)
 
     def select(self, rows: np.ndarray) -> Self:
-        if np.isfortran(self.entries):
+        if self.entries.flags.fnc:
             return replace(self, entries=_submatrix(self.entries.T, rows).T)
         return replace(self, entries=_submatrix(self.entries, rows))
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         # The product is laid out as the vectors are, so that each is read without striding.
-        return (vectors.T @ self.entries.T).T if np.isfortran(vectors) else self.entries @ vectors
+        return (vectors.T @ self.entries.T).T if vectors.flags.fnc else self.entries @ vectors
 
     def cost(self, size: int, vectors: int) -> float:
         """Gathering a part of the matrix waits on memory for each entry."""

@@ -131,10 +131,8 @@ class Checks:
         return [(int(rows.cell[c.row]), partial(self._follow_rays, c)) for c in chosen]
 
     def _follow_rays(self, candidate: Candidate) -> Finding | None:
-        cell, point = self._rows.cell[candidate.row], self._hunter.variables(candidate.start)
-        statuses, finding = self._check(int(cell), [point], along_rays=True)
-        self._mark([candidate], statuses, Status.CERTIFIED, Status.UNCHECKED)
-        return finding
+        cell, kept = int(self._rows.cell[candidate.row]), (Status.CERTIFIED, Status.UNCHECKED)
+        return self._check_and_mark(cell, [candidate], kept, along_rays=True)
 
     def _candidates(self, cell: int, shortlist: Shortlist) -> Finding | None:
         """Check what passed the screen."""
@@ -145,9 +143,8 @@ class Checks:
         # "Not found" rests on the deepest of all having been checked, where it ended.
         rest = [best[0], *first(shortlist.varied, CHECKS // 2)]
         rest = first([c for c in rest if c.row not in as_they_ended and c.rank < 0], CHECKS)
-        statuses, finding = self._check(cell, [self._hunter.variables(c.start) for c in rest])
-        self._mark(rest, statuses, Status.REJECTED, Status.CERTIFIED, Status.UNCONFIRMED)
-        return finding
+        kept = Status.REJECTED, Status.CERTIFIED, Status.UNCONFIRMED
+        return self._check_and_mark(cell, rest, kept)
 
     def _sample(self, cell: int, shortlist: Shortlist) -> list[Candidate]:
         """Starts that did not pass the screen, and that floats may have misjudged."""
@@ -164,8 +161,7 @@ class Checks:
 
     def _dismissed(self, cell: int, chosen: list[Candidate]) -> Finding | None:
         """Check a sample. A start's row stays as it was unless it proves to be a violation."""
-        statuses, finding = self._check(cell, [self._hunter.variables(c.start) for c in chosen])
-        self._mark(chosen, statuses, Status.CERTIFIED, Status.UNCONFIRMED)
+        finding = self._check_and_mark(cell, chosen, (Status.CERTIFIED, Status.UNCONFIRMED))
         self._sampling.record(cell, self._rows.chunk.reps, hit=finding is not None)
         return finding
 
@@ -215,10 +211,16 @@ class Checks:
                 rows.status[row] = status.code
         return finding, {best[i].row for i in order if not better[i]}
 
-    def _mark(self, checked: list[Candidate], statuses: Sequence[Status], *kept: Status) -> None:
-        for candidate, status in zip(checked, statuses, strict=False):
+    def _check_and_mark(
+        self, cell: int, chosen: list[Candidate], kept: Sequence[Status], along_rays: bool = False
+    ) -> Finding | None:
+        """Check starts where they ended. A row takes the check's status only if that is `kept`."""
+        points = [self._hunter.variables(candidate.start) for candidate in chosen]
+        statuses, finding = self._check(cell, points, along_rays)
+        for candidate, status in zip(chosen, statuses, strict=False):
             if status in kept:
                 self._rows.status[candidate.row] = status.code
+        return finding
 
     def _check(
         self, cell: int, points: list[dict[str, np.ndarray]], along_rays: bool = False

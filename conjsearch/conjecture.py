@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from conjsearch import catalogue
+from conjsearch.statements.files import read_statement
+from conjsearch.statements.settings import with_settings
 from proofs_check.errors import BadInput
-from proofs_check.language import Statement, read_statement
+from proofs_check.language import Statement
 from proofs_check.language.messages import quoted
 
 # Stands in for a claim that is a Python function. No point violates it.
@@ -63,12 +65,12 @@ class Conjecture:
     def with_settings(self, settings: Mapping[str, Sequence[Any]]) -> Conjecture:
         """A copy with keys of the grid or of the search replaced, as by `--set`."""
         changed = copy.copy(self)
-        changed.statement = self.statement.with_settings(settings)
+        changed.statement = with_settings(self.statement, settings)
         return changed
 
     def describe(self) -> str:
         """The statement as it was understood."""
-        from conjsearch.readings import describe
+        from conjsearch.advice import describe
 
         text = describe(self.statement)
         if self.gap is None:

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from proofs_check.errors import BadInput
-from proofs_check.exact import Exact, Point
+from proofs_check.exact import DEFAULT_BITS, Decision, Exact, Point, decide
 from proofs_check.language import Cell, Statement
 from proofs_check.language.tables import normalise
 
@@ -45,6 +45,10 @@ class Certificate:
     statement: Statement
     cell: Cell
     point: Point
+
+    def decide(self, max_bits: int = DEFAULT_BITS) -> Decision:
+        """Whether it is a counterexample, as `verify` says."""
+        return decide(self.statement.program(self.cell), self.point, max_bits)
 
 
 def to_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any]:

@@ -124,16 +124,22 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Program:
-    """A statement in one cell of its grid."""
+class Region:
+    """The points of a space in one cell of its grid."""
 
     domains: Mapping[str, Domain]
     # What each variable's name stands for: its VARIABLE node, or W.T @ W for `gram`.
     bindings: Mapping[str, Node]
-    claim: Comparison
     assumptions: tuple[Comparison, ...]
     # Every subexpression, arguments and factors first. All must be defined, used or not.
     nodes: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Program(Region):
+    """A statement in one cell of its grid."""
+
+    claim: Comparison
 
 
 def ancestors(roots: Sequence[Node], opaque: Op | None = None) -> tuple[Node, ...]:

@@ -31,3 +31,38 @@ def survived(caplog):
     logging.getLogger("conjsearch.witness").removeHandler(handler)
     if errors:
         raise errors[0]
+
+
+@pytest.fixture
+def float64():
+    import jax
+
+    with jax.enable_x64(True):
+        yield
+
+
+@pytest.fixture(scope="session")
+def draw():
+    """The domains of some variables, and their values at the portfolio's first starts."""
+    import jax
+    import numpy as np
+
+    from conjsearch import Conjecture
+    from conjsearch.search.draws import start_keys
+    from conjsearch.search.objective import Objective
+    from conjsearch.search.portfolio import portfolio_starts
+    from conjsearch.work import Job
+
+    def draw(variables, count):
+        statement = Conjecture("0 <= 1", variables).statement
+        objective = Objective(Job(statement), statement.cells[0])
+        reps = np.arange(count)
+        starts = portfolio_starts(
+            objective.layout, start_keys(0, reps), reps, np.ones(count), np.zeros((count, 0))
+        )
+        points = jax.jit(
+            jax.vmap(lambda x, style: objective.name_variables(objective.values(x, style)[1]))
+        )
+        return objective.program.domains, jax.device_get(points(starts.x, starts.style))
+
+    return draw

@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     import json
 
     from conjsearch import catalogue
-    from proofs_check.language import read_statement
+    from conjsearch.statements.files import read_statement
 
     rows = []
     for name in catalogue.names():

@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     started = time.monotonic()
     prepare_process(arguments.device)
 
-    from conjsearch.readings import describe
+    from conjsearch.advice import describe
     from conjsearch.runs.request import make_request
 
     settings = settings_of(arguments)

@@ -9,6 +9,6 @@ __all__ = ["register", "run"]
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from conjsearch.readings import reading_note
+    from conjsearch.advice import reading_note
 
     return verify.run(arguments, reading_note)

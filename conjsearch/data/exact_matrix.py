@@ -13,7 +13,7 @@ from conjsearch.data.tables.columns import Choice, assign
 from conjsearch.data.tables.files import BINARY, Dialect, decoded
 from conjsearch.data.tables.opening import opened
 from conjsearch.data.tables.table import Table
-from proofs_check.theorems import matrix_file
+from proofs_check.paper import matrix_file
 
 
 def read_matrix(path: Path, **dialect: Any) -> list[list[Fraction]]:

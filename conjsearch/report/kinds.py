@@ -29,7 +29,7 @@ class Kinds:
     def __init__(self, statement: Statement) -> None:
         self._seen: defaultdict[ast.AST, set[Kind]] = defaultdict(set)
         outline = statement.outline
-        comparisons = [outline.claim, *outline.assume]
+        comparisons = [*outline.claims, *outline.assume]
         bodies = [definition.body for definition in outline.definitions.values()]
         # Only a condition can make a subexpression one kind in one cell and another in the next.
         nodes = (node for text in comparisons + bodies for node in ast.walk(text.tree))

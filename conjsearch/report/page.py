@@ -4,6 +4,7 @@ import os
 from importlib import resources
 from pathlib import Path
 
+from conjsearch.outcomes import Status
 from conjsearch.report.gap_map import gap_map
 from conjsearch.report.markup import Markup, joined, tag
 from conjsearch.report.statement import statement_section
@@ -12,7 +13,6 @@ from conjsearch.runs.account import gap_text, ignored_files, notes, verdict_read
 from conjsearch.runs.folder import write_atomically
 from conjsearch.runs.result import HuntResult, read_run
 from conjsearch.runs.verdicts import HuntVerdict
-from conjsearch.work import Status
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'

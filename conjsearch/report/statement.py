@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from conjsearch.readings import describe, telling_cells
+from conjsearch.advice import describe, telling_cells
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.report.mathml import Typesetter, fenced, listed, operator
 from proofs_check.language import Statement
@@ -16,7 +16,7 @@ def statement_section(statement: Statement, is_function: bool) -> Markup:
     else:
         is_vector = statement.program(statement.cells[0]).claim.larger.shape
         remark = tag("span.quiet", "in every entry") if is_vector else ""
-        claim = tag("div.claim", typesetter.formula(statement.outline.claim), remark)
+        claim = tag("div.claim", typesetter.formula(statement.outline.claims[0]), remark)
     terms = [[tag("dt", label), tag("dd", text)] for label, text in _terms(statement, typesetter)]
     typed = tag("details", tag("summary", "As typed"), tag("pre", describe(statement)))
     return tag(

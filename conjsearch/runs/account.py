@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from conjsearch.readings import entrywise_note, has_equation, reading_note
+from conjsearch.advice import entrywise_note, has_equation, reading_note
+from conjsearch.outcomes import Status
 from conjsearch.runs.ledger import NEGLIGIBLE, SHARP, Tally
 from conjsearch.runs.verdicts import HuntVerdict, Shortfall
-from conjsearch.work import Status
 from proofs_check.language.messages import printable
 
 if TYPE_CHECKING:

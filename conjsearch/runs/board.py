@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any, Protocol
 
-from conjsearch.work import Chunk, ChunkResult, Status
+from conjsearch.outcomes import Status
+from conjsearch.work import Chunk, ChunkResult
 from proofs_check.errors import BadInput
 
 ATTEMPTS = 3  # at a chunk, before it is recorded as failed

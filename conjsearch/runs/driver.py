@@ -14,6 +14,7 @@ from queue import Empty
 from time import monotonic, thread_time
 from typing import Any
 
+from conjsearch.outcomes import Finding, Status
 from conjsearch.runs import folder
 from conjsearch.runs.board import Board, Done, Failure, Task
 from conjsearch.runs.crew import Crew
@@ -26,7 +27,7 @@ from conjsearch.runs.request import Request
 from conjsearch.runs.result import HuntResult, stored_leads, versions
 from conjsearch.runs.rows import RowWriter, is_of_first_release
 from conjsearch.runs.verdicts import Shortfall
-from conjsearch.work import Chunk, Diagnosis, Finding, Status
+from conjsearch.work import Chunk, Diagnosis
 from proofs_check.errors import BadInput
 
 GRACE_SECONDS = 1.8  # after a stop, for a finding that is being checked or shrunk

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from conjsearch.outcomes import Finding, Status
 from conjsearch.runs.folder import FINDING_FOLDERS, write_json
-from conjsearch.work import Finding, Status
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 from proofs_check.language.tables import meaning

@@ -13,8 +13,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from conjsearch.outcomes import Status
 from conjsearch.runs.request import Settings
-from conjsearch.work import Status
 from proofs_check.errors import BadInput
 from proofs_check.language.tables import meaning
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from conjsearch.outcomes import Status
 from conjsearch.runs.plan import Spans, joined
-from conjsearch.work import ChunkResult, Status, depth
+from conjsearch.work import ChunkResult, depth
 
 SHARP = 1e-6  # sides this close, relative to their size, count as equal
 NEGLIGIBLE = 1e-9  # a larger rounding error, from huge or ill-conditioned sides, is not a gap

@@ -20,9 +20,9 @@ from typing import Any
 from conjsearch.conjecture import Conjecture, load
 from conjsearch.search.devices import gpu_count
 from conjsearch.search.plan import Groups, plan_groups
+from conjsearch.statements.settings import SEARCH_KEYS, with_settings
 from conjsearch.work import CHARTS, OPTIMIZERS, STRATEGIES, Job
 from proofs_check.errors import BadInput
-from proofs_check.language.statement import SEARCH_KEYS
 
 DEFAULT_SECONDS = 60.0
 MAX_STARTS = 2**31 - 1
@@ -101,7 +101,7 @@ def make_request(
     conjecture = load(subject)
     statement = conjecture.statement
     if set:
-        statement = statement.with_settings({key: listed(value) for key, value in set.items()})
+        statement = with_settings(statement, {key: listed(value) for key, value in set.items()})
     search = _search_table(statement.search)
     if starts is not None:
         starts = _integer("--starts", starts, 1, MAX_STARTS)
@@ -111,7 +111,7 @@ def make_request(
 
     gap = conjecture.gap
     if gap is None:
-        from conjsearch.readings import refuse_ambiguous  # it loads NumPy and flint
+        from conjsearch.advice import refuse_ambiguous  # it loads NumPy and flint
 
         refuse_ambiguous(statement)
     settings = Settings(

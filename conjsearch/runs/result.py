@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conjsearch import __version__
+from conjsearch.outcomes import Status
 from conjsearch.runs import folder
 from conjsearch.runs.findings import Findings, checked_certificate
 from conjsearch.runs.ledger import Ledger, Tally
@@ -20,7 +21,7 @@ from conjsearch.runs.record import read_record
 from conjsearch.runs.request import Settings, listed
 from conjsearch.runs.rows import read_ledger, read_rows
 from conjsearch.runs.verdicts import HuntVerdict, Shortfall, shortfall, starts_needed
-from conjsearch.work import Lead, Status
+from conjsearch.work import Lead
 from proofs_check.language import Statement
 
 if TYPE_CHECKING:
@@ -194,7 +195,7 @@ class HuntResult:
 
 def _statement_words(settings: Settings, mapping: Mapping[str, Any]) -> list[str]:
     from conjsearch import catalogue
-    from proofs_check.language import read_statement
+    from conjsearch.statements.files import read_statement
 
     name = settings.name
     if name in catalogue.names() and read_statement(catalogue.path(name)).mapping == mapping:

@@ -15,9 +15,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from conjsearch.outcomes import Status
 from conjsearch.runs.folder import run_digest, write_atomically
 from conjsearch.runs.ledger import Ledger, Tally
-from conjsearch.work import Chunk, ChunkResult, Status
+from conjsearch.work import Chunk, ChunkResult
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 

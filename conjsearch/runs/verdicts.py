@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from enum import StrEnum
 
+from conjsearch.outcomes import Status
 from conjsearch.runs.ledger import Tally
-from conjsearch.work import Status
 
 TESTED_STARTS = 16
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from conjsearch.floats.lowering import Values
-from conjsearch.search.sides import has_lone_term, measure
+from conjsearch.floats.sides import has_lone_term, measure
 from proofs_check.graph import Comparison
 
 # The penalty's slope beyond its margin, which must exceed the claim's pull.

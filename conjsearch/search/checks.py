@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conjsearch.outcomes import Finding, Status
 from conjsearch.search.hunter import Hunter
-from conjsearch.search.optimizers import Stop, Stopped
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first, sample
 from conjsearch.search.starts import deepening, join, select
-from conjsearch.work import ChunkResult, Finding, Job, Status, depth
+from conjsearch.stopping import Stop, Stopped
+from conjsearch.work import ChunkResult, Job, depth
 
 if TYPE_CHECKING:
     from conjsearch.witness import Outcome

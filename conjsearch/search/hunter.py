@@ -7,13 +7,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from conjsearch.floats.structure import structure
 from conjsearch.search import strategies
 from conjsearch.search.compiler import Build
 from conjsearch.search.draws import start_keys
 from conjsearch.search.methods import LBFGS, Adam
 from conjsearch.search.objective import Objective
 from conjsearch.search.optimizers import CompiledLoop, Optimizer, ScipyMinimiser
-from conjsearch.search.plan import structure
 from conjsearch.search.portfolio import portfolio_starts
 from conjsearch.search.runtime import current_device
 from conjsearch.search.screen import Screen

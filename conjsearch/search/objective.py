@@ -1,23 +1,21 @@
 """The function that optimisers minimise: coordinates in, a loss whose sign is the gap's out."""
 
 import inspect
-import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
-from conjsearch.charts.layout import dimension, families
-from conjsearch.charts.maps import Bend, to_member
 from conjsearch.floats.lowering import Values
+from conjsearch.floats.sides import Sides, measure
+from conjsearch.floats.structure import bound_nodes, live_nodes, reachable
 from conjsearch.search.assumptions import weigh
-from conjsearch.search.plan import bound_nodes, live_nodes, reachable
-from conjsearch.search.sides import Sides, measure
 from conjsearch.search.starts import Style, Yardstick
+from conjsearch.sets.charts import Bend, to_points
+from conjsearch.sets.layout import dimension, families
 from conjsearch.work import Job
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell
@@ -66,19 +64,7 @@ class Objective:
 
     def _chart(self, x: Array, style: Style, constants: Values) -> tuple[Array, ...]:
         bend = Bend(style.warp, style.alternate) if self._bends else None
-        sizes = [math.prod(family.full_shape(b)) for family in self.layout for b in family.blocks]
-        pieces = iter(jnp.split(x, np.cumsum(sizes)[:-1]))
-        point = []
-        for family in self.layout:
-            bounds = [constants[bound] for bound in family.domain.bounds or ()]
-            chart = partial(to_member, family.domain, family.blocks, bounds, bend)
-            blocks = [next(pieces).reshape(1 + b.complex, -1, *b.shape) for b in family.blocks]
-            if blocks[0].shape[1] == 1:
-                members = chart([block[:, 0] for block in blocks])
-            else:
-                members = jax.vmap(chart, in_axes=1)(blocks)
-            point.append(members.reshape(len(family.names), *family.domain.shape))
-        return tuple(point)
+        return to_points(self.layout, x, constants.__getitem__, bend)
 
     def _claim(self, values: Values) -> Sides:
         if self._gap_function is None:

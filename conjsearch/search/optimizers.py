@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol
 
@@ -15,15 +14,10 @@ from conjsearch.search.methods import Method, Probe
 from conjsearch.search.objective import Objective
 from conjsearch.search.runtime import current_device
 from conjsearch.search.starts import Ends, Starts, select, with_limits
-
-Stop = Callable[[], bool]
+from conjsearch.stopping import Stop, Stopped
 
 # The compiled loop returns this often, so that a hunt can be stopped.
 _SLICE_SECONDS = 0.1
-
-
-class Stopped(Exception):
-    """The hunt was told to stop."""
 
 
 class Optimizer(Protocol):

@@ -1,28 +1,16 @@
 """Which cells share compiled code, and roughly what a start in them costs. Needs no JAX."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, repeat
 
-from conjsearch.charts.layout import dimension, families
+from conjsearch.costs import float_cost
+from conjsearch.floats.structure import live_nodes, structure
+from conjsearch.sets.layout import chart_cost
 from conjsearch.work import Group, Job
-from proofs_check.domains import Constraint
-from proofs_check.graph import Node, Op, Program, ancestors
+from proofs_check.graph import Program
 
-_DECOMPOSITIONS = {
-    Op.EIG: 1,
-    Op.WEIGHTED_EIG: 2,
-    Op.SINGULAR_VALUES: 2,
-    Op.SPECTRAL_RADIUS: 3,
-    Op.EXPM: 1.5,
-    Op.LOGM: 1.5,
-    Op.POWM: 1.5,
-    Op.TRACE_LOG: 2,
-    Op.INV: 0.4,
-    Op.DET: 0.6,
-}
 _EVALUATIONS = {"portfolio": 45, "descent": 40, "sample": 1}
 _SCIPY_SECONDS = 2e-4
 # A GPU runs a wide batch about this much faster than a core.
@@ -39,62 +27,9 @@ _CELL_STEPS = 20  # what any cell costs besides
 Section = dict[int, Group]  # by the group's number
 
 
-def live_nodes(program: Program) -> list[Node]:
-    """The nodes that floats evaluate, arguments first. Parameters are inputs, not computed."""
-    pending = [s for c in (program.claim, *program.assumptions) for s in (c.smaller, c.larger)]
-    pending += program.bindings.values()
-    pending += bound_nodes(program)
-    # A hypothesis counts even when nothing uses the value that it guards.
-    used = {argument for node in program.nodes for argument in node.args}
-    pending += [node for node in program.nodes if node.op is Op.REQUIRE and node not in used]
-    return reachable(pending)
-
-
-def bound_nodes(program: Program) -> list[Node]:
-    return [bound for domain in program.domains.values() for bound in domain.bounds or ()]
-
-
-def reachable(roots: list[Node]) -> list[Node]:
-    return list(ancestors(roots, opaque=Op.PARAMETER))
-
-
-def structure(program: Program) -> str:
-    """A digest of all that the compiled code depends on: the graph, less its parameters' values."""
-    numbers = {node: i for i, node in enumerate(live_nodes(program))}
-    parts: list[object] = []
-    for node in numbers:
-        facts = node.facts
-        parts += [
-            (node.op.value, node.attrs, node.shape, facts.real, facts.nonnegative, facts.hermitian),
-            (facts.psd, facts.rank, facts.factor and numbers.get(facts.factor)),
-            node.value if node.op is Op.CONSTANT else None,
-            [] if node.op is Op.PARAMETER else [numbers[a] for a in node.args],
-        ]
-    for name, d in program.domains.items():
-        parts.append((name, d.kind, d.shape, d.count, d.complex, d.rank, sorted(d.constraints)))
-        parts.append([numbers[node] for node in (program.bindings[name], *(d.bounds or ()))])
-    for c in (program.claim, *program.assumptions):
-        parts.append((numbers[c.smaller], numbers[c.larger], c.strict))
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
 def evaluation_cost(program: Program) -> float:
     """Seconds for one value and gradient on one core, to within a small factor."""
-    seconds = 7e-7 + 2e-8 * dimension(families(program.domains, "square"))
-    metrics = (d for d in program.domains.values() if Constraint.METRIC in d.constraints)
-    seconds += sum(2e-9 * math.prod(d.shape) * d.shape[-1] for d in metrics)  # shortest paths
-    for node in live_nodes(program):
-        entries = math.prod(node.shape)
-        work = 2e-9 * entries
-        if node.op is Op.MATMUL:
-            work += 5e-8 + 2e-10 * entries * node.args[0].shape[-1]
-        elif node.op is Op.PER:
-            work += 2e-8 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
-        elif node.op in _DECOMPOSITIONS:
-            n = min(node.args[0].shape)
-            work += _DECOMPOSITIONS[node.op] * (7e-8 * n * n + 3e-10 * n**3) * (n > 2 or 0.1)
-        seconds += work * (1 if all(a.facts.real for a in node.args) else 2)
-    return seconds
+    return 7e-7 + chart_cost(program.domains) + float_cost(live_nodes(program))
 
 
 class Groups:

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conjsearch.charts.layout import Block, Family, Role
 from conjsearch.search.draws import Draws
 from conjsearch.search.starts import Limits, Starts, Style, Yardstick
 from conjsearch.search.symmetry import Symmetry
-from proofs_check.domains import Constraint
+from conjsearch.sets.layout import Block, Family, Role
 
 
 class Traits(NamedTuple):
@@ -141,9 +140,7 @@ def _draw_block(
 
     if block.role is Role.SPECTRUM:
         absent = has.low_rank & (position[-1] >= np.minimum(mood.rank, max(shape[-1] - 1, 1)))
-        residue = mood.residue
-        if Constraint.DEFINITE in family.domain.constraints:
-            residue = np.maximum(residue, -14)
+        residue = np.maximum(mood.residue, block.least)
         x = np.where(absent, residue, np.where(has.integer, 0, logs))
         return x, free & ~absent & ~mood.stiff & ~has.low_rank
 

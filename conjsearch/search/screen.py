@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.floats.sides import has_lone_term
+from conjsearch.outcomes import Status
 from conjsearch.search.assumptions import equations
 from conjsearch.search.draws import Draws
-from conjsearch.search.optimizers import Optimizer, Stop
-from conjsearch.search.sides import has_lone_term
+from conjsearch.search.optimizers import Optimizer
 from conjsearch.search.starts import Ends, Starts, deepening, select, with_limits
-from conjsearch.work import Status, depth
+from conjsearch.stopping import Stop
+from conjsearch.work import depth
 from proofs_check.graph import Program
 
 # A sum is no more accurate than this share of its terms.

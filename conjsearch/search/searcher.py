@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from conjsearch.outcomes import Status
 from conjsearch.search import strategies
 from conjsearch.search.checks import Checks, Sampling
 from conjsearch.search.diagnosis import explain
 from conjsearch.search.hunter import Hunter
-from conjsearch.search.optimizers import Stop, Stopped
 from conjsearch.search.plan import plan_groups
 from conjsearch.search.runtime import on_device
 from conjsearch.search.shortlist import Shortlist, first
-from conjsearch.work import Chunk, ChunkResult, Diagnosis, Job, Lead, Status, depth
+from conjsearch.stopping import Stop, Stopped
+from conjsearch.work import Chunk, ChunkResult, Diagnosis, Job, Lead, depth
 
 
 class Searcher:

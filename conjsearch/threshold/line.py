@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from conjsearch.runs.request import listed
+from conjsearch.statements.settings import with_settings
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell, Statement
 from proofs_check.language.messages import quoted
@@ -62,7 +63,7 @@ class Line:
             self.step = Fraction(1)
 
     def statement_at(self, *values: Fraction) -> Statement:
-        return self._statement.with_settings({self.param: [str(value) for value in values]})
+        return with_settings(self._statement, {self.param: [str(value) for value in values]})
 
     def value_of(self, cell: Cell) -> Fraction:
         return Fraction(cell.parameters[self.param])

@@ -15,9 +15,9 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from conjsearch.advice import entrywise_note
 from conjsearch.conjecture import Conjecture, load
 from conjsearch.hunting import hunt
-from conjsearch.readings import entrywise_note
 from conjsearch.runs.account import shell_path
 from conjsearch.runs.driver import NoValue
 from conjsearch.runs.request import DEFAULT_SECONDS, listed

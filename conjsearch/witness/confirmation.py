@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conjsearch.outcomes import Finding, Status
 from conjsearch.witness.arrays import Floats
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.documents import certificate_document
 from conjsearch.witness.examination import COSTLY, Check, Examiner
 from conjsearch.witness.interruptions import surviving
-from conjsearch.work import Finding, Status
+from conjsearch.witness.snapping import faithful_drafts, snap_point
+from proofs_check.exact import Verdict, decide
+from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
 
 
@@ -82,3 +85,9 @@ def _shrunk(
         return None
     document = certificate_document(statement, cell, point)
     return Finding(statement.cells.index(cell), Status.CERTIFIED, document) if document else None
+
+
+def is_outside(program: Program, floats: Floats) -> bool:
+    """Whether the exact point nearest the floats fails a hypothesis, or gives no value."""
+    point = snap_point(faithful_drafts(program.domains, floats))
+    return point is not None and decide(program, point).verdict is Verdict.OUTSIDE

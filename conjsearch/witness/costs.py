@@ -7,11 +7,9 @@ from __future__ import annotations
 
 import math
 
+from conjsearch.costs import exact_cost
 from proofs_check.domains import Constraint, Domain
-from proofs_check.graph import Op, Program
-
-_DECOMPOSITIONS = {Op.EIG, Op.WEIGHTED_EIG, Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS}
-_DECOMPOSITIONS |= {Op.LOGM, Op.POWM, Op.TRACE_LOG}
+from proofs_check.graph import Program
 
 
 def rounding_cost(domain: Domain) -> float:
@@ -39,11 +37,4 @@ def length_cost(digits: float) -> float:
 def check_cost(program: Program) -> float:
     """To decide the claim at one point."""
     seconds = 1e-4 + sum(rounding_cost(d) * (d.count or 1) / 2 for d in program.domains.values())
-    for node in program.nodes:
-        seconds += 1e-5 + 5e-7 * math.prod(node.shape)
-        if node.op in _DECOMPOSITIONS:
-            size = max(node.args[0].shape)
-            seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * (1 if node.facts.real else 2)
-        elif node.op is Op.PER:
-            seconds += 1e-6 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
-    return seconds
+    return seconds + exact_cost(program.nodes)

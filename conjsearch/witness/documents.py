@@ -12,7 +12,7 @@ from conjsearch.witness.order import digits, height
 from proofs_check.certificate import MAX_DIGITS, MAX_FILE_BYTES, from_document, to_document
 from proofs_check.errors import BadInput
 from proofs_check.exact import Point, Verdict, decide
-from proofs_check.language import Cell, Statement
+from proofs_check.language import Cell, Space, Statement
 
 _FUNCTION = "the gap is a JAX function, evaluated in floating point only"
 
@@ -38,7 +38,7 @@ def certificate_document(statement: Statement, cell: Cell, point: Point) -> dict
 
 
 def float_document(
-    statement: Statement, cell: Cell, point: Floats, reason: str = _FUNCTION
+    statement: Space, cell: Cell, point: Floats, reason: str = _FUNCTION
 ) -> dict[str, Any]:
     """The record of a point in floats. `verify` does not accept it."""
 

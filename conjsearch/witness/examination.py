@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from conjsearch.outcomes import Status
+from conjsearch.stopping import Stopped
 from conjsearch.witness.answers import Answer, answer_at
 from conjsearch.witness.arrays import Floats, fingerprint
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.documents import certificate_document, float_document, storable_document
 from conjsearch.witness.equality import solved_readings
-from conjsearch.witness.interruptions import Stopped, surviving
+from conjsearch.witness.interruptions import surviving
 from conjsearch.witness.rays import falls_without_end
 from conjsearch.witness.readings import (
     first_readings,
@@ -22,7 +24,6 @@ from conjsearch.witness.readings import (
     simple_readings,
 )
 from conjsearch.witness.snapping import Drafts, snap_point
-from conjsearch.work import Status
 from proofs_check.exact import Decision, Point
 from proofs_check.language import Cell, Statement
 

@@ -6,11 +6,9 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from conjsearch.stopping import Stopped
+
 log = logging.getLogger("conjsearch.witness")
-
-
-class Stopped(Exception):
-    """The caller wants the answer now."""
 
 
 class TooLong(Exception):

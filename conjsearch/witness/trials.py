@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.stopping import Stopped
 from conjsearch.witness.answers import QUICK_BITS
 from conjsearch.witness.arrays import Floats, fingerprint, to_floats
 from conjsearch.witness.costs import check_cost
-from conjsearch.witness.interruptions import Stopped
 from conjsearch.witness.order import Complexity, complexity
 from conjsearch.witness.snapping import Drafts, faithful_drafts, snap_point
 from proofs_check.exact import Decision, Exact, Point, Verdict, decide

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from proofs_check.command import Exit
 
 if TYPE_CHECKING:
-    from proofs_check.theorems.checker import Outcome
-    from proofs_check.theorems.instance import Finding, Matrix
+    from proofs_check.paper.checker import Outcome
+    from proofs_check.paper.instance import Finding, Matrix
 
 _NOTATION = """\
 Z is a real n x n matrix with eigenvalues lam, row sums r and total T; the weights are uniform.
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace, read: Callable[[Path], Matrix] | None = N
     if arguments.matrix is None:
         records, text, status = _proofs()
     else:
-        from proofs_check.theorems.matrix_file import read_matrix
+        from proofs_check.paper.matrix_file import read_matrix
 
         records, text, status = _matrix((read or read_matrix)(arguments.matrix))
     print(json.dumps(records, indent=2) if arguments.json else text)
@@ -53,9 +53,9 @@ Output = tuple[list[dict[str, Any]], str, Exit]
 
 
 def _proofs() -> Output:
-    from proofs_check.theorems.checker import check_all
-    from proofs_check.theorems.lemmas import LEMMAS
-    from proofs_check.theorems.proofs import PROOFS
+    from proofs_check.paper.checker import check_all
+    from proofs_check.paper.lemmas import LEMMAS
+    from proofs_check.paper.proofs import PROOFS
 
     outcomes = check_all(PROOFS)
     records = [_proof_record(outcome) for outcome in outcomes]
@@ -105,7 +105,7 @@ def _proof_text(record: dict[str, Any]) -> str:
 
 def _matrix(matrix: Matrix) -> Output:
     from proofs_check.exact.work import Exhausted
-    from proofs_check.theorems.instance import decide_results, why_not_similarity
+    from proofs_check.paper.instance import decide_results, why_not_similarity
 
     size = f"Z is {len(matrix)} x {len(matrix)}"
     try:
@@ -129,7 +129,7 @@ def _matrix(matrix: Matrix) -> Output:
 
 
 def _blank_records(error: str) -> list[dict[str, Any]]:
-    from proofs_check.theorems.instance import RESULTS
+    from proofs_check.paper.instance import RESULTS
 
     blank: dict[str, Any] = {"holds": None, "checked": [], "assumed": [], "error": error}
     return [{"name": result.name, **blank} for result in RESULTS]

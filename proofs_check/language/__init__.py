@@ -2,6 +2,6 @@
 
 from proofs_check.language.description import describe
 from proofs_check.language.grid import Cell
-from proofs_check.language.statement import Statement, read_statement
+from proofs_check.language.statement import Space, Statement
 
-__all__ = ["Cell", "Statement", "describe", "read_statement"]
+__all__ = ["Cell", "Space", "Statement", "describe"]

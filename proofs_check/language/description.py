@@ -6,25 +6,30 @@ import re
 from collections.abc import Iterator, Sequence
 
 from proofs_check.domains import Constraint, Domain
+from proofs_check.graph import Program
 from proofs_check.language.conventions import MEANINGS, Reading
 from proofs_check.language.functions import CONSTANTS, FUNCTIONS
 from proofs_check.language.grid import Cell
 from proofs_check.language.messages import printable, quoted
 from proofs_check.language.sets import KINDS
-from proofs_check.language.statement import Statement
+from proofs_check.language.statement import Space
 
 _LABELS = {Reading.ENTRYWISE: "Entrywise", Reading.LIST: "Lists"}
 # Any other character may be invisible, or pass for one of these. The Greek omicron is one such.
 _PLAIN = re.compile(r"[A-Za-z0-9_α-ξπ-ωΓΔΘΛΞΠΣΦΨΩ]+")
 
 
-def describe(statement: Statement, *read_in: Cell) -> str:
-    """The whole statement, and how it is read in some cells (by default the first)."""
+def describe(statement: Space, *read_in: Cell, claim: str = "") -> str:
+    """The whole statement, and how it is read in some cells (by default the first).
+
+    `claim` words what is claimed of a space that is no statement.
+    """
     outline, cells = statement.outline, statement.cells
-    programs = [statement.program(cell) for cell in read_in or cells[:1]]
+    programs = [statement.region(cell) for cell in read_in or cells[:1]]
     rows = [("Title", statement.title), ("Source", statement.source)]
-    is_vector = any(program.claim.larger.shape for program in programs)
-    rows.append(("Claim", outline.claim.text + " (in every entry)" * is_vector))
+    is_vector = any(isinstance(p, Program) and p.claim.larger.shape for p in programs)
+    rows += [("Claim", c.text + " (in every entry)" * is_vector) for c in outline.claims]
+    rows.append(("Claim", claim))
     groups: dict[str, list[str]] = {}
     for name, expression in outline.variables.items():
         groups.setdefault(expression.text, []).append(name)
@@ -56,7 +61,7 @@ def describe(statement: Statement, *read_in: Cell) -> str:
     return "\n".join(lines)
 
 
-def notes(statement: Statement, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
+def notes(statement: Space, cells: Sequence[Cell]) -> Iterator[tuple[str, str]]:
     """A label and a remark for each piece of the statement that could be taken another way."""
     readings = dict.fromkeys(r for cell in cells for r in statement.elaboration(cell).readings)
     for kind, label in _LABELS.items():
@@ -68,7 +73,7 @@ def notes(statement: Statement, cells: Sequence[Cell]) -> Iterator[tuple[str, st
             yield "Here", f"{text} {reading.value}"
 
 
-def named_entrywise(statement: Statement, cells: Sequence[Cell]) -> str:
+def named_entrywise(statement: Space, cells: Sequence[Cell]) -> str:
     """Words for a verdict's line that name what is read entry by entry, or nothing."""
     readings = dict.fromkeys(r for cell in cells for r in statement.elaboration(cell).readings)
     texts = [quoted(text) for reading, text in readings if reading is Reading.ENTRYWISE]
@@ -96,11 +101,11 @@ def _meaning(domain: Domain) -> str:
     return ", ".join(parts)
 
 
-def _own_names(statement: Statement) -> dict[str, None]:
+def _own_names(statement: Space) -> dict[str, None]:
     """Every name that the statement binds, arguments and loop variables included."""
     outline = statement.outline
     names = dict.fromkeys(outline.tables)
-    expressions = [outline.claim, *outline.assume, *outline.where, *outline.variables.values()]
+    expressions = [*outline.claims, *outline.assume, *outline.where, *outline.variables.values()]
     for definition in outline.definitions.values():
         names |= dict.fromkeys(definition.arguments or ())
         expressions.append(definition.body)

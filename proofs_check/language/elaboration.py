@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Comparison, Node, Op, Program
+from proofs_check.graph import Comparison, Node, Op, Program, Region
 from proofs_check.language.arithmetic import broadcast, common_shape
 from proofs_check.language.conventions import Reading
 from proofs_check.language.grid import Settings, context
@@ -22,10 +22,15 @@ from proofs_check.language.syntax import Expression
 
 
 class Elaboration(NamedTuple):
-    program: Program
+    region: Region
     readings: tuple[tuple[Reading, str], ...]
     required: tuple[tuple[Node, str], ...]
     steps: int  # that it took
+
+    @property
+    def program(self) -> Program:
+        assert isinstance(self.region, Program)
+        return self.region
 
 
 def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaboration:
@@ -47,14 +52,15 @@ def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaborati
         domain = make_domain(g, tree.func.id, args, options)
         domains[name], bindings[name] = domain, bind(g, name, domain)
 
-    reader.within(outline.claim, None, declare_parameters)
+    reader.within([*outline.claims, *outline.variables.values()][0], None, declare_parameters)
     for name, expression in outline.variables.items():
         reader.within(expression, None, partial(declare_variable, name))
     reader.names |= bindings
-    claim, *assumptions = comparisons = [
-        reader.within(expression, None, partial(_comparison, reader, expression, not place))
-        for place, expression in enumerate((outline.claim, *outline.assume))
-    ]
+    claims, assumptions = (
+        tuple(reader.within(e, None, partial(_comparison, reader, e, is_claim)) for e in texts)
+        for is_claim, texts in ((True, outline.claims), (False, outline.assume))
+    )
+    comparisons = claims + assumptions
     nodes = g.needed(
         [
             *bindings.values(),
@@ -68,7 +74,7 @@ def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaborati
             f"entries in all, and the limit is {MAX_TOTAL_ENTRIES:,}. Use smaller sizes."
             + reader.context
         )
-    program = Program(domains, bindings, claim, tuple(assumptions), nodes)
+    program = (Program if claims else Region)(domains, bindings, assumptions, nodes, *claims)
     steps = g.budget.limit - g.budget.left
     return Elaboration(program, tuple(reader.readings), tuple(g.required), steps)
 

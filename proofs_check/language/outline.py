@@ -31,7 +31,7 @@ class Outline:
     def __init__(self, mapping: Mapping[str, Any], origin: str) -> None:
         self.origin = origin
         self.tables: dict[str, str] = {}  # where each of the user's names is declared
-        self.claim = Expression(mapping["claim"], f"{origin}: claim")
+        self.claims = [Expression(mapping[k], f"{origin}: {k}") for k in ["claim"] if k in mapping]
         self.assume, self.where = (
             [Expression(text, f"{origin}: {key}") for text in mapping.get(key, ())]
             for key in ("assume", "where")
@@ -72,7 +72,7 @@ class Outline:
 
     def _uses(self) -> Iterator[tuple[str | None, Expression, ast.Name]]:
         """Each use of a name, with the name of the declaration that holds it."""
-        for expression in (self.claim, *self.assume, *self.where):
+        for expression in (*self.claims, *self.assume, *self.where):
             yield from ((None, expression, use) for use in expression.free_names())
         for expression in dict.fromkeys(self.variables.values()):
             # The first name is the domain's.

@@ -3,56 +3,54 @@
 from __future__ import annotations
 
 import copy
-import os
-import re
-from collections.abc import Mapping, Sequence
-from decimal import Decimal, InvalidOperation
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Program
+from proofs_check.graph import Program, Region
 from proofs_check.language.elaboration import Elaboration, elaborate
 from proofs_check.language.grid import Cell, Setting, Settings, expand, settings_of
-from proofs_check.language.limits import MAX_FILE_BYTES, Budget
-from proofs_check.language.messages import nearest, printable, quoted, underline
+from proofs_check.language.limits import Budget
+from proofs_check.language.messages import printable, quoted
 from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
-from proofs_check.language.syntax import Expression, identifier
-from proofs_check.language.tables import SEARCH_KEYS, normalise, several
+from proofs_check.language.syntax import Expression
+from proofs_check.language.tables import normalise
 
 
-class Statement:
-    """An immutable statement.
+class Space:
+    """The points that a question is about: variables, assumptions and a grid. It is immutable.
 
     Its form and syntax are checked when it is made. Its names and grid are checked when `cells`
     is first read, because `with_settings` may yet supply a parameter.
     """
 
+    _needs_claim = False
+
     def __init__(self, mapping: Mapping[str, Any], origin: str = "statement") -> None:
         self.origin = printable(origin)
-        self._mapping = normalise(mapping, self.origin)
+        self._mapping = normalise(mapping, self.origin, self._needs_claim)
         self.outline = Outline(self._mapping, self.origin)
         self.title: str = self._mapping.get("title", "")
         self.source: str = self._mapping.get("source", "")
-        self.claim: str = self._mapping["claim"]
         self._elaborated: dict[Cell, Elaboration] = {}
 
     @classmethod
-    def from_mapping(cls, mapping: Mapping[str, Any], origin: str = "statement") -> Statement:
+    def from_mapping(cls, mapping: Mapping[str, Any], origin: str = "statement") -> Self:
         return cls(mapping, origin)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Statement, (self._mapping, self.origin)
+        return type(self), (self._mapping, self.origin)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Statement) and self._mapping == other._mapping
+        return isinstance(other, Space) and self._mapping == other._mapping
 
     def __hash__(self) -> int:
-        return hash(self.claim)
+        return hash(self._mapping.get("claim"))
 
     def __repr__(self) -> str:
-        return f"Statement({self._mapping!r})"
+        return f"{type(self).__name__}({self._mapping!r})"
 
     @property
     def mapping(self) -> dict[str, Any]:
@@ -75,14 +73,14 @@ class Statement:
     def _by_parameters(self) -> dict[Cell, Cell]:
         return {cell: cell for cell in self.cells}
 
-    def without_programs(self) -> Statement:
+    def without_programs(self) -> Self:
         """A copy that shares the expanded grid. What it writes out is freed along with it."""
-        other, expanded = object.__new__(Statement), self._by_parameters
+        other, expanded = object.__new__(type(self)), self._by_parameters
         vars(other).update(vars(self), _by_parameters=expanded, _elaborated={})
         return other
 
-    def program(self, cell: Cell) -> Program:
-        return self.elaboration(cell).program
+    def region(self, cell: Cell) -> Region:
+        return self.elaboration(cell).region
 
     def elaboration(self, cell: Cell) -> Elaboration:
         if known := self._elaborated.get(cell):
@@ -111,99 +109,29 @@ class Statement:
             raise BadInput(f"{place}: the grid's parameters are {wanted}, and these are {given}.")
         reader = Reader({}, Budget())
         texts = {
-            name: _one_value(reader, parameters[name], f"{place}: {name}").text for name in names
+            name: one_value(reader, parameters[name], f"{place}: {name}").text for name in names
         }
         if cell := self._by_parameters.get(Cell(texts, {})):
             return cell
         raise BadInput(f"{place}: {quoted(Cell(texts, {}).label)} is not a cell of the grid.")
 
-    def with_settings(self, settings: Mapping[str, Sequence[Any]]) -> Statement:
-        """The statement with keys of [grid] or [search] replaced, as by `--set`."""
-        mapping = self.mapping
-        spelled = {identifier(key, self.origin): key for key in mapping.get("grid", {})}
-        parameters = {*spelled, *self.outline.undeclared()}
-        for key, given in settings.items():
-            place = f"--set {printable(key[:60])}"
-            name = identifier(key, place)
-            values = several(given, place)
-            if name in parameters:
-                mapping.setdefault("grid", {})[spelled.get(name, name)] = [*map(_typed, values)]
-            elif name in SEARCH_KEYS:
-                mapping.setdefault("search", {})[name] = _search_setting(name, values, place)
-            else:
-                known = [*sorted(parameters), *SEARCH_KEYS]
-                table = self.outline.tables.get(name)
-                advice = f" It is declared in [{table}]." if table else nearest(name, known)
-                raise BadInput(
-                    f"{place}: this is not a parameter or a search setting.{advice} "
-                    f"You can set {', '.join(known)}."
-                )
-        return Statement(mapping, self.origin)
+
+class Statement(Space):
+    """A space, and a claim about each of its points."""
+
+    _needs_claim = True
+
+    @property
+    def claim(self) -> str:
+        return self._mapping["claim"]
+
+    def program(self, cell: Cell) -> Program:
+        return self.elaboration(cell).program
 
 
-def _one_value(reader: Reader, value: object, place: str) -> Setting:
+def one_value(reader: Reader, value: object, place: str) -> Setting:
     expression = Expression(str(value), place)
     settings = settings_of(reader, expression)
     if len(settings) != 1:
         raise expression.error(expression.tree, "this must be one number.")
     return settings[0]
-
-
-def _typed(value: Any) -> Any:
-    """A value from the command line, as a file would hold it."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if re.fullmatch(r"-?[0-9]{1,18}", text):
-        return int(text)
-    return Decimal(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) else text
-
-
-def _search_setting(name: str, values: list[Any], place: str) -> Any:
-    if name == "scale":
-        return [_one_value(Reader({}, Budget()), value, place).number for value in values]
-    if len(values) != 1:
-        raise BadInput(f"{place}: this takes one value, and got {len(values)}.")
-    if name == "starts":
-        return _one_value(Reader({}, Budget()), values[0], place).number
-    return str(values[0]).strip()
-
-
-def read_statement(path: str | os.PathLike[str]) -> Statement:
-    import tomllib
-
-    origin = printable(os.fspath(path))
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise BadInput(f"{origin}: cannot read this file: {reason}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise BadInput(f"{origin}: a statement file has at most {MAX_FILE_BYTES:,} bytes.")
-    try:
-        text = data.decode("utf-8-sig")
-        mapping = tomllib.loads(text, parse_float=Decimal)
-    except UnicodeDecodeError:
-        raise BadInput(f"{origin}: this is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{origin}: {_toml_message(str(error), text)}") from None
-    except (ValueError, InvalidOperation, RecursionError):
-        raise BadInput(f"{origin}: a number is too large, or a list too deeply nested.") from None
-    return Statement(mapping, origin)
-
-
-def _toml_message(error: str, text: str) -> str:
-    message = f"this is not valid TOML: {printable(error[:200])}."
-    if not (position := re.search(r"line (\d+), column (\d+)", error)):
-        return message
-    line, column = text.split("\n")[int(position[1]) - 1].rstrip("\r"), int(position[2]) - 1
-    if re.search("[“”‘’]", line):
-        message += ' Use straight quotes (").'
-    elif not line[column : column + 1].isprintable():
-        message += f" The invisible character {quoted(line[column])} is not allowed here."
-    elif "overwrite" in error or "twice" in error:
-        message += " Each key and table may appear once."
-    elif "\\" not in line:
-        message += ' Expressions need quotes, as do keys like "f(x)" and "A,B".'
-    return f"{message}\n{underline(line, column, column + 1)}"

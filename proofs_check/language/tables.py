@@ -28,7 +28,7 @@ def meaning(mapping: Mapping[str, Any]) -> dict[str, str]:
     return {key: json.dumps(mapping.get(key) or None) for key in keys}
 
 
-def normalise(mapping: object, origin: str) -> dict[str, Any]:
+def normalise(mapping: object, origin: str, needs_claim: bool = True) -> dict[str, Any]:
     """A checked copy of the mapping that JSON stores without loss."""
     if not isinstance(mapping, Mapping):
         raise _wrong(origin, "a statement is a table with `claim` and `variables`", mapping)
@@ -45,7 +45,7 @@ def normalise(mapping: object, origin: str) -> dict[str, Any]:
             keys = (*TEXTS, *LISTS, *TABLES)
             advice = nearest(str(key), keys) or f" The keys are {', '.join(keys)}."
             raise BadInput(f"{origin}: {quoted(key)} is not a key of a statement.{advice}")
-    if "claim" not in result:
+    if needs_claim and "claim" not in result:
         raise BadInput(f'{origin}: there is no claim. Add a first line like claim = "tr(A) >= 0".')
     if not result.get("variables"):
         raise BadInput(

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
+from conjsearch.statements.files import read_statement
 from proofs_check.errors import BadInput
-from proofs_check.language import Statement, describe, read_statement
+from proofs_check.language import Statement, describe
 from proofs_check.language.functions import FUNCTIONS
 
 VARIABLES = {"A,B": "psd(n)", "X": "matrix(n, 2, complex=True)", "x": "vector(n)"}

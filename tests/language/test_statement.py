@@ -15,11 +15,13 @@ import pytest
 from conjsearch import catalogue
 from conjsearch.cli import catalogue as list_command
 from conjsearch.conjecture import Conjecture, load
+from conjsearch.statements.files import read_statement
+from conjsearch.statements.settings import with_settings
 from proofs_check.command import dispatch
 from proofs_check.domains import Constraint
 from proofs_check.errors import BadInput
 from proofs_check.graph import Op
-from proofs_check.language import Statement, describe, read_statement
+from proofs_check.language import Statement, describe
 
 FILE = """claim = "norm(x, 2) <= q * n"
 [variables]
@@ -106,17 +108,17 @@ def test_only_a_cell_of_the_grid_is_found(parameters):
 def test_settings_add_parameters_and_replace_search_keys():
     loose = statement("tr(A @ B @ C) >= 0", {"A, B,C": "psd(n)"})
     settings = {"n": ["2", " 3"], "starts": ["5"], "scale": ["0.5", "2"], "strategy": ["descent"]}
-    fixed = loose.with_settings(settings)
+    fixed = with_settings(loose, settings)
     assert fixed.mapping["grid"] == {"n": [2, 3]}
     assert fixed.search == {"starts": 5, "scale": [0.5, 2], "strategy": "descent"}
     assert list(fixed.program(fixed.cells[1]).domains) == ["A", "B", "C"]
     assert "grid" not in loose.mapping
     with pytest.raises(BadInput, match="Did you mean `starts`"):
-        fixed.with_settings({"start": ["1"]})
+        with_settings(fixed, {"start": ["1"]})
 
 
 def test_a_parameter_that_is_used_may_share_a_name_with_a_search_setting():
-    scaled = statement("scale * x >= gap", grid={"gap": 1}).with_settings({"scale": ["2"]})
+    scaled = with_settings(statement("scale * x >= gap", grid={"gap": 1}), {"scale": ["2"]})
     assert (labels(scaled), scaled.search) == (["gap=1, scale=2"], {})
 
 

@@ -25,7 +25,7 @@ def linear(element):
 def typeset(expression, **keys):
     statement = Conjecture(f"max({expression}) >= 0", VARIABLES, {"n": [2]}, **keys).statement
     typesetter = Typesetter(statement)
-    texts = [statement.outline.claim, *(d.body for d in statement.outline.definitions.values())]
+    texts = [*statement.outline.claims, *(d.body for d in statement.outline.definitions.values())]
     claim, *bodies = (linear(ElementTree.fromstring(typesetter.formula(text))) for text in texts)
     return "; ".join([re.fullmatch(r"max\((.*)\)≥0", claim)[1], *bodies])
 
@@ -82,7 +82,7 @@ def test_a_very_long_sum_is_still_shown():
     statement = Conjecture(claim, {"t": "positive()"}).statement
     assert (
         linear(
-            ElementTree.fromstring(Typesetter(statement).formula(statement.outline.claim))
+            ElementTree.fromstring(Typesetter(statement).formula(statement.outline.claims[0]))
         ).count("t")
         == 1500
     )

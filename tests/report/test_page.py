@@ -11,12 +11,13 @@ import pytest
 from conjsearch import hunt
 from conjsearch.cli import main
 from conjsearch.conjecture import Conjecture
+from conjsearch.outcomes import Finding, Status
 from conjsearch.report import render, write
 from conjsearch.runs import folder
 from conjsearch.runs.findings import Findings
 from conjsearch.runs.request import Settings
 from conjsearch.runs.rows import RowWriter
-from conjsearch.work import Chunk, ChunkResult, Finding, Status
+from conjsearch.work import Chunk, ChunkResult
 
 HOSTILE = '</title></style><script>alert("$x$")</script> & <img src=x onerror=1>'
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import conjsearch as cs
+from conjsearch.outcomes import Finding, Status
 from conjsearch.runs.crew import Crew
-from conjsearch.work import ChunkResult, Diagnosis, Finding, Status
+from conjsearch.work import ChunkResult, Diagnosis
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import conjsearch as cs
-from conjsearch.work import Status
+from conjsearch.outcomes import Status
 
 
 def prose(run):

@@ -4,9 +4,10 @@ import threading
 import time
 from types import SimpleNamespace
 
+from conjsearch.outcomes import Status
 from conjsearch.runs import board as scheduling
 from conjsearch.runs.board import Board, Done, Failure, LostBlamelessly, Task, WorkerLost
-from conjsearch.work import Chunk, Status
+from conjsearch.work import Chunk
 
 
 class Worker:

@@ -10,12 +10,13 @@ from types import SimpleNamespace
 import pytest
 
 import conjsearch as cs
+from conjsearch.outcomes import Status
 from conjsearch.runs import crew, driver
 from conjsearch.runs.ledger import Ledger
 from conjsearch.runs.progress import Progress
 from conjsearch.runs.request import Budget
 from conjsearch.search.plan import plan_groups
-from conjsearch.work import Chunk, Group, Job, Status
+from conjsearch.work import Chunk, Group, Job
 
 CERTIFIED = Status.CERTIFIED, -1.0
 

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import conjsearch as cs
+from conjsearch.outcomes import Status
 from conjsearch.runs import rows
 from conjsearch.runs.result import read_run
-from conjsearch.work import Status
 
 
 @pytest.fixture

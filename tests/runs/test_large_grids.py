@@ -7,9 +7,10 @@ from collections import Counter
 import pytest
 
 import conjsearch as cs
+from conjsearch.floats.structure import structure
 from conjsearch.runs.plan import remaining_chunks
 from conjsearch.search import plan
-from conjsearch.search.plan import plan_groups, structure
+from conjsearch.search.plan import plan_groups
 from conjsearch.work import Job
 from proofs_check.language import Statement
 
@@ -75,7 +76,7 @@ def test_a_large_grid_is_refuted_in_the_right_cells_and_recovers_a_certificate(e
 
 
 def test_a_mistake_in_a_late_cell_is_bad_input(every_grid_is_large, monkeypatch):
-    monkeypatch.setattr("conjsearch.readings.refuse_ambiguous", lambda statement: None)
+    monkeypatch.setattr("conjsearch.advice.refuse_ambiguous", lambda statement: None)
     with pytest.raises(cs.BadInput, match="a=30"):
         claim = "x[a // 30] * x[0] >= -1"
         cs.hunt(claim, variables={"x": "box(0, 1, 1)"}, grid={"a": SHAPES["a"]}, starts=16)

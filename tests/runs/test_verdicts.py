@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import conjsearch as cs
+from conjsearch.outcomes import Status
 from conjsearch.report import render
-from conjsearch.work import Lead, Status
+from conjsearch.work import Lead
 
 CERTIFIED = Status.CERTIFIED, -1.0
 

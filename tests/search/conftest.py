@@ -6,14 +6,6 @@ from conjsearch.search.searcher import Searcher
 from conjsearch.work import Chunk, Job
 
 
-@pytest.fixture
-def float64():
-    import jax
-
-    with jax.enable_x64(True):
-        yield
-
-
 @pytest.fixture(scope="session")
 def search():
     """Run some reps of every cell in a claim's first group, and return the rows."""

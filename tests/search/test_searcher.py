@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 
 from conjsearch import Conjecture
+from conjsearch.outcomes import Status
 from conjsearch.search import compiler
 from conjsearch.search.hunter import batch_sizes
 from conjsearch.search.plan import plan_groups
 from conjsearch.search.runtime import on_device
 from conjsearch.search.searcher import Searcher
-from conjsearch.work import OPTIMIZERS, Chunk, Job, Status
+from conjsearch.work import OPTIMIZERS, Chunk, Job
 
 VENDI = "vendi(Z, q) >= lcr(Z, q)", {"Z": "gram(5, 3)"}
 ORDERS = {"grid": {"q": [-10, -1, 1, 4]}}

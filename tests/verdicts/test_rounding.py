@@ -4,7 +4,7 @@ import jax.numpy as jnp
 import pytest
 
 import conjsearch as cs
-from conjsearch.work import Status
+from conjsearch.outcomes import Status
 
 
 def hunt(claim, variables, starts=64, **keys):

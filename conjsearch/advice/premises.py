@@ -1,0 +1,166 @@
+"""Arguments that are typically not what their function needs.
+
+A search would test such a claim only on a thin set, like the symmetric matrices among all, and
+report on it as if on the whole domain.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from conjsearch.advice.cells import expressions_of
+from conjsearch.advice.samples import Sample, Sampler, sides
+from conjsearch.advice.watcher import Place
+from proofs_check.graph import Comparison, Hypothesis, Node, Op, ancestors
+from proofs_check.language import Cell, Statement
+
+_EQUATIONS = (Hypothesis.REAL, Hypothesis.HERMITIAN, Hypothesis.UNIT_DIAGONAL)
+_OF_STATES = ("fidelity", "relative_entropy")
+_ENOUGH = 5  # typical points at which a premise fails
+_ON_PURPOSE = "To search only where it is, declare a domain that makes it so, or assume `{}`."
+
+
+def refuse_unmet_premises(statement: Statement, cell: Cell, sampler: Sampler) -> None:
+    program, required = statement.program(cell), statement.elaboration(cell).required
+    if not required:
+        return
+    trees = ((text, tree) for text in expressions_of(statement) for tree in ast.walk(text.tree))
+    calls = (Place(text, tree) for text, tree in trees if isinstance(tree, ast.Call | ast.BinOp))
+    places = {place.text(): place for place in calls}
+    variables = {a: _variables(sides([a])) for a in program.assumptions}
+    demands = [_Demand(node, places[text], variables) for node, text in required if text in places]
+    roots = [*(demand.root for demand in demands), *sides(program.assumptions)]
+    samples = []
+    for sample in sampler.samples(program, roots):
+        samples.append(sample)
+        demands = [demand for demand in demands if not demand.is_cleared_by(sample)]
+        if not demands or any(demand.failures >= _ENOUGH for demand in demands):
+            break
+    # A vector that may be a ket gets its own advice, before that on being real.
+    for demand in sorted(demands, key=lambda demand: not demand.may_be_ket):
+        if message := demand.complaint(samples):
+            raise demand.place.error(message, cell)
+
+
+class _Demand:
+    """What one place requires of one argument, and the assumptions that bear on it."""
+
+    def __init__(self, node: Node, place: Place, variables: Mapping[Comparison, set[Node]]) -> None:
+        self.place = place
+        (self._argument,), (self._hypothesis,) = node.args, node.attrs
+        self.root = self._argument if self._hypothesis is Hypothesis.PSD else node
+        # A sign holds on a thin set only if the entries or the eigenvalues sum to 0.
+        self._of_sign = self._hypothesis not in _EQUATIONS
+        self.may_be_ket = place.function in (*_OF_STATES, "entropy") and len(node.shape) == 1
+        self.failures = 0
+        linked = _variables([node]) if variables else set()
+        for _ in variables:
+            linked = linked.union(*(each for each in variables.values() if each & linked))
+        self._assumptions = [a for a, each in variables.items() if each & linked]
+
+    def is_cleared_by(self, sample: Sample) -> bool:
+        """Whether the sample shows that there is nothing to refuse."""
+        if self._argument not in sample.values:
+            return False
+        if self._of_sign:
+            self.may_be_ket &= self._looks_like_ket(sample)
+            if not (self.may_be_ket or self._sums_to_zero(sample)):
+                return True
+        if not all(map(sample.meets, self._assumptions)):
+            return False
+        self.failures += self._fails(sample)
+        # No one sample shows that a vector is never a ket.
+        return not (self._fails(sample) or (self.may_be_ket and self._of_sign))
+
+    def complaint(self, samples: list[Sample]) -> str:
+        met = [a for a in self._assumptions if any(sample.meets(a) for sample in samples)]
+        typical = [sample for sample in samples if all(map(sample.meets, met))]
+        # No typical point meets these, so they may confine the search to where the premise holds.
+        narrow = [a for a in self._assumptions if not (typical and a in met)]
+        reached = [sample for sample in typical or samples if self._argument in sample.values]
+        failed = list(filter(self._fails, reached))
+        if not failed:
+            return ""
+        if self.may_be_ket and not any(map(self._may_give_sign, narrow)):
+            return _ket_message(self.place)
+        is_thin = not self._of_sign or all(map(self._sums_to_zero, failed))
+        is_always = failed == reached and not narrow
+        return _thin_message(self._hypothesis, self.place) if is_thin and is_always else ""
+
+    def _may_give_sign(self, assumption: Comparison) -> bool:
+        """As `x >= 1` does to x, and so to `x / sum(x)`."""
+        larger = assumption.larger
+        vector = larger.args[0] if larger.op is Op.MIN else larger
+        is_news = bool(vector.shape) and not vector.facts.nonnegative
+        return self._of_sign and is_news and assumption.smaller.facts.nonnegative
+
+    def _fails(self, sample: Sample) -> bool:
+        if self._hypothesis is Hypothesis.PSD:  # asked only of a matrix whose trace is 0
+            return bool(np.abs(sample.floats(self._argument)).max() > 1e-9)
+        return self.root in sample.undefined
+
+    def _looks_like_ket(self, sample: Sample) -> bool:
+        x = sample.floats(self._argument)
+        if self.place.function in _OF_STATES:  # what sums to 1 is meant as probabilities
+            return bool(abs(x.sum() - 1) > 1e-9)
+        return bool(abs(np.linalg.norm(x) - 1) < 1e-6)
+
+    def _sums_to_zero(self, sample: Sample) -> bool:
+        x = sample.floats(self._argument)
+        total = np.trace(x) if self._hypothesis is Hypothesis.PSD else x.sum()
+        return bool(abs(total) <= 1e-9 * np.abs(x).max())
+
+
+def _variables(roots: Sequence[Node]) -> set[Node]:
+    return {node for node in ancestors(roots) if node.op is Op.VARIABLE}
+
+
+def _ket_message(place: Place) -> str:
+    name = place.function
+    pure, mixed = "outer(x, conj(x)), outer(y, conj(y))", "diag(x), diag(y)"
+    if name == "entropy":
+        name, pure, mixed = "von_neumann", "outer(x, conj(x))", "diag(x)"
+    return (
+        f"`{place.function}` reads a vector as probabilities, and here an entry can be negative "
+        f"or complex. For pure states, write `{name}({pure})`. For probabilities, use `simplex` "
+        f"or `nonnegative`, assume `x >= 0`, or write `{name}({mixed})`."
+    )
+
+
+def _thin_message(hypothesis: Hypothesis, place: Place) -> str:
+    name = f"`{place.function}`" if place.function else "this power"
+    match hypothesis:
+        case Hypothesis.HERMITIAN:
+            other = _FOR_ANY_MATRIX.get(place.function, "")
+            return (
+                f"{name} needs a Hermitian (if real, symmetric) matrix, and at typical points "
+                f"this one is not. {other}{_ON_PURPOSE.format('frobenius(M - M.H) <= 0')}"
+            )
+        case Hypothesis.REAL:
+            return (
+                f"{name} needs a real argument, and at typical points this one is complex. "
+                "`.H` conjugates, and `.T`, `@` and `outer` do not. "
+                + _ON_PURPOSE.format("sum(abs(imag(z))) <= 0")
+            )
+        case Hypothesis.UNIT_DIAGONAL:
+            return (
+                f"{name} needs a matrix whose diagonal is all ones, and at typical points this "
+                f"one's is not. {_ON_PURPOSE.format('norm(diag(M) - 1) <= 0')}"
+            )
+    total = "trace" if hypothesis is Hypothesis.PSD else "sum"
+    wanted = "positive semidefinite" if total == "trace" else "nonnegative"
+    return (
+        f"{name} needs a {wanted} argument, and this one has {total} 0, so it is {wanted} only "
+        f"where it is 0. To search only there, assume `frobenius(M) <= 0`."
+    )
+
+
+_SIMILAR = "For PSD A and B, `sqrtm(B) @ A @ sqrtm(B)` is PSD and has the eigenvalues of `A @ B`. "
+_FOR_ANY_MATRIX = {
+    "eig": "For any square matrix, the largest modulus of an eigenvalue is `spectral_radius(M)`, "
+    f"their sum is `tr(M)` and their product is `det(M)`. {_SIMILAR}",
+    **dict.fromkeys(("sqrtm", "logm", "powm", "von_neumann"), _SIMILAR),
+}

@@ -1,0 +1,50 @@
+"""What floats evaluate of a graph, and what their compiled code depends on. Needs no JAX."""
+
+import hashlib
+
+from proofs_check.graph import Comparison, Node, Op, Program, Region, ancestors
+
+
+def comparisons(region: Region) -> tuple[Comparison, ...]:
+    """The claim, if there is one, and the assumptions."""
+    claims = (region.claim,) if isinstance(region, Program) else ()
+    return claims + region.assumptions
+
+
+def live_nodes(region: Region) -> list[Node]:
+    """The nodes that floats evaluate, arguments first. Parameters are inputs, not computed."""
+    pending = [s for c in comparisons(region) for s in (c.smaller, c.larger)]
+    pending += region.bindings.values()
+    pending += bound_nodes(region)
+    # A hypothesis counts even when nothing uses the value that it guards.
+    used = {argument for node in region.nodes for argument in node.args}
+    pending += [node for node in region.nodes if node.op is Op.REQUIRE and node not in used]
+    return reachable(pending)
+
+
+def bound_nodes(region: Region) -> list[Node]:
+    return [bound for domain in region.domains.values() for bound in domain.bounds or ()]
+
+
+def reachable(roots: list[Node]) -> list[Node]:
+    return list(ancestors(roots, opaque=Op.PARAMETER))
+
+
+def structure(region: Region) -> str:
+    """A digest of all that the compiled code depends on: the graph, less its parameters' values."""
+    numbers = {node: i for i, node in enumerate(live_nodes(region))}
+    parts: list[object] = []
+    for node in numbers:
+        facts = node.facts
+        parts += [
+            (node.op.value, node.attrs, node.shape, facts.real, facts.nonnegative, facts.hermitian),
+            (facts.psd, facts.rank, facts.factor and numbers.get(facts.factor)),
+            node.value if node.op is Op.CONSTANT else None,
+            [] if node.op is Op.PARAMETER else [numbers[a] for a in node.args],
+        ]
+    for name, d in region.domains.items():
+        parts.append((name, d.kind, d.shape, d.count, d.complex, d.rank, sorted(d.constraints)))
+        parts.append([numbers[node] for node in (region.bindings[name], *(d.bounds or ()))])
+    for c in comparisons(region):
+        parts.append((numbers[c.smaller], numbers[c.larger], c.strict))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

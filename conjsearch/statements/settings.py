@@ -1,0 +1,64 @@
+"""`--set`, which changes a statement's grid or its [search] table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from proofs_check.errors import BadInput
+from proofs_check.language import Space
+from proofs_check.language.limits import Budget
+from proofs_check.language.messages import nearest, printable
+from proofs_check.language.reader import Reader
+from proofs_check.language.statement import one_value
+from proofs_check.language.syntax import identifier
+from proofs_check.language.tables import SEARCH_KEYS as SEARCH_KEYS
+from proofs_check.language.tables import several
+
+AnySpace = TypeVar("AnySpace", bound=Space)
+
+
+def with_settings(statement: AnySpace, settings: Mapping[str, Sequence[Any]]) -> AnySpace:
+    """The statement with keys of [grid] or [search] replaced, as by `--set`."""
+    mapping = statement.mapping
+    spelled = {identifier(key, statement.origin): key for key in mapping.get("grid", {})}
+    parameters = {*spelled, *statement.outline.undeclared()}
+    for key, given in settings.items():
+        place = f"--set {printable(key[:60])}"
+        name = identifier(key, place)
+        values = several(given, place)
+        if name in parameters:
+            mapping.setdefault("grid", {})[spelled.get(name, name)] = [*map(_typed, values)]
+        elif name in SEARCH_KEYS:
+            mapping.setdefault("search", {})[name] = _search_setting(name, values, place)
+        else:
+            known = [*sorted(parameters), *SEARCH_KEYS]
+            table = statement.outline.tables.get(name)
+            advice = f" It is declared in [{table}]." if table else nearest(name, known)
+            raise BadInput(
+                f"{place}: this is not a parameter or a search setting.{advice} "
+                f"You can set {', '.join(known)}."
+            )
+    return type(statement)(mapping, statement.origin)
+
+
+def _typed(value: Any) -> Any:
+    """A value from the command line, as a file would hold it."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if re.fullmatch(r"-?[0-9]{1,18}", text):
+        return int(text)
+    return Decimal(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) else text
+
+
+def _search_setting(name: str, values: list[Any], place: str) -> Any:
+    if name == "scale":
+        return [one_value(Reader({}, Budget()), value, place).number for value in values]
+    if len(values) != 1:
+        raise BadInput(f"{place}: this takes one value, and got {len(values)}.")
+    if name == "starts":
+        return one_value(Reader({}, Budget()), values[0], place).number
+    return str(values[0]).strip()

@@ -20,6 +20,11 @@ from proofs_check.language.tables import several
 AnySpace = TypeVar("AnySpace", bound=Space)
 
 
+def search_table(space: Space) -> dict[str, Any]:
+    """The settings under [search], which are no part of what a statement means."""
+    return space.mapping.get("search", {})
+
+
 def with_settings(statement: AnySpace, settings: Mapping[str, Sequence[Any]]) -> AnySpace:
     """The statement with keys of [grid] or [search] replaced, as by `--set`."""
     mapping = statement.mapping

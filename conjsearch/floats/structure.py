@@ -1,6 +1,7 @@
 """What floats evaluate of a graph, and what their compiled code depends on. Needs no JAX."""
 
 import hashlib
+from collections.abc import Sequence
 
 from proofs_check.graph import Comparison, Node, Op, Program, Region, ancestors
 
@@ -9,6 +10,12 @@ def comparisons(region: Region) -> tuple[Comparison, ...]:
     """The claim, if there is one, and the assumptions."""
     claims = (region.claim,) if isinstance(region, Program) else ()
     return claims + region.assumptions
+
+
+def equations(assumptions: Sequence[Comparison]) -> list[Comparison]:
+    """The assumptions whose opposite is assumed too."""
+    weak = {(a.smaller, a.larger) for a in assumptions if not a.strict}
+    return [a for a in assumptions if not a.strict and (a.larger, a.smaller) in weak]
 
 
 def live_nodes(region: Region) -> list[Node]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from conjsearch import catalogue
 from conjsearch.statements.files import read_statement
+from conjsearch.statements.parsing import parse_statement
 from conjsearch.statements.settings import with_settings
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
@@ -54,7 +55,7 @@ class Conjecture:
             "search": search,
         }
         given = {key: value for key, value in keys.items() if value is not None}
-        self.statement = Statement.from_mapping(given, origin="Conjecture")
+        self.statement = parse_statement(given, origin="Conjecture")
 
     @classmethod
     def from_statement(cls, statement: Statement, name: str = "claim") -> Conjecture:

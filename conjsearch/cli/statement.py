@@ -33,7 +33,7 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, list[str]]:
 
 def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
     from conjsearch.conjecture import Conjecture
-    from proofs_check.language import Statement
+    from conjsearch.statements.parsing import parse_statement
 
     if arguments.statement is not None:
         for option in ("claim", "var", "assume", "define", "where"):
@@ -61,7 +61,7 @@ def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
         "where": arguments.where,
     }
     mapping = {"claim": arguments.claim} | {key: table for key, table in tables.items() if table}
-    return Conjecture.from_statement(Statement.from_mapping(mapping, origin="command line"))
+    return Conjecture.from_statement(parse_statement(mapping, origin="command line"))
 
 
 def named_values(option: str, texts: Iterable[str], example: str) -> dict[str, str]:

@@ -20,7 +20,7 @@ from typing import Any
 from conjsearch.conjecture import Conjecture, load
 from conjsearch.search.devices import gpu_count
 from conjsearch.search.plan import Groups, plan_groups
-from conjsearch.statements.settings import SEARCH_KEYS, with_settings
+from conjsearch.statements.settings import SEARCH_KEYS, search_table, with_settings
 from conjsearch.work import CHARTS, OPTIMIZERS, STRATEGIES, Job
 from proofs_check.errors import BadInput
 
@@ -102,7 +102,7 @@ def make_request(
     statement = conjecture.statement
     if set:
         statement = with_settings(statement, {key: listed(value) for key, value in set.items()})
-    search = _search_table(statement.search)
+    search = _search_table(search_table(statement))
     if starts is not None:
         starts = _integer("--starts", starts, 1, MAX_STARTS)
     elif time is None:

@@ -21,6 +21,7 @@ from conjsearch.runs.record import read_record
 from conjsearch.runs.request import Settings, listed
 from conjsearch.runs.rows import read_ledger, read_rows
 from conjsearch.runs.verdicts import HuntVerdict, Shortfall, shortfall, starts_needed
+from conjsearch.statements.parsing import parse_statement
 from conjsearch.work import Lead
 from proofs_check.language import Statement
 
@@ -42,7 +43,7 @@ def read_run(directory: str | os.PathLike[str]) -> HuntResult:
     """Open the folder of a hunt, without changing it or reading its rows."""
     path = Path(directory)
     mapping, settings = folder.read_identity(path)
-    statement = Statement.from_mapping(mapping, origin=str(path / "run.json"))
+    statement = parse_statement(mapping, origin=str(path / "run.json"))
     live = folder.is_live(path)
     record = read_record(path)
     if live or record["ended"] == "running":

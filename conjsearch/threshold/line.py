@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from conjsearch.runs.request import listed
+from conjsearch.statements.parsing import parse_statement
 from conjsearch.statements.settings import with_settings
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell, Statement
@@ -109,7 +110,7 @@ def _rational(value: Any, option: str) -> Fraction:
     """Read as a grid's value is, so that 0.1 is 1/10."""
     mapping = {"claim": "x <= value", "variables": {"x": "positive()"}}
     try:
-        statement = Statement.from_mapping(mapping | {"grid": {"value": [str(value)]}})
+        statement = parse_statement(mapping | {"grid": {"value": [str(value)]}})
         (cell,) = statement.cells
         return Fraction(cell.parameters["value"])
     except ValueError:

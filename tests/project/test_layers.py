@@ -26,9 +26,10 @@ LAYERS = [
     {"conjsearch.outcomes", "conjsearch.stopping", "conjsearch.costs"},
     {"proofs_check.__main__"},
     {"proofs_check.cli"},
-    {"proofs_check.paper", "proofs_check.certificate", "proofs_check.command"},
+    {"proofs_check.paper", "proofs_check.certificate"},
+    {"proofs_check.certificates"},
     {"proofs_check.exact", "proofs_check.language"},
-    {"proofs_check.domains"},
+    {"proofs_check.domains", "proofs_check.command"},
     {"proofs_check.graph", "proofs_check.errors"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}

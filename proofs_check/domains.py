@@ -1,46 +1,112 @@
-"""The sets that variables range over, each described by the constraints that define it."""
+"""The sets that variables range over. A set is the arrays that meet all of its constraints."""
 
-from __future__ import annotations
-
+from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum, auto
-
-from proofs_check.graph import Node
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 
 class Constraint(StrEnum):
-    """A condition on one member of a domain."""
+    """A condition on one member, and the words for its failure. They are checked in this order."""
 
-    NONNEGATIVE = auto()  # entries >= 0
-    POSITIVE = auto()  # entries > 0
-    BOUNDED = auto()  # entries within `Domain.bounds`
-    UNIT_SUM = auto()  # all the entries sum to 1
-    UNIT_LINE_SUMS = auto()  # each row and each column sums to 1
-    HERMITIAN = auto()  # symmetric, when real
-    PSD = auto()
-    DEFINITE = auto()  # positive definite
-    BELOW_IDENTITY = auto()  # I - A is PSD
-    UNIT_TRACE = auto()
-    UNIT_DIAGONAL = auto()
-    ZERO_DIAGONAL = auto()
-    METRIC = auto()  # entries off the diagonal are > 0 and meet the triangle inequalities
-    UNIT_COLUMNS = auto()
-    ORTHONORMAL_COLUMNS = auto()
-    SUM_TO_IDENTITY = auto()  # the matrices along the first axis sum to I
+    NONNEGATIVE = "an entry is not >= 0"
+    POSITIVE = "an entry is not > 0"
+    BOUNDED = "an entry is out of bounds"
+    HERMITIAN = "it is not symmetric (Hermitian, if complex)"
+    UNIT_DIAGONAL = "a diagonal entry is not 1"
+    ZERO_DIAGONAL = "a diagonal entry is not 0"
+    UNIT_SUM = "its entries do not sum to 1"
+    UNIT_LINE_SUMS = "a row or column does not sum to 1"
+    UNIT_TRACE = "its trace is not 1"
+    SUM_TO_IDENTITY = "its matrices do not sum to the identity"
+    UNIT_COLUMNS = "a column does not have length 1"
+    ORTHONORMAL_COLUMNS = "its columns are not orthonormal"
+    METRIC = "a distance is not > 0, or a triangle inequality fails"
+    DEFINITE = "it is not positive definite"
+    PSD = "it is not positive semidefinite"
+    BELOW_IDENTITY = "it has an eigenvalue above 1"
+
+
+class SetDeclaration(NamedTuple):
+    arguments: str  # a letter for each size, or * for any shape
+    shape: str  # of a witness, in those letters
+    constraints: tuple[Constraint, ...]
+    options: str  # besides `count`
+    meaning: str
+    complex_meaning: str = ""  # where it differs
+    bound_arguments: int = 0  # 2 if bounds come before the sizes; otherwise BOUNDED means [0, 1]
+    stores_factor: bool = False  # the witness is W, and the variable stands for W.T @ W
+
+
+C, Row = Constraint, SetDeclaration
+_PSD, _BOTH = (C.HERMITIAN, C.PSD), "complex rank"
+_SIMILAR = (*_PSD, C.NONNEGATIVE, C.UNIT_DIAGONAL)
+_UNIT = (C.NONNEGATIVE, C.UNIT_COLUMNS)
+_METRIC = (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.METRIC)
+_WEIGHTS = (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.BOUNDED)
+SETS: Mapping[str, SetDeclaration] = {
+    "real": Row("*", "*", (), "", "any entries"),
+    "vector": Row("n", "n", (), "complex", "any entries"),
+    "matrix": Row("mn", "mn", (), _BOTH, "any entries"),
+    "symmetric": Row("n", "nn", (C.HERMITIAN,), _BOTH, "symmetric", "Hermitian"),
+    "positive": Row("*", "*", (C.POSITIVE,), "", "entries > 0"),
+    "nonnegative": Row("*", "*", (C.NONNEGATIVE,), "", "entries >= 0"),
+    "box": Row(
+        "*", "*", (C.BOUNDED,), "", "entries between the bounds, inclusive", bound_arguments=2
+    ),
+    "simplex": Row("n", "n", (C.NONNEGATIVE, C.UNIT_SUM), "", "entries >= 0 with sum 1"),
+    "psd": Row("n", "nn", _PSD, _BOTH, "positive semidefinite"),
+    "pd": Row("n", "nn", (*_PSD, C.DEFINITE), "complex", "positive definite"),
+    "density": Row("n", "nn", (*_PSD, C.UNIT_TRACE), _BOTH, "PSD with trace 1"),
+    "effect": Row("n", "nn", (*_PSD, C.BELOW_IDENTITY), _BOTH, "PSD with eigenvalues <= 1"),
+    "correlation": Row("n", "nn", (*_PSD, C.UNIT_DIAGONAL), _BOTH, "PSD with unit diagonal"),
+    "doubly_nonnegative": Row("n", "nn", (*_PSD, C.NONNEGATIVE), "rank", "PSD with entries >= 0"),
+    "similarity": Row("n", "nn", _SIMILAR, "rank", "PSD with entries >= 0 and unit diagonal"),
+    "gram": Row(
+        "nr", "rn", _UNIT, "", "W.T @ W for some W >= 0 with unit columns", stores_factor=True
+    ),
+    "doubly_stochastic": Row(
+        "n", "nn", (C.NONNEGATIVE, C.UNIT_LINE_SUMS), "", "entries >= 0, row and column sums 1"
+    ),
+    "orthogonal": Row("n", "nn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
+    "metric": Row(
+        "n", "nn", _METRIC, "", "the distances between distinct points of a metric space"
+    ),
+    "isometry": Row("mn", "mn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
+    "povm": Row("nk", "knn", (*_PSD, C.SUM_TO_IDENTITY), _BOTH, "PSD matrices with sum I"),
+    "adjacency": Row("n", "nn", _WEIGHTS, "loops", "symmetric with entries in [0, 1]"),
+}
 
 
 @dataclass(frozen=True)
 class Domain:
-    """A set of arrays. With a `count`, a point is a stack of that many members."""
+    """A set with its sizes and options. With a `count`, a point is a stack of that many members."""
 
-    kind: str  # its name in the language
+    kind: str  # its name in `SETS`
     member_shape: tuple[int, ...]  # of a witness: (r, n) for gram(n, r), (k, n, n) for povm(n, k)
-    constraints: frozenset[Constraint]
     complex: bool = False
     rank: int | None = None  # an upper bound on each matrix, given only when below the full rank
     count: int | None = None
-    bounds: tuple[Node, Node] | None = None  # real scalars that no variable affects
+    bounds: tuple[Any, Any] | None = None  # real scalar nodes that no variable affects
+    loops: bool = False  # waives ZERO_DIAGONAL
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.member_shape if self.count is None else (self.count, *self.member_shape)
+
+    @property
+    def constraints(self) -> frozenset[Constraint]:
+        return frozenset(SETS[self.kind].constraints) - ({C.ZERO_DIAGONAL} if self.loops else set())
+
+    @property
+    def stores_factor(self) -> bool:
+        return SETS[self.kind].stores_factor
+
+    @property
+    def meaning(self) -> str:
+        declared = SETS[self.kind]
+        parts = ["real", declared.meaning]
+        if self.complex:
+            parts = ["complex", declared.complex_meaning or declared.meaning]
+        parts += ["zero diagonal"] * (C.ZERO_DIAGONAL in self.constraints)
+        return ", ".join(parts + ["in each member of the stack"] * (self.count is not None))

@@ -81,7 +81,7 @@ def _heat_maps(certificate: Certificate) -> Markup:
         largest = Fraction(max(sizes, default=0) or 1)
         for index in np.ndindex(exact.shape[:-2]):
             label = name + (f"[{', '.join(map(str, index))}]" if index else "")
-            if domain.kind == "gram":
+            if domain.stores_factor:
                 label = f"W, where {label} = WᵀW"
             panels += [(prefix + label, part[index], largest) for prefix, part in parts.items()]
     figures = [_panel(*panel) for panel in panels[:MOST_PANELS]]

@@ -71,7 +71,7 @@ def _miniature(trials: Trials, size: int, corner: int) -> Trials:
     mapping = {key: value for key, value in trials.statement.mapping.items() if key != "where"}
     mapping["variables"] = resized(mapping["variables"])
     mapping["grid"] = resized(trials.best.cell.parameters)
-    statement = Statement.from_mapping(mapping)
+    statement = Statement(mapping)
     return Trials(statement, Witness(statement.cells[0], {}, HOPELESS, _NO_WITNESS), trials.stop)
 
 

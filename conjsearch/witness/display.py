@@ -89,13 +89,13 @@ def _pieces(certificate: Certificate) -> Iterator[tuple[str, tuple[int, ...], Ex
         stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
         for index in np.ndindex(array.re.shape[:stacked]):
             member = partwise(lambda part, index=index: part[index], array)
-            yield name, index, member, domain.kind == "gram"
+            yield name, index, member, domain.stores_factor
 
 
 def _factor_name(certificate: Certificate, name: str) -> str:
     """W, unless that would be ambiguous."""
     domains = certificate.statement.program(certificate.cell).domains
-    factors = sum(domain.count or 1 for domain in domains.values() if domain.kind == "gram")
+    factors = sum(domain.count or 1 for domain in domains.values() if domain.stores_factor)
     return "W" if factors == 1 and "W" not in domains else f"W_{name}"
 
 

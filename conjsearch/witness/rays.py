@@ -25,7 +25,7 @@ _UNBOUNDED = {
     *(Constraint.HERMITIAN, Constraint.PSD, Constraint.DEFINITE, Constraint.METRIC),
     *(Constraint.POSITIVE, Constraint.NONNEGATIVE, Constraint.ZERO_DIAGONAL),
 }
-_CLOSURES = {Constraint.DEFINITE: Constraint.PSD, Constraint.POSITIVE: Constraint.NONNEGATIVE}
+_CLOSURES = {"pd": "psd", "positive": "nonnegative"}
 
 
 def falls_without_end(
@@ -83,7 +83,7 @@ def _together_and_alone(anchors: Point) -> Iterator[Point]:
 
 
 def _closure(domain: Domain) -> Domain:
-    return replace(domain, constraints=frozenset(_CLOSURES.get(c, c) for c in domain.constraints))
+    return replace(domain, kind=_CLOSURES.get(domain.kind, domain.kind))
 
 
 def _of_lower_rank(domain: Domain, array: np.ndarray) -> Exact | None:

@@ -154,6 +154,6 @@ def _near_rank(domain: Domain, array: np.ndarray, tolerance: float) -> int | Non
 def _with_rank(domain: Domain, rank: int) -> Domain:
     """A domain to round in. Where a factor cannot keep its constraints, the check looks to them."""
     if Constraint.PSD not in domain.constraints:
-        kept = domain.constraints & {Constraint.HERMITIAN}
-        domain = replace(domain, constraints=kept, bounds=None)
+        kept = "symmetric" if Constraint.HERMITIAN in domain.constraints else "matrix"
+        domain = replace(domain, kind=kept, bounds=None)
     return replace(domain, rank=min(rank, domain.rank or rank))

@@ -1,13 +1,12 @@
 """Whether an exact array belongs to a domain. Only irrational bounds are compared in balls."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from proofs_check.domains import Constraint, Domain
-from proofs_check.exact import linear, shortcuts, spectra
+from proofs_check.exact import linear, spectra
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.scalars import ONE, ZERO
 from proofs_check.exact.values import Value, common_height, identity, to_matrix
@@ -35,11 +34,10 @@ def find_fault(work: Work, domain: Domain, value: Value) -> str | None:
 def _member_fault(work: Work, domain: Domain, member: Value) -> str | None:
     both = _proves_psd_and_rank(work, domain, member)
     implied = {Constraint.PSD} if both or Constraint.DEFINITE in domain.constraints else set()
-    for constraint, (holds, fault) in _CHECKS.items():
-        if constraint in domain.constraints and constraint not in implied:
-            work.spend(2 * member.re.size + 20, member.height)
-            if not holds(work, member):
-                return fault
+    for constraint in filter((domain.constraints - implied).__contains__, Constraint):
+        work.spend(2 * member.re.size + 20, member.height)
+        if not _CHECKS[constraint](work, member):
+            return constraint.value
     if domain.rank is not None and not both:
         for matrix in _matrices(member):
             if not _has_rank(work, matrix, domain.rank):
@@ -57,10 +55,16 @@ def find_bounds_fault(work: Work, domain: Domain, value: Value) -> str | None:
     low, high = (evaluation.values[node].re for node in domain.bounds)
     work.spend(4 * value.re.size, value.height + work.max_height)
     if (value.re < low).any() or (value.re > high).any():
-        return "an entry is out of bounds"
+        return Constraint.BOUNDED.value
     if not ((value.re >= low).all() and (value.re <= high).all()):
         raise Imprecise("an entry is too close to a bound")
     return None
+
+
+def _shortcuts() -> Any:
+    from proofs_check.exact import shortcuts  # a certificate of small matrices never needs them
+
+    return shortcuts
 
 
 def _matrices(value: Value) -> list[Value]:
@@ -104,26 +108,25 @@ def _proves_psd_and_rank(work: Work, domain: Domain, value: Value) -> bool:
     if domain.rank is None or Constraint.PSD not in domain.constraints or value.shape[-1] < _LARGE:
         return False
     most = domain.rank * (1 if value.im is None else 2)
-    proofs = (shortcuts.proves_semidefinite(work, x.embedded(), most) for x in _matrices(value))
+    proofs = (_shortcuts().proves_semidefinite(work, x.embedded(), most) for x in _matrices(value))
     return _is_hermitian(work, value) and all(proofs)
 
 
 def _has_rank(work: Work, value: Value, most: int) -> bool:
     matrix, most = value.embedded(), most * (1 if value.im is None else 2)
     if min(matrix.shape) >= _LARGE:
-        columns = shortcuts.spanning_columns(work, matrix)
+        columns = _shortcuts().spanning_columns(work, matrix)
         if columns is not None and len(columns) <= most:
             return True
     return spectra.rank(work, to_matrix(matrix)) <= most
 
 
 def _is_psd(work: Work, value: Value, *, strictly: bool = False) -> bool:
-    proves: Callable[[Work, np.ndarray], bool]
-    proves = shortcuts.proves_definite if strictly else shortcuts.proves_semidefinite
-
     def holds(matrix: Value) -> bool:
-        if len(real := matrix.embedded()) >= _LARGE and proves(work, real):
-            return True
+        if len(real := matrix.embedded()) >= _LARGE:
+            quick = _shortcuts()
+            if (quick.proves_definite if strictly else quick.proves_semidefinite)(work, real):
+                return True
         sign = spectra.least_sign(work, matrix)
         return sign > ZERO if strictly else sign >= ZERO
 
@@ -163,50 +166,21 @@ def _has_orthonormal_columns(work: Work, value: Value) -> bool:
     return _equal(gram, identity(value.shape[1]))
 
 
-# Each check, and what its failure means. The cheap ones come first.
-_CHECKS: dict[Constraint, tuple[Callable[[Work, Value], bool], str]] = {
-    Constraint.NONNEGATIVE: (
-        lambda work, x: x.im is None and (x.re >= ZERO).all(),
-        "an entry is not >= 0",
-    ),
-    Constraint.POSITIVE: (
-        lambda work, x: x.im is None and (x.re > ZERO).all(),
-        "an entry is not > 0",
-    ),
-    # The bounds themselves are left to `find_bounds_fault`.
-    Constraint.BOUNDED: (lambda work, x: x.im is None, "an entry is not real"),
-    Constraint.HERMITIAN: (_is_hermitian, "it is not symmetric (Hermitian, if complex)"),
-    Constraint.UNIT_DIAGONAL: (
-        lambda work, x: _equal(_diagonal(x), Value(ONE)),
-        "a diagonal entry is not 1",
-    ),
-    Constraint.ZERO_DIAGONAL: (
-        lambda work, x: _equal(_diagonal(x), Value(ZERO)),
-        "a diagonal entry is not 0",
-    ),
-    Constraint.UNIT_SUM: (
-        lambda work, x: _sums_to_one(work, x.linear(np.ravel), 0),
-        "its entries do not sum to 1",
-    ),
-    Constraint.UNIT_LINE_SUMS: (
-        lambda work, x: _sums_to_one(work, x, -1) and _sums_to_one(work, x, -2),
-        "a row or column does not sum to 1",
-    ),
-    Constraint.UNIT_TRACE: (
-        lambda work, x: _sums_to_one(work, _diagonal(x), -1),
-        "its trace is not 1",
-    ),
-    Constraint.SUM_TO_IDENTITY: (
-        lambda work, x: _equal(_sum(work, x, 0), identity(x.shape[-1])),
-        "its matrices do not sum to the identity",
-    ),
-    Constraint.UNIT_COLUMNS: (_has_unit_columns, "a column does not have length 1"),
-    Constraint.ORTHONORMAL_COLUMNS: (_has_orthonormal_columns, "its columns are not orthonormal"),
-    Constraint.METRIC: (_is_metric, "a distance is not > 0, or a triangle inequality fails"),
-    Constraint.DEFINITE: (
-        lambda work, x: _is_psd(work, x, strictly=True),
-        "it is not positive definite",
-    ),
-    Constraint.PSD: (_is_psd, "it is not positive semidefinite"),
-    Constraint.BELOW_IDENTITY: (_is_below_identity, "it has an eigenvalue above 1"),
+_CHECKS: dict[Constraint, Callable[[Work, Value], bool]] = {
+    Constraint.NONNEGATIVE: lambda work, x: x.im is None and (x.re >= ZERO).all(),
+    Constraint.POSITIVE: lambda work, x: x.im is None and (x.re > ZERO).all(),
+    Constraint.BOUNDED: lambda work, x: x.im is None,  # the rest is left to `find_bounds_fault`
+    Constraint.HERMITIAN: _is_hermitian,
+    Constraint.UNIT_DIAGONAL: lambda work, x: _equal(_diagonal(x), Value(ONE)),
+    Constraint.ZERO_DIAGONAL: lambda work, x: _equal(_diagonal(x), Value(ZERO)),
+    Constraint.UNIT_SUM: lambda work, x: _sums_to_one(work, x.linear(np.ravel), 0),
+    Constraint.UNIT_LINE_SUMS: lambda work, x: all(_sums_to_one(work, x, k) for k in (-1, -2)),
+    Constraint.UNIT_TRACE: lambda work, x: _sums_to_one(work, _diagonal(x), -1),
+    Constraint.SUM_TO_IDENTITY: lambda work, x: _equal(_sum(work, x, 0), identity(x.shape[-1])),
+    Constraint.UNIT_COLUMNS: _has_unit_columns,
+    Constraint.ORTHONORMAL_COLUMNS: _has_orthonormal_columns,
+    Constraint.METRIC: _is_metric,
+    Constraint.DEFINITE: lambda work, x: _is_psd(work, x, strictly=True),
+    Constraint.PSD: _is_psd,
+    Constraint.BELOW_IDENTITY: _is_below_identity,
 }

@@ -1,13 +1,8 @@
-"""The domains of the language: how each is written, and what it implies for its variable."""
+"""Reading a domain's arguments, and the facts that it gives its variable."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
-from proofs_check.domains import Constraint as C
-from proofs_check.domains import Domain
+from proofs_check.domains import SETS, C, Domain
 from proofs_check.graph import Node, Op
 from proofs_check.language import closed
 from proofs_check.language.arrays import adjoint, matmul
@@ -16,63 +11,7 @@ from proofs_check.language.messages import Fault, misspelling, quoted
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.words import not_negative
 
-
-class Kind(NamedTuple):
-    arguments: str  # a letter for each size, or * for any shape
-    shape: str  # of a witness, in those letters
-    constraints: tuple[C, ...]
-    options: str  # besides `count`
-    meaning: str
-
-
-_PSD = (C.HERMITIAN, C.PSD)
-_BOTH = "complex rank"
-KINDS: Mapping[str, Kind] = {
-    "real": Kind("*", "*", (), "", "any entries"),
-    "vector": Kind("n", "n", (), "complex", "any entries"),
-    "matrix": Kind("mn", "mn", (), _BOTH, "any entries"),
-    "symmetric": Kind("n", "nn", (C.HERMITIAN,), _BOTH, "equal to its own adjoint"),
-    "positive": Kind("*", "*", (C.POSITIVE,), "", "entries > 0"),
-    "nonnegative": Kind("*", "*", (C.NONNEGATIVE,), "", "entries >= 0"),
-    "box": Kind("*", "*", (C.BOUNDED,), "", "entries between the bounds, inclusive"),
-    "simplex": Kind("n", "n", (C.NONNEGATIVE, C.UNIT_SUM), "", "entries >= 0 with sum 1"),
-    "psd": Kind("n", "nn", _PSD, _BOTH, "positive semidefinite"),
-    "pd": Kind("n", "nn", (*_PSD, C.DEFINITE), "complex", "positive definite"),
-    "density": Kind("n", "nn", (*_PSD, C.UNIT_TRACE), _BOTH, "PSD with trace 1"),
-    "effect": Kind("n", "nn", (*_PSD, C.BELOW_IDENTITY), _BOTH, "PSD with eigenvalues <= 1"),
-    "correlation": Kind("n", "nn", (*_PSD, C.UNIT_DIAGONAL), _BOTH, "PSD with unit diagonal"),
-    "doubly_nonnegative": Kind("n", "nn", (*_PSD, C.NONNEGATIVE), "rank", "PSD with entries >= 0"),
-    "similarity": Kind(
-        "n",
-        "nn",
-        (*_PSD, C.NONNEGATIVE, C.UNIT_DIAGONAL),
-        "rank",
-        "PSD with entries >= 0 and unit diagonal",
-    ),
-    "gram": Kind(
-        "nr", "rn", (C.NONNEGATIVE, C.UNIT_COLUMNS), "", "W.T @ W for some W >= 0 with unit columns"
-    ),
-    "doubly_stochastic": Kind(
-        "n", "nn", (C.NONNEGATIVE, C.UNIT_LINE_SUMS), "", "entries >= 0, row and column sums 1"
-    ),
-    "orthogonal": Kind("n", "nn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
-    "metric": Kind(
-        "n",
-        "nn",
-        (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.METRIC),
-        "",
-        "the distances between distinct points of a metric space",
-    ),
-    "isometry": Kind("mn", "mn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
-    "povm": Kind("nk", "knn", (*_PSD, C.SUM_TO_IDENTITY), _BOTH, "PSD matrices with sum I"),
-    "adjacency": Kind(
-        "n",
-        "nn",
-        (C.HERMITIAN, C.NONNEGATIVE, C.BOUNDED, C.ZERO_DIAGONAL),
-        "loops",
-        "symmetric with entries in [0, 1]",
-    ),
-}
+KINDS = SETS
 _SYNONYMS = {
     "hermitian": "symmetric(n, complex=True)",
     "spd": "pd(n)",
@@ -89,31 +28,27 @@ def unknown_domain(name: str) -> str:
 
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:
-    kind = KINDS[name]
-    bounds = None
-    if name == "box":
-        bounds, args = _bounds(g, args[:2]), args[2:]
-    elif name == "adjacency":
+    declared, bounds = SETS[name], None
+    if taken := declared.bound_arguments:
+        bounds, args = _bounds(g, name, args[:taken]), args[taken:]
+    elif C.BOUNDED in declared.constraints:
         bounds = g.node(0), g.node(1)
-        if len(args) == 2 and "loops" not in options:
-            args, options = args[:1], options | {"loops": args[1]}
-    allowed = [*kind.options.split(), "count"]
+    allowed = [*declared.options.split(), "count"]
+    if "loops" in allowed and "loops" not in options and len(args) == len(declared.arguments) + 1:
+        args, options = args[:-1], options | {"loops": args[-1]}
     for option in options:
         if option not in allowed:
             raise Fault(f"`{name}` has no option {quoted(option)}. It takes {', '.join(allowed)}.")
-    constraints = frozenset(kind.constraints)
-    if _flag(options, "loops"):
-        constraints -= {C.ZERO_DIAGONAL}
+    loops = _flag(options, "loops")
     count = integer(options["count"], "`count`", 1) if "count" in options else None
-    domain = Domain(
-        name, _shape(name, args), constraints, _flag(options, "complex"), None, count, bounds
-    )
+    shape = _shape(name, args)
+    domain = Domain(name, shape, _flag(options, "complex"), None, count, bounds, loops)
     check_size(domain.shape)
     if "rank" in options:
         rank = integer(options["rank"], "`rank`", 1)
-        if name == "povm" and rank * domain.member_shape[0] < domain.shape[-1]:
+        if C.SUM_TO_IDENTITY in declared.constraints and rank * shape[0] < shape[-1]:
             raise Fault(f"this domain is empty: so few matrices of rank {rank} cannot sum to I.")
-        if rank < min(domain.shape[-2:]):
+        if rank < min(shape[-2:]):
             domain = replace(domain, rank=rank)
     return domain
 
@@ -128,22 +63,23 @@ def _flag(options: dict[str, Value], name: str) -> bool:
 
 
 def _shape(name: str, args: list[Value]) -> tuple[int, ...]:
-    kind = KINDS[name]
-    if kind.arguments == "*":
+    declared = SETS[name]
+    if declared.arguments == "*":
         return integers(args[0] if len(args) == 1 else tuple(args), "a size", 1)
-    if len(args) != len(kind.arguments):
-        form = f"`{name}({', '.join(kind.arguments)})`"
+    form = f"`{name}({', '.join(declared.arguments)})`"
+    if len(args) != len(declared.arguments):
         scalar = "" if args else " A real scalar is `real()`."
         raise Fault(f"the form is {form}, with options by name.{scalar}")
-    sizes = dict(zip(kind.arguments, integers(tuple(args), "a size", 1), strict=True))
-    if name == "isometry" and sizes["m"] < sizes["n"]:
-        raise Fault("this domain is empty: `isometry(m, n)` needs m >= n.")
-    return tuple(sizes[letter] for letter in kind.shape)
+    sizes = dict(zip(declared.arguments, integers(tuple(args), "a size", 1), strict=True))
+    shape = tuple(sizes[letter] for letter in declared.shape)
+    if C.ORTHONORMAL_COLUMNS in declared.constraints and shape[0] < shape[1]:
+        raise Fault(f"this domain is empty: {form} needs {' >= '.join(declared.shape)}.")
+    return shape
 
 
-def _bounds(g: Builder, args: list[Value]) -> tuple[Node, Node]:
+def _bounds(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
     if len(args) < 2:
-        raise Fault("the form is `box(lo, hi, *shape)`.")
+        raise Fault(f"the form is `{name}(lo, hi, *shape)`.")
     low, high = map(g.node, args)
     for bound in (low, high):
         if isinstance(bound.value, float):
@@ -152,7 +88,7 @@ def _bounds(g: Builder, args: list[Value]) -> tuple[Node, Node]:
             )
         closed.approximate(g, bound)
     if closed.compare(g, low, high) > 0:
-        raise Fault("this domain is empty: `box(lo, hi)` needs lo <= hi.")
+        raise Fault(f"this domain is empty: `{name}(lo, hi)` needs lo <= hi.")
     return low, high
 
 
@@ -172,6 +108,7 @@ def bind(g: Builder, name: str, domain: Domain) -> Node:
     )
     if has(C.ZERO_DIAGONAL):
         g.words.hollow.add(variable)
-    if domain.kind != "gram":
+    if not domain.stores_factor:
         return variable
-    return g.learn(matmul(g, adjoint(g, variable), variable), psd=True, unit_diagonal=True)
+    product = matmul(g, adjoint(g, variable), variable)
+    return g.learn(product, psd=True, unit_diagonal=has(C.UNIT_COLUMNS))

@@ -21,7 +21,7 @@ TWIST = [[0, 1], [-1, 0]]
 
 
 def domain(text):
-    statement = Statement.from_mapping({"claim": "0 <= 1", "variables": {"X": text}})
+    statement = Statement({"claim": "0 <= 1", "variables": {"X": text}})
     return statement.program(statement.cells[0]).domains["X"]
 
 

@@ -12,7 +12,7 @@ def run():
 
     def run(claim, variables, *points, stop=lambda: False, move=True, **keys):
         options = {key: keys.pop(key) for key in ("simplify", "on_certified") if key in keys}
-        statement = Statement.from_mapping({"claim": claim, "variables": variables, **keys})
+        statement = Statement({"claim": claim, "variables": variables, **keys})
         return confirm(statement, statement.cells[-1], points, stop, move=move, **options)
 
     return run

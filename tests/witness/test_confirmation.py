@@ -187,7 +187,7 @@ def test_what_counts_as_a_tie(run, claim, status):
 
 
 def test_a_float_document_keeps_the_point_and_is_no_certificate():
-    statement = Statement.from_mapping(
+    statement = Statement(
         {"claim": "norm(x, 2) >= 0", "variables": {"x": "vector(2, complex=True)"}}
     )
     document = float_document(statement, statement.cells[0], {"x": np.array([0.1 + 2j, -3])})

@@ -54,7 +54,7 @@ def random_case(seed):
         mapping["grid"] = {"n": [2, 3, 4]}
     largest = max(float(abs(x).max()) for x in point.values())
     plain = share > 1e-5 and 1e-3 * max(largest, 1) < abs(value) < 1e10
-    return Statement.from_mapping(mapping), point, plain
+    return Statement(mapping), point, plain
 
 
 @pytest.mark.parametrize("seed", range(24))

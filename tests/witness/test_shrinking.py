@@ -140,7 +140,7 @@ def test_extreme_ranges_are_drawn_in(run, certified):
 @pytest.mark.parametrize("lattice", [Multiples(99), Farey(99)])
 def test_a_violation_lost_in_rounding_is_repaired(lattice):
     claim = "sum(x / (roll(x, -1) + 1)) + norm(x, 2) >= 1.8"
-    statement = Statement.from_mapping({"claim": claim, "variables": {"x": "box(0.4, 1, 3)"}})
+    statement = Statement({"claim": claim, "variables": {"x": "box(0.4, 1, 3)"}})
     cell, long = statement.cells[0], exact("0.4001", "0.4001", "0.4001")
     start = trials.Witness(cell, long, trials.HOPELESS, complexity(long))
     record = trials.Trials(statement, start, lambda: False)

@@ -31,17 +31,17 @@ _ON_NUMBERS: dict[type | str, Any] = {
 }
 
 
-def describe(statement: Space, claim: str = "") -> str:
+def describe(space: Space, claim: str = "") -> str:
     """The statement as it was understood, with the notes of all its cells."""
-    return language.describe(statement, *telling_cells(statement), claim=claim)
+    return language.describe(space, *telling_cells(space), claim=claim)
 
 
-def telling_cells(statement: Space) -> list[Cell]:
+def telling_cells(space: Space) -> list[Cell]:
     """The first cell, those with a trait that is new, and then a spread of the rest."""
-    cells = statement.cells
+    cells = space.cells
     if len(cells) == 1:
         return list(cells)
-    traits = _Parts(statement).traits()
+    traits = _Parts(space).traits()
     novel = sorted({i for row in traits for i in np.unique(row, return_index=True)[1].tolist()})
     mixes = np.unique(traits, axis=1, return_index=True)[1].tolist()
     spread = np.linspace(0, len(cells) - 1, _MOST_CELLS).round().astype(int).tolist()
@@ -51,22 +51,22 @@ def telling_cells(statement: Space) -> list[Cell]:
         if len(chosen) >= len(novel) and (len(chosen) >= _MOST_CELLS or steps > _MOST_STEPS):
             break
         chosen.append(index)
-        steps += statement.elaboration(cells[index]).steps
+        steps += space.elaboration(cells[index]).steps
     return [cells[index] for index in sorted(chosen)]
 
 
-def expressions_of(statement: Space) -> list[Expression]:
+def expressions_of(space: Space) -> list[Expression]:
     """The claim, the assumptions and the definitions."""
-    outline = statement.outline
+    outline = space.outline
     return [*outline.claims, *outline.assume, *(d.body for d in outline.definitions.values())]
 
 
 class _Parts:
     """The subexpressions that depend on parameters alone, in floats, in all the cells at once."""
 
-    def __init__(self, statement: Space) -> None:
-        self._statement = statement
-        cells = statement.cells
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        cells = space.cells
         self._names: dict[str, Any] = {
             name: np.array([cell.numbers[name] for cell in cells], float)
             for name in cells[0].numbers
@@ -75,9 +75,9 @@ class _Parts:
 
     def traits(self) -> np.ndarray:
         """A row for each part, with a code for each cell."""
-        domains = self._statement.outline.variables.values()
+        domains = self._space.outline.variables.values()
         with np.errstate(all="ignore"):
-            for expression in (*expressions_of(self._statement), *domains):
+            for expression in (*expressions_of(self._space), *domains):
                 try:
                     self._keep(self._value(expression.tree))
                 except RecursionError:  # a sum of hundreds of terms
@@ -115,7 +115,7 @@ class _Parts:
         return None
 
     def _name(self, name: str) -> Any:
-        outline = self._statement.outline
+        outline = self._space.outline
         if name not in self._names:
             definition = outline.definitions.get(name)
             self._names[name] = None if name in outline.tables else _CONSTANTS.get(name)

@@ -1,35 +1,34 @@
 """Whether assumptions, which are all inequalities, amount to an equation."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 import numpy as np
 
 from conjsearch.advice.cells import telling_cells
 from conjsearch.advice.samples import Sampler, sides
-from proofs_check.graph import Comparison, Node, Op, Program
-from proofs_check.language import Statement
+from conjsearch.floats.structure import equations
+from proofs_check.graph import Comparison, Node, Op, Region
+from proofs_check.language import Space
 
 
-def has_equation(statement: Statement) -> bool:
+def has_equation(space: Space) -> bool:
     """Whether two assumptions are opposite, or one says that something never negative is <= 0."""
-    if not statement.outline.assume:
+    if not space.outline.assume:
         return False
-    cells = telling_cells(statement)
+    cells = telling_cells(space)
     sampler = Sampler(len(cells))
-    return any(_in_cell(statement.program(cell), sampler) for cell in cells)
+    return any(_in_cell(space.region(cell), sampler) for cell in cells)
 
 
-def _in_cell(program: Program, sampler: Sampler) -> bool:
-    weak = [assumption for assumption in program.assumptions if not assumption.strict]
-    pairs = {(assumption.smaller, assumption.larger) for assumption in weak}
-    if any(map(_pins_to_zero, weak)) or any(a is not b and (b, a) in pairs for a, b in pairs):
+def _in_cell(region: Region, sampler: Sampler) -> bool:
+    weak = [assumption for assumption in region.assumptions if not assumption.strict]
+    opposed = any(each.smaller is not each.larger for each in equations(weak))
+    if opposed or any(map(_pins_to_zero, weak)):
         return True
     if not weak:
         return False
     # However they are spelled, opposite slacks have a negative ratio that is the same everywhere.
-    samples = sampler.samples(program, sides(weak))
+    samples = sampler.samples(region, sides(weak))  # type: ignore[arg-type]
     slacks = (np.concatenate([sample.slack(a) for a in weak]) for sample in samples)
     rows = list(islice((row for row in slacks if np.isfinite(row).all()), 5))
     if len(rows) < 3:

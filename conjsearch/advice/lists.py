@@ -1,7 +1,5 @@
 """`k * w` and `v + w`, which repeat and join lists, where arithmetic may be meant."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,15 +10,13 @@ import numpy as np
 from conjsearch.advice.samples import Sampler, sides
 from conjsearch.advice.watcher import ListUse, Place, Watcher
 from proofs_check.errors import BadInput
-from proofs_check.graph import Node, Program
-from proofs_check.language import Cell, Statement
+from proofs_check.graph import Node, Program, Region
+from proofs_check.language import Cell, Space
 from proofs_check.language.builder import Value, rational
 from proofs_check.language.reader import Reader
 
 
-def refuse_list_arithmetic(
-    statement: Statement, watchers: Sequence[Watcher], sampler: Sampler
-) -> None:
+def refuse_list_arithmetic(space: Space, watchers: Sequence[Watcher], sampler: Sampler) -> None:
     """Refuse a use that is no idiom, if the statement also makes sense with arithmetic there."""
     uses: dict[Place, list[ListUse]] = defaultdict(list)
     for watcher in watchers:
@@ -32,13 +28,13 @@ def refuse_list_arithmetic(
         here = [use.place for use in watcher.list_uses if _tells_apart(use)]
         here = [place for place in dict.fromkeys(here) if place in doubtful]
         for places in [here, *([place] for place in here[:8] if len(here) > 1)]:
-            other = _with_arithmetic(statement, cell, places) if places else None
+            other = _with_arithmetic(space, cell, places) if places else None
             if other is None:
                 continue
             products = [place for place in places if not _is_sum(uses[place][0])]
             if products:
                 raise products[0].error(_product_message(uses[products[0]][0]), cell)
-            if _differ(watcher.program, other, sampler):
+            if _differ(watcher.region, other, sampler):
                 raise places[0].error(_sum_message(places[0]), cell)
 
 
@@ -103,20 +99,23 @@ class _Arithmetic(Reader):
         return super().operate(tree, a, b)
 
 
-def _with_arithmetic(statement: Statement, cell: Cell, places: list[Place]) -> Program | None:
-    reader = _Arithmetic(statement.outline.definitions, statement.budget())
+def _with_arithmetic(space: Space, cell: Cell, places: list[Place]) -> Region | None:
+    reader = _Arithmetic(space.outline.definitions, space.allowance())
     reader.trees = {place.tree for place in places}
     try:
-        return statement.read(cell, reader).program
+        return space.read(cell, reader).region
     except BadInput:
         return None
 
 
-def _differ(program: Program, other: Program, sampler: Sampler) -> bool:
+def _differ(region: Region, other: Region, sampler: Sampler) -> bool:
     """False only if the two agree at a few points, as they do when the list is just summed."""
-    ours, theirs = (sides([each.claim, *each.assumptions]) for each in (program, other))
+    ours, theirs = (
+        sides([each.claim, *each.assumptions] if isinstance(each, Program) else each.assumptions)
+        for each in (region, other)
+    )
     agreed = False
-    for sample in islice(sampler.samples(program, ours + theirs), 4):
+    for sample in islice(sampler.samples(region, ours + theirs), 4):  # type: ignore[arg-type]
         x, y = (np.concatenate([*map(sample.floats, each)], None) for each in (ours, theirs))
         if x.shape != y.shape or not np.allclose(x, y, 1e-9, 0, equal_nan=True):
             return True

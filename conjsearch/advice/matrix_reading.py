@@ -1,21 +1,20 @@
 """What a verdict on `exp(A)` or `S * T` says about `expm(A)` or `S @ T`, which may be meant."""
 
-from __future__ import annotations
-
 import ast
+import contextlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from conjsearch.advice.cells import telling_cells
-from proofs_check.certificate import from_document
+from proofs_check.certificate import Certificate, from_document
 from proofs_check.errors import BadInput
 from proofs_check.exact import Verdict, decide
-from proofs_check.graph import Node
-from proofs_check.language import Cell, Statement, arrays, linear, reductions
+from proofs_check.graph import Node, Program
+from proofs_check.language import Cell, Space, Statement, arrays, linear, reductions
 from proofs_check.language.arithmetic import add, log, multiply, subtract
 from proofs_check.language.builder import Builder, Value
 from proofs_check.language.description import named_entrywise
-from proofs_check.language.reader import Reader, is_row_product, is_transpose
+from proofs_check.language.reader import Reader, Scope, is_row_product, is_transpose
 from proofs_check.language.syntax import Expression
 
 _MAX_BITS = 1024
@@ -44,48 +43,48 @@ _FUNCTIONS = {
 }
 
 
-def entrywise_note(statement: Statement) -> str:
+def entrywise_note(space: Space) -> str:
     """Words for any verdict on the statement, naming what is read entry by entry, or nothing."""
-    return named_entrywise(statement, telling_cells(statement))
+    return named_entrywise(space, telling_cells(space))
 
 
 def reading_note(document: Mapping[str, Any]) -> str:
-    """Words for the verdict on a certificate that reads something entry by entry, or nothing."""
-    named = ""
+    """As `on_certificate`, given a JSON value that may be no certificate."""
     try:
-        certificate = from_document(document)
-        statement, cell = certificate.statement, certificate.cell
-        if not (named := named_entrywise(statement, [cell])):
-            return ""
-        if (reader := _read_as_matrices(statement, cell)) is None:
-            return f"{named}; there is no matrix reading"
-        decision = decide(reader.program, certificate.point, _MAX_BITS, max_steps=_MAX_STEPS)
-        spelled = f" (with {', '.join(f'`{text}`' for text in reader.spellings)})"
-        return f"{named}; {_OUTCOMES[decision.verdict].format(spelled)}"
-    except Exception:  # a remark must never cost the verdict that it is about
-        return named and f"{named}; {_OUTCOMES[Verdict.UNDECIDED].format('')}"
-
-
-def _read_as_matrices(statement: Statement, cell: Cell) -> _MatrixReader | None:
-    try:
-        reader = _MatrixReader(statement, cell)
+        return on_certificate(from_document(document))
     except BadInput:
-        return None
-    return reader if reader.spellings else None
+        return ""
+
+
+def on_certificate(certificate: Certificate) -> str:
+    """Words for the verdict on a certificate that reads something entry by entry, or nothing."""
+    if not (named := named_entrywise(certificate.statement, [certificate.cell])):
+        return ""
+    try:
+        return f"{named}; {_as_matrices(certificate)}"
+    except Exception:  # a remark must never cost the verdict that it is about
+        return f"{named}; {_OUTCOMES[Verdict.UNDECIDED].format('')}"
+
+
+def _as_matrices(certificate: Certificate) -> str:
+    with contextlib.suppress(BadInput):
+        reader = _MatrixReader(certificate.statement, certificate.cell)
+        if spelled := ", ".join(f"`{text}`" for text in reader.spellings):
+            decision = decide(reader.program, certificate.point, _MAX_BITS, max_steps=_MAX_STEPS)
+            return _OUTCOMES[decision.verdict].format(f" (with {spelled})")
+    return "there is no matrix reading"
 
 
 class _MatrixReader(Reader):
     """Takes every operation that has a meaning for matrices in that meaning."""
 
     def __init__(self, statement: Statement, cell: Cell) -> None:
-        super().__init__(statement.outline.definitions, statement.budget())
+        super().__init__(statement.outline.definitions, statement.allowance())
         self.spellings: dict[str, None] = {}  # how the user would write what was changed
         self._changed: set[ast.expr] = set()
-        self.program = statement.read(cell, self).program
+        self.program = cast(Program, statement.read(cell, self).region)
 
-    def builtin(
-        self, tree: ast.Call, name: str, args: list[Value], options: dict[str, Value]
-    ) -> Value:
+    def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         g, given = self.g, [*args, *options.values()]
         if name == "prod" and len(args) == 1:
             items = arrays.members(g, args[0]) if options.get("axis") == 0 else args[0]

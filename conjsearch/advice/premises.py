@@ -15,7 +15,7 @@ from conjsearch.advice.cells import expressions_of
 from conjsearch.advice.samples import Sample, Sampler, sides
 from conjsearch.advice.watcher import Place
 from proofs_check.graph import Comparison, Hypothesis, Node, Op, ancestors
-from proofs_check.language import Cell, Statement
+from proofs_check.language import Cell, Space
 
 _EQUATIONS = (Hypothesis.REAL, Hypothesis.HERMITIAN, Hypothesis.UNIT_DIAGONAL)
 _OF_STATES = ("fidelity", "relative_entropy")
@@ -23,18 +23,18 @@ _ENOUGH = 5  # typical points at which a premise fails
 _ON_PURPOSE = "To search only where it is, declare a domain that makes it so, or assume `{}`."
 
 
-def refuse_unmet_premises(statement: Statement, cell: Cell, sampler: Sampler) -> None:
-    program, required = statement.program(cell), statement.elaboration(cell).required
+def refuse_unmet_premises(space: Space, cell: Cell, sampler: Sampler) -> None:
+    region, required = space.region(cell), space.elaboration(cell).required
     if not required:
         return
-    trees = ((text, tree) for text in expressions_of(statement) for tree in ast.walk(text.tree))
+    trees = ((text, tree) for text in expressions_of(space) for tree in ast.walk(text.tree))
     calls = (Place(text, tree) for text, tree in trees if isinstance(tree, ast.Call | ast.BinOp))
     places = {place.text(): place for place in calls}
-    variables = {a: _variables(sides([a])) for a in program.assumptions}
+    variables = {a: _variables(sides([a])) for a in region.assumptions}
     demands = [_Demand(node, places[text], variables) for node, text in required if text in places]
-    roots = [*(demand.root for demand in demands), *sides(program.assumptions)]
+    roots = [*(demand.root for demand in demands), *sides(region.assumptions)]
     samples = []
-    for sample in sampler.samples(program, roots):
+    for sample in sampler.samples(region, roots):  # type: ignore[arg-type]
         samples.append(sample)
         demands = [demand for demand in demands if not demand.is_cleared_by(sample)]
         if not demands or any(demand.failures >= _ENOUGH for demand in demands):

@@ -1,7 +1,5 @@
 """Statements that have a meaning, which stored results keep, but are too easily meant otherwise."""
 
-from __future__ import annotations
-
 import ast
 
 from conjsearch.advice.cells import expressions_of, telling_cells
@@ -9,8 +7,9 @@ from conjsearch.advice.lists import refuse_list_arithmetic
 from conjsearch.advice.premises import refuse_unmet_premises
 from conjsearch.advice.samples import Sampler
 from conjsearch.advice.watcher import Watcher
-from proofs_check.language import Statement
-from proofs_check.language.conventions import Reading
+from proofs_check.language import Space
+from proofs_check.language.description import notes
+from proofs_check.language.reader import JOINED
 
 _MASK = (
     "True and False cannot select entries: they would be read as the positions 1 and 0. To select "
@@ -19,25 +18,26 @@ _MASK = (
 )
 
 
-def refuse_ambiguous(statement: Statement) -> None:
+def refuse_ambiguous(space: Space) -> None:
     """Raise `BadInput` if a new search should not take the statement as it is written."""
-    cells = telling_cells(statement)
-    readings = {reading for cell in cells for reading, _ in statement.elaboration(cell).readings}
-    is_suspect = Reading.LIST in readings or _has_truth_values(statement)
-    watchers = [Watcher(statement, cell) for cell in cells if is_suspect]
+    cells = telling_cells(space)
+    is_suspect = any(remark == JOINED for _, remark in notes(space, cells)) or _has_truth_values(
+        space
+    )
+    watchers = [Watcher(space, cell) for cell in cells if is_suspect]
     for watcher in watchers:
         for place in watcher.masks:
             raise place.error(_MASK, watcher.cell)
     sampler = Sampler(len(cells))
-    refuse_list_arithmetic(statement, watchers, sampler)
+    refuse_list_arithmetic(space, watchers, sampler)
     for cell in cells:
-        refuse_unmet_premises(statement, cell, sampler)
+        refuse_unmet_premises(space, cell, sampler)
 
 
-def _has_truth_values(statement: Statement) -> bool:
+def _has_truth_values(space: Space) -> bool:
     """Whether True or False can arise anywhere but in a condition or as the comparison itself."""
-    outline = statement.outline
-    pending: list[ast.AST] = [expression.tree for expression in expressions_of(statement)]
+    outline = space.outline
+    pending: list[ast.AST] = [expression.tree for expression in expressions_of(space)]
     comparisons = {expression.tree for expression in (*outline.claims, *outline.assume)}
     while pending:
         tree = pending.pop()

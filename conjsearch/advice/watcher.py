@@ -1,13 +1,11 @@
 """Reading a cell as the language does, while noting the places that may be meant another way."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 
 from proofs_check.errors import BadInput
 from proofs_check.graph import Node, Op
-from proofs_check.language import Cell, Statement
+from proofs_check.language import Cell, Space
 from proofs_check.language.builder import Builder, Value, rational
 from proofs_check.language.reader import Reader, Scope
 from proofs_check.language.syntax import Expression
@@ -52,18 +50,16 @@ class _Builder(Builder):
 
 
 class Watcher(Reader):
-    def __init__(self, statement: Statement, cell: Cell) -> None:
-        super().__init__(statement.outline.definitions, statement.budget())
+    def __init__(self, space: Space, cell: Cell) -> None:
+        super().__init__(space.outline.definitions, space.allowance())
         self.g = _Builder(self.g.budget)
         self.g.budget.left *= 2  # for its own nodes, lest a statement that fits be refused
         self.masks: list[Place] = []
         self.list_uses: list[ListUse] = []
         self.cell = cell
-        self.program = statement.read(cell, self).program
+        self.region = space.read(cell, self).region
 
-    def builtin(
-        self, tree: ast.Call, name: str, args: list[Value], options: dict[str, Value]
-    ) -> Value:
+    def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         if name in _TAKE_POSITIONS and any(map(_is_mask, [*args[1:], *options.values()])):
             self.masks.append(Place(self.expression, tree))
         return super().builtin(tree, name, args, options)

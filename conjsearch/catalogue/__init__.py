@@ -20,7 +20,8 @@ def names() -> list[str]:
 def path(name: str) -> Path:
     paths = _paths()
     if name not in paths:
-        from proofs_check.language.messages import nearest, quoted
+        from conjsearch.statements.spelling import nearest
+        from proofs_check.language.messages import quoted
 
         raise BadInput(
             f"{quoted(name)} is neither a file nor a bundled statement.{nearest(name, paths)} "

@@ -1,4 +1,4 @@
-"""`verify`: the checker's own command, which here also tries a claim's other reading."""
+"""`verify`: the checker's own command, here with advice and a claim's other reading."""
 
 import argparse
 
@@ -9,6 +9,7 @@ __all__ = ["register", "run"]
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from conjsearch.advice import reading_note
+    from conjsearch.advice.matrix_reading import on_certificate
+    from conjsearch.statements.parsing import parse_statement
 
-    return verify.run(arguments, reading_note)
+    return verify.run(arguments, parse_statement, on_certificate)

@@ -1,82 +1,59 @@
 """What each subexpression of a statement is, learnt by watching the language read it."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
-from enum import Enum, auto
-from functools import partial
+from enum import Enum
 from typing import Any
 
+from conjsearch.advice.cells import expressions_of
 from proofs_check.graph import Node
-from proofs_check.language import Cell, Statement
-from proofs_check.language.limits import Budget
+from proofs_check.language import Space
 from proofs_check.language.reader import Builtin, Reader
-from proofs_check.language.sets import bind
-from proofs_check.language.syntax import Expression
 
 
-class Kind(Enum):
-    SCALAR = auto()
-    VECTOR = auto()
-    MATRIX = auto()
-    LIST = auto()
-    BUILTIN = auto()  # a function of the language that no name of the user's hides
-    OTHER = auto()  # or not always the same
+class ValueKind(Enum):
+    SCALAR = 0  # the number of axes, up to OTHER
+    VECTOR = 1
+    MATRIX = 2
+    OTHER = 3  # or not always the same
+    LIST = 4
+    BUILTIN = 5  # a function of the language that no name of the user's hides
 
 
-class Kinds:
-    def __init__(self, statement: Statement) -> None:
-        self._seen: defaultdict[ast.AST, set[Kind]] = defaultdict(set)
-        outline = statement.outline
-        comparisons = [*outline.claims, *outline.assume]
-        bodies = [definition.body for definition in outline.definitions.values()]
+class ValueKinds:
+    def __init__(self, space: Space) -> None:
+        self._seen: defaultdict[ast.AST, set[ValueKind]] = defaultdict(set)
         # Only a condition can make a subexpression one kind in one cell and another in the next.
-        nodes = (node for text in comparisons + bodies for node in ast.walk(text.tree))
+        nodes = (node for text in expressions_of(space) for node in ast.walk(text.tree))
         branches = any(isinstance(node, ast.IfExp) for node in nodes)
-        for cell in statement.cells if branches else statement.cells[:1]:
-            reader = self._reader(statement, cell)
-            for comparison in comparisons:
-                tree = comparison.tree
-                while isinstance(tree, ast.IfExp):
-                    taken = reader.within(
-                        comparison, tree.test, partial(reader.condition, scope={})
-                    )
-                    tree = tree.body if taken else tree.orelse
-                assert isinstance(tree, ast.Compare)
-                for side in (tree.left, *tree.comparators):
-                    reader.read(comparison, side)
+        for cell in space.cells if branches else space.cells[:1]:
+            reader = _KindReader(space.outline.definitions, space.allowance())
+            reader.seen = self._seen
+            space.read(cell, reader)
 
-    def _reader(self, statement: Statement, cell: Cell) -> Reader:
-        values = Reader({}, Budget())
-        reader = _Watcher(statement.outline.definitions, Budget())
-        reader.g, reader.seen = values.g, self._seen
-        for name, text in cell.parameters.items():
-            reader.names[name] = values.read(Expression(text, name))
-        for name, domain in statement.program(cell).domains.items():
-            reader.names[name] = bind(reader.g, name, domain)
-        return reader
-
-    def of(self, node: ast.expr) -> Kind:
+    def of(self, node: ast.expr) -> ValueKind:
         kinds = self._seen.get(node)
         if kinds:
-            return next(iter(kinds)) if len(kinds) == 1 else Kind.OTHER
+            return next(iter(kinds)) if len(kinds) == 1 else ValueKind.OTHER
         match node:
             case ast.Constant():
-                return Kind.SCALAR
+                return ValueKind.SCALAR
             case ast.BinOp(left, operator, right):  # the reader shows only the end of a chain
                 sides = {self.of(left), self.of(right)}
-                if isinstance(operator, ast.MatMult) and sides == {Kind.VECTOR}:
-                    return Kind.SCALAR
-                if isinstance(operator, ast.MatMult) and sides == {Kind.VECTOR, Kind.MATRIX}:
-                    return Kind.VECTOR
-                arrays = sides - {Kind.SCALAR}
-                return Kind.OTHER if len(arrays) > 1 else next(iter(arrays), Kind.SCALAR)
-        return Kind.OTHER
+                if isinstance(operator, ast.MatMult) and sides == {ValueKind.VECTOR}:
+                    return ValueKind.SCALAR
+                if isinstance(operator, ast.MatMult) and sides == {
+                    ValueKind.VECTOR,
+                    ValueKind.MATRIX,
+                }:
+                    return ValueKind.VECTOR
+                arrays = sides - {ValueKind.SCALAR}
+                return ValueKind.OTHER if len(arrays) > 1 else next(iter(arrays), ValueKind.SCALAR)
+        return ValueKind.OTHER
 
 
-class _Watcher(Reader):
-    seen: defaultdict[ast.AST, set[Kind]]
+class _KindReader(Reader):
+    seen: defaultdict[ast.AST, set[ValueKind]]
 
     def value(self, tree: Any, scope: Any) -> Any:
         value = super().value(tree, scope)
@@ -84,11 +61,11 @@ class _Watcher(Reader):
         return value
 
 
-def _kind(tree: ast.expr, value: object) -> Kind:
+def _kind(tree: ast.expr, value: object) -> ValueKind:
     if isinstance(value, Node):
-        return {0: Kind.SCALAR, 1: Kind.VECTOR, 2: Kind.MATRIX}.get(len(value.shape), Kind.OTHER)
+        return ValueKind(min(len(value.shape), 3))
     if isinstance(value, Builtin):
-        return Kind.BUILTIN if getattr(tree, "id", None) == value.name else Kind.OTHER
+        return ValueKind.BUILTIN if getattr(tree, "id", None) == value.name else ValueKind.OTHER
     if isinstance(value, tuple):
-        return Kind.LIST
-    return Kind.SCALAR if hasattr(value, "real") else Kind.OTHER
+        return ValueKind.LIST
+    return ValueKind.SCALAR if hasattr(value, "real") else ValueKind.OTHER

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from conjsearch.report.kinds import Kind, Kinds
+from conjsearch.report.kinds import ValueKind, ValueKinds
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.witness.display import GREEK
-from proofs_check.language import Statement
+from proofs_check.language import Space
 from proofs_check.language.syntax import Expression
 
 
@@ -73,10 +73,10 @@ _ENTRYWISE = tag("mo", "∘", lspace=0, rspace=0)
 
 
 class Typesetter:
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, space: Space) -> None:
         self.legend: dict[str, None] = {}  # a sentence for each piece of notation used so far
-        self._kinds = Kinds(statement)
-        self._declared = set(statement.outline.tables)
+        self._kinds = ValueKinds(space)
+        self._declared = set(space.outline.tables)
         self._expression: Expression
         self._in_script = False
 
@@ -156,7 +156,9 @@ class Typesetter:
                 return self._raised(value, upright(mark))
             case ast.UnaryOp(ast.USub(), operand):
                 return Formula(row(operator("−"), self._at(operand, Level.INFIX)), Level.SUM)
-            case ast.BinOp(left, _, right) if Kind.LIST not in map(self._kinds.of, (left, right)):
+            case ast.BinOp(left, _, right) if ValueKind.LIST not in map(
+                self._kinds.of, (left, right)
+            ):
                 return self._arithmetic(node)
             case ast.Compare(left, relations, others):
                 rest = [
@@ -184,7 +186,7 @@ class Typesetter:
                 return Formula(fenced("[", [self._any(item), _word("for"), ranges], "]"))
             case ast.Call(function, arguments, keywords):
                 is_builtin = (
-                    isinstance(function, ast.Name) and self._kinds.of(function) is Kind.BUILTIN
+                    isinstance(function, ast.Name) and self._kinds.of(function) is ValueKind.BUILTIN
                 )
                 special = self._builtin(node) if is_builtin else None
                 options = [
@@ -208,13 +210,13 @@ class Typesetter:
 
     def _arithmetic(self, node: ast.BinOp) -> Formula:
         left, right = node.left, node.right
-        scalars = [self._kinds.of(side) is Kind.SCALAR for side in (left, right)]
+        scalars = [self._kinds.of(side) is ValueKind.SCALAR for side in (left, right)]
         match node.op:
             case ast.Add() | ast.Sub():
                 sign = operator("+" if isinstance(node.op, ast.Add) else "−")
                 terms = row(self._at(left, Level.SUM), sign, self._at(right, Level.INFIX))
                 return Formula(terms, Level.SUM)
-            case ast.MatMult() if self._kinds.of(left) is Kind.VECTOR:
+            case ast.MatMult() if self._kinds.of(left) is ValueKind.VECTOR:
                 transposed = self._raised(left, upright("T")).markup
                 return Formula(row(transposed, self._at(right, Level.SCRIPTED)), Level.INFIX)
             case ast.Mult() if not any(scalars):
@@ -247,7 +249,7 @@ class Typesetter:
         member = row(self._any(loop.target), operator("∈"), self._at(loop.iter, Level.SUM))
         match loop.iter:
             case ast.Call(ast.Name("range") as name, [*start, stop], []) if (
-                self._kinds.of(name) is Kind.BUILTIN
+                self._kinds.of(name) is ValueKind.BUILTIN
                 and len(start) < 2
                 and not any(isinstance(end, ast.Starred) for end in (*start, stop))
             ):
@@ -262,14 +264,14 @@ class Typesetter:
         if not arguments or any(isinstance(argument, ast.Starred) for argument in arguments):
             return None
         kind = self._kinds.of(arguments[0])
-        if name == "sum" and kind in (Kind.VECTOR, Kind.MATRIX):
+        if name == "sum" and kind in (ValueKind.VECTOR, ValueKind.MATRIX):
             return self._total(call, kind)
         if call.keywords:
             return None
-        ring = _ENTRYWISE if kind is not Kind.SCALAR else None
+        ring = _ENTRYWISE if kind is not ValueKind.SCALAR else None
         match name, arguments:
             case _, [ast.GeneratorExp(item, loops) | ast.ListComp(item, loops)] if name in _BIG:
-                if name == "prod" and self._kinds.of(item) is not Kind.SCALAR:
+                if name == "prod" and self._kinds.of(item) is not ValueKind.SCALAR:
                     return None  # ∏ would read as a matrix product
                 sign = tag("mo", _BIG[name], movablelimits="false")
                 under = tag("munder", sign, listed(map(self._loop, loops)))
@@ -312,15 +314,15 @@ class Typesetter:
                 return self._applied(upright(_RENAMED[name]), arguments)
         return None
 
-    def _total(self, call: ast.Call, kind: Kind) -> Formula | None:
+    def _total(self, call: ast.Call, kind: ValueKind) -> Formula | None:
         ones = tag("mn", "𝟏")
         across, array = tag("msup", ones, upright("T")), self._at(call.args[0], Level.SCRIPTED)
         match kind, [self._text(keyword.value) for keyword in call.keywords]:
-            case Kind.VECTOR, []:
+            case ValueKind.VECTOR, []:
                 parts = [across, array]
-            case Kind.MATRIX, []:
+            case ValueKind.MATRIX, []:
                 parts = [across, array, _THIN, ones]
-            case Kind.MATRIX, ["1"]:
+            case ValueKind.MATRIX, ["1"]:
                 parts = [array, _THIN, ones]
             case _:
                 return None

@@ -1,15 +1,15 @@
 """Statement files, which are TOML."""
 
-from __future__ import annotations
-
 import os
 import re
 from decimal import Decimal, InvalidOperation
 
+from conjsearch.statements.parsing import parse_statement
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
-from proofs_check.language.limits import MAX_FILE_BYTES
 from proofs_check.language.messages import printable, quoted, underline
+
+MAX_FILE_BYTES = 1_000_000
 
 
 def read_statement(path: str | os.PathLike[str]) -> Statement:
@@ -33,7 +33,7 @@ def read_statement(path: str | os.PathLike[str]) -> Statement:
         raise BadInput(f"{origin}: {_toml_message(str(error), text)}") from None
     except (ValueError, InvalidOperation, RecursionError):
         raise BadInput(f"{origin}: a number is too large, or a list too deeply nested.") from None
-    return Statement(mapping, origin)
+    return parse_statement(mapping, origin)
 
 
 def _toml_message(error: str, text: str) -> str:
@@ -49,4 +49,4 @@ def _toml_message(error: str, text: str) -> str:
         message += " Each key and table may appear once."
     elif "\\" not in line:
         message += ' Expressions need quotes, as do keys like "f(x)" and "A,B".'
-    return f"{message}\n{underline(line, column, column + 1)}"
+    return f"{message}{underline(line, column, column + 1)}"

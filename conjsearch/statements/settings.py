@@ -1,21 +1,17 @@
 """`--set`, which changes a statement's grid or its [search] table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from proofs_check.errors import BadInput
+from conjsearch.statements.hints import hinting
+from conjsearch.statements.parsing import SEARCH_KEYS, several
+from conjsearch.statements.spelling import nearest
+from proofs_check.errors import BadInput, printable
 from proofs_check.language import Space
-from proofs_check.language.limits import Budget
-from proofs_check.language.messages import nearest, printable
-from proofs_check.language.reader import Reader
-from proofs_check.language.statement import one_value
+from proofs_check.language.grid import one_value
 from proofs_check.language.syntax import identifier
-from proofs_check.language.tables import SEARCH_KEYS as SEARCH_KEYS
-from proofs_check.language.tables import several
 
 AnySpace = TypeVar("AnySpace", bound=Space)
 
@@ -59,11 +55,12 @@ def _typed(value: Any) -> Any:
     return Decimal(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) else text
 
 
+@hinting()
 def _search_setting(name: str, values: list[Any], place: str) -> Any:
     if name == "scale":
-        return [one_value(Reader({}, Budget()), value, place).number for value in values]
+        return [one_value(value, place).number for value in values]
     if len(values) != 1:
         raise BadInput(f"{place}: this takes one value, and got {len(values)}.")
     if name == "starts":
-        return one_value(Reader({}, Budget()), values[0], place).number
+        return one_value(values[0], place).number
     return str(values[0]).strip()

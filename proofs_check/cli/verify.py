@@ -1,6 +1,4 @@
-"""`verify`: decide whether certificates are counterexamples to the statements they hold."""
-
-from __future__ import annotations
+"""`verify`: decide whether certificates prove what they are offered for."""
 
 import argparse
 import json
@@ -8,24 +6,12 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from proofs_check.command import Exit
-from proofs_check.errors import BadInput
-
-if TYPE_CHECKING:
-    from proofs_check.certificate import Certificate
-    from proofs_check.exact import Decision
+from proofs_check.errors import BadInput, printable
 
 _HIGHEST_BITS = 65536
-# Gives the reader enclosures with digits to spare.
-_DISPLAY_BITS = 256
-_OUTCOMES = {
-    "violated": (Exit.OK, "counterexample"),
-    "holds": (Exit.REFUSED, "not a counterexample"),
-    "outside": (Exit.REFUSED, "not a counterexample"),
-    "undecided": (Exit.UNDECIDED, "undecided"),
-}
 # With several certificates, the exit status is the first of these that one of them has.
 _PRECEDENCE = (Exit.BAD_INPUT, Exit.REFUSED, Exit.UNDECIDED, Exit.OK)
 
@@ -48,44 +34,45 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     return parser
 
 
-def run(arguments: argparse.Namespace, remark: Callable[[Any], str] | None = None) -> int:
-    """`remark` may say more of a counterexample's reading, given the certificate's JSON value."""
-    from proofs_check.certificate import read_certificate, to_document
-    from proofs_check.exact import DEFAULT_BITS, decide
-    from proofs_check.language.description import named_entrywise
+def run(arguments: argparse.Namespace, parse: Any = None, remark: Callable | None = None) -> int:
+    """`parse` and `remark` may add advice: on a statement, and on a counterexample."""
+    from proofs_check.certificate import read_certificate
+    from proofs_check.exact import DEFAULT_BITS
+    from proofs_check.language import Statement, description
 
     max_bits = DEFAULT_BITS if arguments.max_bits is None else arguments.max_bits
     if not 64 <= max_bits <= _HIGHEST_BITS:
         raise BadInput(f"--max-bits must be from 64 to {_HIGHEST_BITS}, not {max_bits}")
-    statuses, records = set(), []
+    statuses, records = set(), list[dict[str, Any]]()
     paths = [path for given in arguments.certificates for path in _certificates_in(given)]
     for number, path in enumerate(paths):
         try:
             if os.path.isdir(path):
-                raise BadInput(
-                    f"the folder {path} holds no certificates. Only a refuted run has them"
-                )
-            certificate = read_certificate(path)
+                hint = "Only a refuted run has them"
+                raise BadInput(f"the folder {path} holds no certificates. {hint}")
+            certificate = read_certificate(path, parse or Statement)
+            statement, cells = certificate.statement, [certificate.cell]
             if path not in arguments.certificates:
-                _check_belongs(path, certificate)
+                _check_belongs(path, statement.mapping)
         except BadInput as error:
             print(f"error: {_indented(str(error)).lstrip()}", file=sys.stderr)
             statuses.add(Exit.BAD_INPUT)
             records.append({"path": str(path), "verdict": "bad-input", "reason": str(error)})
             continue
         if not arguments.json:
-            _print(("\n" if number else "") + _introduce(path, certificate))
-        program = certificate.statement.program(certificate.cell)
-        decision = decide(program, certificate.point, max_bits, display_bits=_DISPLAY_BITS)
-        statuses.add(_OUTCOMES[decision.verdict][0])
-        document = to_document(certificate.statement, certificate.cell, certificate.point)
-        reading = named_entrywise(certificate.statement, [certificate.cell])
-        if reading and remark and decision.verdict == "violated":
-            reading = remark(document)
+            title = "\n" * bool(number) + f"Certificate {printable(str(path))}"
+            understood = description.describe(statement, *cells)
+            for heading, text in [(title, understood), *certificate.sections()]:
+                print(heading, _indented(text), sep="\n", flush=True)
+        status, conclusion, record = certificate.check(max_bits)
+        statuses.add(status)
+        reading = description.named_entrywise(statement, cells)
+        if reading and remark and record["verdict"] == "violated":
+            reading = remark(certificate)
         if arguments.json:
-            records.append(_record(path, decision, reading) | document)
+            records.append({"path": str(path)} | record | {"reading": reading or None})
         else:
-            _print(_conclude(decision, program.claim.strict, reading))
+            print(f"{conclusion}, {printable(reading)}" if reading else conclusion, flush=True)
     if arguments.json:
         print(json.dumps(records, indent=2))
     return min(statuses, key=_PRECEDENCE.index)
@@ -97,7 +84,7 @@ def _certificates_in(path: Path) -> list[Path]:
     return (os.path.isdir(folder) and sorted(folder.glob("*.json"))) or [path]
 
 
-def _check_belongs(path: Path, certificate: Certificate) -> None:
+def _check_belongs(path: Path, mapping: dict[str, Any]) -> None:
     """A run's folder must not pass for refuted by a counterexample to something else."""
     from proofs_check.language.tables import meaning
 
@@ -105,75 +92,13 @@ def _check_belongs(path: Path, certificate: Certificate) -> None:
         run = meaning(json.loads((path.parent.parent / "run.json").read_bytes())["conjecture"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return  # the folder names no statement
-    if meaning(certificate.statement.mapping) != run:
+    if meaning(mapping) != run:
         raise BadInput(
             f"{path} is about another statement than the run whose folder holds it. "
             "Move it elsewhere, or name the file itself to check it."
         )
 
 
-def _introduce(path: Path, certificate: Certificate) -> str:
-    from proofs_check.exact import format_briefly
-    from proofs_check.language import describe
-
-    domains = certificate.statement.program(certificate.cell).domains
-    lines = [
-        f"Certificate {_harmless(str(path))}",
-        _indented(describe(certificate.statement, certificate.cell)),
-    ]
-    if parameters := certificate.cell.parameters:
-        lines += ["Parameters", _indented(", ".join(map(" = ".join, parameters.items())))]
-    lines.append("Witness")
-    for name, exact in certificate.point.items():
-        if domains[name].kind == "gram":
-            lines.append(_indented(f"{name} = W.T @ W, where"))
-            name = "W"
-        lines.append(_indented(format_briefly(name, exact)))
-    return "\n".join(lines)
-
-
-def _conclude(decision: Decision, strict: bool, reading: str) -> str:
-    lines = []
-    if decision.smaller:
-        where = f", at entry {list(decision.entry)}" if decision.entry else ""
-        lines += [
-            f"Sides{where} (the claim needs a difference {'>' if strict else '>='} 0)",
-            f"  claimed smaller  {decision.smaller}",
-            f"  claimed larger   {decision.larger}",
-            f"  difference       {decision.difference}",
-        ]
-    outcome = _OUTCOMES[decision.verdict][1]
-    if decision.verdict == "undecided" and decision.bits:
-        outcome += f" at {decision.bits} bits"
-    reason = f"{decision.reason}, {reading}" if reading else decision.reason
-    return "\n".join([*lines, f"Verdict: {outcome}: {_harmless(reason)}"])
-
-
-def _record(path: Path, decision: Decision, reading: str) -> dict[str, Any]:
-    return {
-        "path": str(path),
-        "verdict": str(decision.verdict),
-        "reason": decision.reason,
-        "smaller": decision.smaller or None,
-        "larger": decision.larger or None,
-        "difference": decision.difference or None,
-        "entry": list(decision.entry),
-        "bits": decision.bits,
-        "reading": reading or None,
-    }
-
-
-def _harmless(line: str) -> str:
-    from proofs_check.language.messages import printable
-
-    return printable(line)
-
-
 def _indented(text: str) -> str:
     """Only our own lines start at the margin, so a certificate cannot forge a verdict."""
-    return "\n".join(f"  {_harmless(line)}".rstrip() for line in text.split("\n"))
-
-
-def _print(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    return "\n".join(f"  {printable(line)}".rstrip() for line in text.split("\n"))

@@ -1,6 +1,4 @@
-"""From a statement and one cell of its grid to a program."""
-
-from __future__ import annotations
+"""Writing out one cell of a grid: a region, which is a program if there is a claim."""
 
 import ast
 import math
@@ -10,10 +8,9 @@ from typing import NamedTuple
 from proofs_check.errors import BadInput
 from proofs_check.graph import Comparison, Node, Op, Program, Region
 from proofs_check.language.arithmetic import broadcast, common_shape
-from proofs_check.language.conventions import Reading
-from proofs_check.language.grid import Settings, context
+from proofs_check.language.grid import Row, enter
 from proofs_check.language.limits import MAX_TOTAL_ENTRIES
-from proofs_check.language.messages import Fault, quoted
+from proofs_check.language.messages import Cause, Fault
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
@@ -23,25 +20,20 @@ from proofs_check.language.syntax import Expression
 
 class Elaboration(NamedTuple):
     region: Region
-    readings: tuple[tuple[Reading, str], ...]
+    notes: tuple[tuple[str, str], ...]  # as the reader took them
     required: tuple[tuple[Node, str], ...]
     steps: int  # that it took
 
-    @property
-    def program(self) -> Program:
-        assert isinstance(self.region, Program)
-        return self.region
 
-
-def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaboration:
-    reader.context = context(settings)
+def elaborate(outline: Outline, row: Row, reader: Reader) -> Elaboration:
+    enter(reader, row)
     g = reader.g
     domains, bindings = {}, {}
 
     def declare_parameters(_: ast.expr) -> None:
         # The value's nodes come from the grid's own graph. Were they merged with this one's
         # constants, a cell with q = 2 would differ in shape from its neighbours.
-        for name, (_text, _number, value) in settings.items():
+        for name, (_text, _number, value) in row.items():
             g.source = name
             reader.names[name] = g.make(Op.PARAMETER, (value,), (), (name,), value.value)
 
@@ -57,8 +49,8 @@ def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaborati
         reader.within(expression, None, partial(declare_variable, name))
     reader.names |= bindings
     claims, assumptions = (
-        tuple(reader.within(e, None, partial(_comparison, reader, e, is_claim)) for e in texts)
-        for is_claim, texts in ((True, outline.claims), (False, outline.assume))
+        tuple(reader.within(e, None, partial(_comparison, reader, e)) for e in texts)
+        for texts in (outline.claims, outline.assume)
     )
     comparisons = claims + assumptions
     nodes = g.needed(
@@ -76,16 +68,18 @@ def elaborate(outline: Outline, settings: Settings, reader: Reader) -> Elaborati
         )
     program = (Program if claims else Region)(domains, bindings, assumptions, nodes, *claims)
     steps = g.budget.limit - g.budget.left
-    return Elaboration(program, tuple(reader.readings), tuple(g.required), steps)
+    return Elaboration(program, tuple(reader.notes), tuple(g.required), steps)
 
 
-def _comparison(
-    reader: Reader, expression: Expression, is_claim: bool, tree: ast.expr
-) -> Comparison:
+def _comparison(reader: Reader, expression: Expression, tree: ast.expr) -> Comparison:
     while isinstance(tree, ast.IfExp):
         tree = tree.body if reader.condition(tree.test, {}) else tree.orelse
-    compare = _one_inequality(tree, is_claim)
-    g, (op,) = reader.g, compare.ops
+    match tree:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right]):
+            g = reader.g
+        case _:
+            rule = "this must be one comparison with `<=`, `>=`, `<` or `>`."
+            raise reader.blame(tree, rule, Cause.COMPARISON)
 
     def side(part: ast.expr) -> object:
         value = reader.value(part, {})
@@ -99,51 +93,13 @@ def _comparison(
                 "if A - B is to be positive semidefinite, or `min(A - B) >= 0` for every entry."
             )
         if not node.facts.real:
-            raise _complex_side(reader)
+            rule = "this side may be complex, and only real values can be compared."
+            raise reader.blame(part, rule, Cause.COMPLEX_SIDE)
         return node
 
-    sides = [reader.within(expression, part, side) for part in (compare.left, *compare.comparators)]
+    sides = [reader.within(expression, part, side) for part in (left, right)]
     shape = common_shape(sides[0].shape, sides[1].shape)
     smaller, larger = (broadcast(g, node, shape) for node in sides)
     if isinstance(op, ast.Gt | ast.GtE):
         smaller, larger = larger, smaller
     return Comparison(smaller, larger, isinstance(op, ast.Lt | ast.Gt), expression.text)
-
-
-def _one_inequality(tree: ast.expr, is_claim: bool) -> ast.Compare:
-    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.Or):
-        raise Fault(
-            "this must be one comparison, with no `or`. Write `a <= b or c <= d` as "
-            "`min(a - b, c - d) <= 0`."
-        )
-    if isinstance(tree, ast.BoolOp) or (isinstance(tree, ast.Compare) and len(tree.ops) > 1):
-        raise Fault(
-            "this must be one comparison, not a chain of them. Write `a <= b <= c` as two "
-            "statements or assumptions, or as one between vectors: `[a, b] <= [b, c]`."
-        )
-    if not isinstance(tree, ast.Compare):
-        raise Fault("this must be a comparison with `<=`, `>=`, `<` or `>`, as in `tr(A) >= 0`.")
-    if isinstance(tree.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-        return tree
-    advice = ""
-    if isinstance(tree.ops[0], ast.NotEq):
-        advice = " Write `a != b` as `sum(abs(a - b)) > 0`."
-    elif isinstance(tree.ops[0], ast.Eq):
-        advice = " Write `a == b` as `sum(abs(a - b)) <= 0`." + (not is_claim) * (
-            " A search rarely meets that, so if you can, solve the equation for one variable and "
-            "put that under [define]: for `x + y == 3`, declare only x, and pass "
-            "`--define 'y=3 - x'` and, if it applies, `--assume 'y > 0'`."
-        )
-    raise Fault(f"the comparison must be `<=`, `>=`, `<` or `>`.{advice}")
-
-
-def _complex_side(reader: Reader) -> Fault:
-    texts = [text for reading, text in reader.readings if reading is Reading.UNCONJUGATED]
-    advice = (
-        f"{quoted(texts[0])} takes no complex conjugate. The conjugate transpose is `.H`, as in "
-        "`x.H @ A @ x`. If none is meant, compare the side's `.real` part or its modulus."
-        if texts
-        else "If it is always real, or only its real part is meant, write `real(...)` around it. "
-        "Its modulus is `abs(...)`."
-    )
-    return Fault(f"this side may be complex, and only real values can be compared. {advice}")

@@ -2,7 +2,6 @@
 
 from proofs_check.language.messages import Fault
 
-MAX_FILE_BYTES = 1_000_000
 MAX_EXPRESSION_CHARACTERS = 20_000
 MAX_STATEMENT_CHARACTERS = 100_000
 MAX_NAME_CHARACTERS = 100
@@ -19,7 +18,7 @@ MAX_CELL_STEPS = 2_500_000
 MAX_GRID_STEPS = 50_000_000
 
 
-class Budget:
+class StepAllowance:
     """Steps left for writing a statement out. A step is about one name, number or operator."""
 
     def __init__(self, cells: int = 1) -> None:
@@ -35,3 +34,6 @@ class Budget:
                 + (f", this cell's share of the grid's {MAX_GRID_STEPS:,}" if shared else "")
                 + f". Use smaller sizes or ranges{', or fewer cells' if shared else ''}."
             )
+
+
+Budget = StepAllowance

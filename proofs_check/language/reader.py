@@ -1,27 +1,28 @@
 """Reading expressions into a graph: names, loops, conditions and operators."""
 
-from __future__ import annotations
-
 import ast
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from proofs_check.errors import BadInput
 from proofs_check.graph import Node, Op
-from proofs_check.language import arithmetic, arrays, closed, conventions, functions
+from proofs_check.language import arithmetic, arrays, closed, functions
 from proofs_check.language.builder import Builder, Items, Value, integer, rational, value_name
-from proofs_check.language.conventions import Reading
-from proofs_check.language.limits import MAX_NESTING, Budget
-from proofs_check.language.messages import Fault, quoted
+from proofs_check.language.limits import MAX_NESTING, StepAllowance
+from proofs_check.language.messages import Cause, Fault, StatementError, quoted
 from proofs_check.language.numbers import bits, bounded
 from proofs_check.language.syntax import Expression
 
 Scope = dict[str, Value]  # loop variables and a function's arguments
+# Remarks on text that a reader of the statement could take for something else.
+ENTRYWISE = "(not a matrix operation)"
+JOINED = "(joined or repeated, not arithmetic)"
 
+_LIKE_MATRIX_FUNCTIONS = {"abs", "sqrt", "exp", "log", "log2", "sin", "cos", "real", "imag", "prod"}
+_LIKE_MATRIX_FUNCTIONS |= {"tan", "sinh", "cosh", "tanh"}
 _OPERATORS: dict[type, Callable[[Builder, Value, Value], Node]] = {
     ast.Add: arithmetic.add,
     ast.Sub: arithmetic.subtract,
@@ -64,13 +65,14 @@ class Builtin:
 class Reader:
     """Gives expressions their values, where the user's names hide the built-in ones.
 
-    A subclass can watch, or read another way, through `builtin`, `operate` and `index`.
+    The method `visit_X` reads a node of Python's class `ast.X`. A subclass can watch, or read
+    another way, through those and through `builtin`, `operate` and `index`.
     """
 
-    def __init__(self, definitions: Mapping[str, Definition], budget: Budget) -> None:
-        self.g = Builder(budget)
+    def __init__(self, definitions: Mapping[str, Definition], allowance: StepAllowance) -> None:
+        self.g = Builder(allowance)
         self.names: dict[str, Value] = {}  # parameters, variables and definitions already read
-        self.readings: dict[tuple[Reading, str], None] = {}  # of texts with another likely one
+        self.notes: dict[tuple[str, str], None] = {}  # pieces of text, each with a remark
         self.context = ""  # the cell, for messages
         self._definitions = definitions
         self.expression: Expression
@@ -87,14 +89,20 @@ class Reader:
         try:
             return work(tree)
         except Fault as fault:
-            raise self._blame(tree, fault) from None
+            raise self.blame(tree, str(fault)) from None
         except RecursionError:
-            raise self._blame(tree, Fault("this is nested too deeply.")) from None
+            raise self.blame(tree, "this is nested too deeply.") from None
         finally:
             self.expression = outer
 
-    def _blame(self, tree: Any, fault: Fault) -> BadInput:
-        return BadInput(f"{self.expression.error(tree, str(fault))}{self.context}")
+    def blame(self, tree: Any, rule: str, cause: Cause | None = None) -> StatementError:
+        error = self.expression.error(tree, rule, cause)
+        error.excerpt += self.context
+        return error
+
+    def note(self, remark: str) -> None:
+        """Make a remark on the text that was read last."""
+        self.notes[self.g.source, remark] = None
 
     def value(self, tree: Any, scope: Scope) -> Value:
         self._depth += 1
@@ -102,9 +110,9 @@ class Reader:
             self.g.budget.spend(1)
             if self._depth > MAX_NESTING:
                 raise Fault(f"this is nested over {MAX_NESTING} levels deep, definitions included.")
-            return _plain(_READERS[type(tree)](self, tree, scope))
+            return _plain(getattr(self, "visit_" + type(tree).__name__)(tree, scope))
         except Fault as fault:
-            raise self._blame(tree, fault) from None
+            raise self.blame(tree, str(fault)) from None
         finally:
             self._depth -= 1
 
@@ -137,15 +145,14 @@ class Reader:
         self.g.source = self.expression.segment(tree)
         return self.g
 
-    def _constant(self, tree: Any, scope: Scope) -> Value:
+    def visit_Constant(self, tree: Any, scope: Scope) -> Value:
         if not isinstance(tree.value, complex):
             return tree.value
         unit = self._at(tree).make(Op.IMAGINARY_UNIT)
-        return (
-            unit if tree.coefficient == 1 else arithmetic.multiply(self.g, tree.coefficient, unit)
-        )
+        size = tree.coefficient
+        return unit if size == 1 else arithmetic.multiply(self.g, size, unit)
 
-    def _name(self, tree: ast.Name, scope: Scope) -> Value:
+    def visit_Name(self, tree: ast.Name, scope: Scope) -> Value:
         name = tree.id
         if name in scope:
             return scope[name]
@@ -160,31 +167,20 @@ class Reader:
             return self._at(tree).make(Op.PI) if name == "pi" else math.inf
         raise Fault(f"{quoted(name)} has no value here.")
 
-    def _attribute(self, tree: ast.Attribute, scope: Scope) -> Value:
+    def visit_Attribute(self, tree: ast.Attribute, scope: Scope) -> Value:
         if tree.attr not in _ATTRIBUTES:
             advice = f" Write `{tree.attr}(...)`." if tree.attr in functions.FUNCTIONS else ""
             raise Fault(f"the only attributes are .{', .'.join(_ATTRIBUTES)}.{advice}")
         value = self.value(tree.value, scope)
-        result = _ATTRIBUTES[tree.attr](self._at(tree), value)
-        if tree.attr == "T":
-            self._note(conventions.of_transpose(result))
-        return result
+        return _ATTRIBUTES[tree.attr](self._at(tree), value)
 
-    def _note(self, readings: Iterable[Reading]) -> None:
-        for reading in readings:
-            self.readings[reading, self.g.source] = None
-
-    def builtin(
-        self, tree: ast.Call, name: str, args: list[Value], options: dict[str, Value]
-    ) -> Value:
+    def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         result = functions.call(self._at(tree), name, functions.FUNCTIONS[name], args, options)
-        if name in conventions.MEANINGS:
-            self.readings[Reading.FUNCTION, name] = None
-        arguments = args or list(options.values())
-        self._note(conventions.of_call(name, arguments, "axis" in options, result))
+        if name in _LIKE_MATRIX_FUNCTIONS and len(getattr(result, "shape", ())) > 1:
+            self.note(ENTRYWISE)
         return result
 
-    def _call(self, tree: ast.Call, scope: Scope) -> Value:
+    def visit_Call(self, tree: ast.Call, scope: Scope) -> Value:
         function = self.value(tree.func, scope)
         args, options = self.arguments(tree, scope)
         if isinstance(function, Builtin):
@@ -201,10 +197,12 @@ class Reader:
             raise Fault(f"the arguments do not fit `{function.name}({', '.join(names)})`.")
         return self.read(function.body, scope=dict(zip(names, args, strict=False)) | options)
 
-    def _subscript(self, tree: ast.Subscript, scope: Scope, keep_matrix: bool = False) -> Value:
+    def visit_Subscript(
+        self, tree: ast.Subscript, scope: Scope, keep_matrix: bool = False
+    ) -> Value:
         trees = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
         if len(trees) > 1 and isinstance(tree.value, ast.Subscript):
-            value = self._subscript(tree.value, scope, keep_matrix=True)
+            value = self.visit_Subscript(tree.value, scope, keep_matrix=True)
         else:
             value = self.value(tree.value, scope)
         parts = tuple([self.index(part, scope) for part in trees])
@@ -235,13 +233,15 @@ class Reader:
             raise Fault("the step of a slice cannot be 0.")
         return slice(start, stop, step)
 
-    def _sequence(self, tree: ast.Tuple | ast.List, scope: Scope) -> Value:
+    def visit_Tuple(self, tree: ast.Tuple | ast.List, scope: Scope) -> Value:
         return (tuple if isinstance(tree, ast.Tuple) else Items)(self._items(tree.elts, scope))
 
-    def _comprehension(self, tree: ast.GeneratorExp | ast.ListComp, scope: Scope) -> Value:
+    def visit_ListComp(self, tree: ast.GeneratorExp | ast.ListComp, scope: Scope) -> Value:
         self.g.budget.spend(len(scope) // 16)
         inner = dict(scope)
         return Items([self.value(tree.elt, inner) for _ in self._loop(tree.generators, inner)])
+
+    visit_List, visit_GeneratorExp = visit_Tuple, visit_ListComp
 
     def _loop(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[None]:
         """Set the loop variables in `scope` to each combination in turn."""
@@ -270,7 +270,7 @@ class Reader:
         for name, part in zip(target.elts, parts, strict=True):
             self._assign(name, part, scope)
 
-    def _chain(self, tree: Any, scope: Scope) -> Value:
+    def visit_BinOp(self, tree: Any, scope: Scope) -> Value:
         links = []
         while isinstance(tree, ast.BinOp):
             links.append(tree)
@@ -281,7 +281,7 @@ class Reader:
             try:
                 value = _plain(self.operate(link, value, right))
             except Fault as fault:
-                raise self._blame(link, fault) from None
+                raise self.blame(link, str(fault)) from None
         return value
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
@@ -301,7 +301,7 @@ class Reader:
         if isinstance(a, tuple) or isinstance(b, tuple):
             if op is ast.Add and isinstance(a, tuple) and isinstance(b, tuple):
                 g.budget.spend(len(a) + len(b))
-                self._note([Reading.LIST])
+                self.note(JOINED)
                 return type(a)(a + b)
             items, times = (a, rational(b)) if isinstance(a, tuple) else (b, rational(a))
             if op is ast.Mult and isinstance(times, int):
@@ -311,7 +311,7 @@ class Reader:
                         "an integer times a list can be read in two ways. Write `k * array(...)` "
                         "to multiply its items, or `[x for _ in range(k) for x in ...]` to repeat."
                     )
-                self._note([Reading.LIST])
+                self.note(JOINED)
                 return type(items)(items * max(times, 0))
         result = _OPERATORS[op](g, a, b)
         if op is ast.MatMult and not result.shape and _may_mean_outer(tree, g.node(a)):
@@ -324,26 +324,24 @@ class Reader:
             scaling = arrays_in == 1 and (op is ast.Mult or (op is ast.Div and g.node(a).shape))
             alike = g.node(a).shape == g.node(b).shape
             if not (scaling or (alike and op in (ast.Add, ast.Sub))):
-                self._note([Reading.ENTRYWISE])
-        elif op is ast.MatMult and isinstance(a, Node) and conventions.is_bilinear(a, g.node(b)):
-            self._note([Reading.UNCONJUGATED])
+                self.note(ENTRYWISE)
         elif op is ast.Mult and is_row_product(tree, a, b):
-            self._note([Reading.ENTRYWISE])
+            self.note(ENTRYWISE)
         return result
 
-    def _unary(self, tree: ast.UnaryOp, scope: Scope) -> Value:
+    def visit_UnaryOp(self, tree: ast.UnaryOp, scope: Scope) -> Value:
         if isinstance(tree.op, ast.Not):
             return not self.condition(tree.operand, scope)
         value, g = self.value(tree.operand, scope), self._at(tree)
         return arithmetic.negative(g, value) if isinstance(tree.op, ast.USub) else g.node(value)
 
-    def _logic(self, tree: ast.BoolOp, scope: Scope) -> Value:
+    def visit_BoolOp(self, tree: ast.BoolOp, scope: Scope) -> Value:
         for part in tree.values[:-1]:
             if self.condition(part, scope) == isinstance(tree.op, ast.Or):
                 return self.value(part, scope)
         return self.value(tree.values[-1], scope)
 
-    def _compare(self, tree: ast.Compare, scope: Scope) -> bool:
+    def visit_Compare(self, tree: ast.Compare, scope: Scope) -> bool:
         left = self.value(tree.left, scope)
         for op, part in zip(tree.ops, tree.comparators, strict=True):
             right = self.value(part, scope)
@@ -364,10 +362,10 @@ class Reader:
             return next(filter(None, signs), 0) or self._sign(len(a), len(b))
         return closed.compare(self.g, a, b)
 
-    def _choice(self, tree: ast.IfExp, scope: Scope) -> Value:
+    def visit_IfExp(self, tree: ast.IfExp, scope: Scope) -> Value:
         return self.value(tree.body if self.condition(tree.test, scope) else tree.orelse, scope)
 
-    def _misplaced(self, tree: ast.expr, scope: Scope) -> Value:
+    def visit_Starred(self, tree: ast.expr, scope: Scope) -> Value:
         raise Fault("`*` unpacks a list only among arguments or the items of a list.")
 
 
@@ -393,22 +391,3 @@ def _may_mean_outer(tree: ast.BinOp, left: Node) -> bool:
 def _plain(value: Value) -> Value:
     """Constants travel as Python numbers."""
     return rational(value) if type(value) is Node and value.op is Op.CONSTANT else value
-
-
-_READERS: dict[type, Callable[[Reader, Any, Scope], Value]] = {
-    ast.Constant: Reader._constant,
-    ast.Name: Reader._name,
-    ast.Attribute: Reader._attribute,
-    ast.Call: Reader._call,
-    ast.Subscript: Reader._subscript,
-    ast.Tuple: Reader._sequence,
-    ast.List: Reader._sequence,
-    ast.GeneratorExp: Reader._comprehension,
-    ast.ListComp: Reader._comprehension,
-    ast.BinOp: Reader._chain,
-    ast.UnaryOp: Reader._unary,
-    ast.BoolOp: Reader._logic,
-    ast.Compare: Reader._compare,
-    ast.IfExp: Reader._choice,
-    ast.Starred: Reader._misplaced,
-}

@@ -7,24 +7,11 @@ from proofs_check.graph import Node, Op
 from proofs_check.language import closed
 from proofs_check.language.arrays import adjoint, matmul
 from proofs_check.language.builder import Builder, Value, check_size, integer, integers, value_name
-from proofs_check.language.messages import Fault, misspelling, quoted
+from proofs_check.language.messages import Fault, quoted
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.words import not_negative
 
 KINDS = SETS
-_SYNONYMS = {
-    "hermitian": "symmetric(n, complex=True)",
-    "spd": "pd(n)",
-    "unitary": "orthogonal(n, complex=True)",
-    **dict.fromkeys(("scalar", "float", "number", "reals", "R"), "real()"),
-}
-
-
-def unknown_domain(name: str) -> str:
-    advice = f" Write `{_SYNONYMS[name]}`." if name in _SYNONYMS else misspelling(name, KINDS)
-    return (
-        f"{quoted(name)} is not a domain.{advice or ' The domains are ' + ', '.join(KINDS) + '.'}"
-    )
 
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:

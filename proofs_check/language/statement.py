@@ -1,40 +1,45 @@
-"""A statement: a claim, its variables and its grid, as a file or a mapping gives them."""
-
-from __future__ import annotations
+"""A statement: a claim about a space, which is variables, assumptions and a grid."""
 
 import copy
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from proofs_check.errors import BadInput
 from proofs_check.graph import Program, Region
 from proofs_check.language.elaboration import Elaboration, elaborate
-from proofs_check.language.grid import Cell, Setting, Settings, expand, settings_of
-from proofs_check.language.limits import Budget
+from proofs_check.language.grid import Cell, Row, expand, one_value
+from proofs_check.language.limits import StepAllowance
 from proofs_check.language.messages import printable, quoted
 from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
-from proofs_check.language.syntax import Expression
 from proofs_check.language.tables import normalise
 
 
 class Space:
-    """The points that a question is about: variables, assumptions and a grid. It is immutable.
+    """The points that a question is about, from the keys of a statement less its claim.
 
-    Its form and syntax are checked when it is made. Its names and grid are checked when `cells`
-    is first read, because `with_settings` may yet supply a parameter.
+    It is immutable. Its form and syntax are checked when it is made. Its names and grid are
+    checked when `cells` is first read, so that a caller may yet supply a missing parameter.
     """
 
-    _needs_claim = False
+    reader_class = Reader
 
     def __init__(self, mapping: Mapping[str, Any], origin: str = "statement") -> None:
-        self.origin = printable(origin)
-        self._mapping = normalise(mapping, self.origin, self._needs_claim)
-        self.outline = Outline(self._mapping, self.origin)
+        self.origin = origin = printable(origin)
+        self._mapping = normalise(mapping, origin)
+        self._check_claim()
+        if not self._mapping.get("variables"):
+            example = 'Give each a domain, as in A = "psd(3)" under [variables].'
+            raise BadInput(f"{origin}: there are no variables. {example}")
+        self.outline = Outline(self._mapping, origin)
         self.title: str = self._mapping.get("title", "")
         self.source: str = self._mapping.get("source", "")
         self._elaborated: dict[Cell, Elaboration] = {}
+
+    def _check_claim(self) -> None:
+        if "claim" in self._mapping:
+            raise BadInput(f"{self.origin}: a space has no claim. Leave the key out.")
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any], origin: str = "statement") -> Self:
@@ -47,7 +52,7 @@ class Space:
         return isinstance(other, Space) and self._mapping == other._mapping
 
     def __hash__(self) -> int:
-        return hash(self._mapping.get("claim"))
+        return hash(frozenset(self._mapping["variables"].items()))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._mapping!r})"
@@ -57,26 +62,18 @@ class Space:
         """The statement as JSON stores it, exactly."""
         return copy.deepcopy(self._mapping)
 
-    @property
-    def search(self) -> dict[str, Any]:
-        return copy.deepcopy(self._mapping.get("search", {}))
-
     @cached_property
-    def _settings(self) -> dict[Cell, Settings]:
+    def _rows(self) -> dict[Cell, Row]:
         return expand(self.outline)
 
     @cached_property
     def cells(self) -> tuple[Cell, ...]:
-        return tuple(self._settings)
-
-    @cached_property
-    def _by_parameters(self) -> dict[Cell, Cell]:
-        return {cell: cell for cell in self.cells}
+        return tuple(self._rows)
 
     def without_programs(self) -> Self:
         """A copy that shares the expanded grid. What it writes out is freed along with it."""
-        other, expanded = object.__new__(type(self)), self._by_parameters
-        vars(other).update(vars(self), _by_parameters=expanded, _elaborated={})
+        other, cells = object.__new__(type(self)), self.cells
+        vars(other).update(vars(self), cells=cells, _elaborated={})
         return other
 
     def region(self, cell: Cell) -> Region:
@@ -85,53 +82,46 @@ class Space:
     def elaboration(self, cell: Cell) -> Elaboration:
         if known := self._elaborated.get(cell):
             return known
-        fresh = self.read(cell, Reader(self.outline.definitions, self.budget()))
+        fresh = self.read(cell, self.reader_class(self.outline.definitions, self.allowance()))
         # Threads that race here all get the first one's nodes.
         return self._elaborated.setdefault(cell, fresh)
 
-    def budget(self) -> Budget:
+    def allowance(self) -> StepAllowance:
         """What one cell may spend."""
-        return Budget(len(self._settings))
+        return StepAllowance(len(self.cells))
 
     def read(self, cell: Cell, reader: Reader) -> Elaboration:
         """Write a cell out with an unused reader of this statement's definitions."""
-        if cell not in self._settings:
-            raise BadInput(f"{self.origin}: {quoted(cell.label)} is not a cell of the grid.")
-        return elaborate(self.outline, self._settings[cell], reader)
+        return elaborate(self.outline, self._row(cell, self.origin), reader)
+
+    def _row(self, cell: Cell, place: str) -> Row:
+        if cell not in self._rows:
+            raise BadInput(f"{place}: {quoted(cell.label)} is not a cell of the grid.")
+        return self._rows[cell]
 
     def find_cell(self, parameters: Mapping[str, Any]) -> Cell:
         """The cell with these values, however they are written."""
         place = f"{self.origin}: parameters"
         names = list(self.cells[0].parameters)
         if set(parameters) != set(names):
-            given = quoted(", ".join(map(str, parameters))) if parameters else "none"
-            wanted = quoted(", ".join(names)) if names else "none"
+            wanted, given = (quoted(", ".join(x)) if x else "none" for x in (names, parameters))
             raise BadInput(f"{place}: the grid's parameters are {wanted}, and these are {given}.")
-        reader = Reader({}, Budget())
-        texts = {
-            name: one_value(reader, parameters[name], f"{place}: {name}").text for name in names
-        }
-        if cell := self._by_parameters.get(Cell(texts, {})):
-            return cell
-        raise BadInput(f"{place}: {quoted(Cell(texts, {}).label)} is not a cell of the grid.")
+        reader = Reader({}, StepAllowance())
+        texts = {k: one_value(parameters[k], f"{place}: {k}", reader).text for k in names}
+        return Cell.of(self._row(Cell(texts, {}), place))
 
 
 class Statement(Space):
     """A space, and a claim about each of its points."""
 
-    _needs_claim = True
+    def _check_claim(self) -> None:
+        if "claim" not in self._mapping:
+            example = 'Add a first line like claim = "tr(A) >= 0".'
+            raise BadInput(f"{self.origin}: there is no claim. {example}")
 
     @property
     def claim(self) -> str:
         return self._mapping["claim"]
 
     def program(self, cell: Cell) -> Program:
-        return self.elaboration(cell).program
-
-
-def one_value(reader: Reader, value: object, place: str) -> Setting:
-    expression = Expression(str(value), place)
-    settings = settings_of(reader, expression)
-    if len(settings) != 1:
-        raise expression.error(expression.tree, "this must be one number.")
-    return settings[0]
+        return cast(Program, self.region(cell))

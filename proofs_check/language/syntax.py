@@ -1,7 +1,5 @@
 """Parsing one expression. The text is never executed."""
 
-from __future__ import annotations
-
 import ast
 import keyword
 import re
@@ -18,34 +16,15 @@ from proofs_check.language.limits import (
     MAX_NESTING,
     MAX_NUMBER_BITS,
 )
-from proofs_check.language.messages import Fault, quoted, underline
+from proofs_check.language.messages import Cause, Fault, StatementError, quoted, underline
 from proofs_check.language.numbers import Number, bounded
 
-# Characters pasted from papers: those with one meaning are read, and the rest get advice.
+# Characters pasted from papers, which have one meaning.
 _PLAIN = str.maketrans(
     dict.fromkeys("≤⩽≦", "<=") | dict.fromkeys("≥⩾≧", ">=") | dict.fromkeys("−–", "-") | {"≠": "!="}
 )
-_ADVICE = {
-    "^": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
-    "×·⋅∗∘⊙": "Write `*` for a scalar or entrywise product, and `@` for a matrix product.",
-    "⪯⪰≼≽": "Write `eig(A - B) >= 0` to say that A - B is positive semidefinite.",
-    "≺≻": "Write `eig(A - B) > 0` to say that A - B is positive definite. Majorisation compares "
-    "the sums `cumsum(sort(x)[::-1])`.",
-    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
-    "ᵀᴴ†⊤'′": "Write `A.T` for the transpose, and `A.H` for the conjugate transpose.",
-    "|‖": "Write `abs(x)` (entrywise), `modulus(A)` (of a matrix), `norm(x, p)`, `schatten(A, p)` "
-    "or `det(A)`; join conditions with `or`.",
-    "&": "Join conditions with `and`.",
-    "{}": "Group with round brackets.",
-    "⊗": "Write `kron(A, B)`.",
-    "√": "Write `sqrt(x)` (entrywise) or `sqrtm(A)` (of a matrix).",
-    "∞": "Write `inf`.",
-    "∑": "Write `sum(x)` or `sum(x[i] for i in range(n))`.",
-    "\\$": "Expressions are in Python's notation, not LaTeX.",
-    "#": "Put comments outside the quotes.",
-    '"“”‘’`;': "Remove it.",
-}
-_REFUSED = {character: advice for group, advice in _ADVICE.items() for character in group}
+# Python would take these for a comment, a string, or part of a name: Aᵀ for AT.
+_REFUSED = "#\"'\\·ⁿᵀᴴ"
 _ALLOWED = (
     *(ast.Constant, ast.Name, ast.Attribute, ast.Call, ast.keyword, ast.Starred, ast.Subscript),
     *(ast.Slice, ast.Tuple, ast.List, ast.GeneratorExp, ast.ListComp, ast.comprehension),
@@ -54,9 +33,10 @@ _ALLOWED = (
     *(ast.UAdd, ast.USub, ast.Not, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
     *(ast.In, ast.NotIn),
 )
-# Python only warns of a number that runs into a keyword, as in `1if`.
-_NUMBER_THEN_WORD = re.compile(r"(?<![\w.])\d[\d.]*(?![eE][-+]?\d|[jJ]\b|(?<=0)[xob]\w)[^\W\d_]")
-_SPAN = re.compile(r"(-?\w+) ?(?:\.\.+|:| to ) ?(-?\w+)")
+# Python only warns of a number that runs into a keyword, as in `1if`, and reads `1.. T` as 1.0.T.
+_NUMBER_THEN_WORD = re.compile(
+    r"(?<![\w.])\d[\d.]*(?![eE][-+]?\d|[jJ]\b|(?<=0)[xob]\w)[^\W\d_]|^-?[\d_]+\.\. ?\w+$"
+)
 
 
 class Expression:
@@ -84,10 +64,10 @@ class Expression:
         text = self._bytes[start : min(end, start + 200)].decode(errors="ignore")
         return text if end <= start + 200 else text + "..."
 
-    def error(self, node: Any, message: str) -> BadInput:
+    def error(self, node: Any, rule: str, cause: Cause | None = None) -> StatementError:
         # Python counts columns in bytes.
         start, end = (len(self._bytes[:i].decode()) for i in (node.col_offset, node.end_col_offset))
-        return self._error_at(start, end, message)
+        return self._error_at(start, end, rule, cause, node)
 
     def free_names(self) -> Iterator[ast.Name]:
         """The uses of names that no loop of the expression binds."""
@@ -106,30 +86,21 @@ class Expression:
             else:
                 pending.extend((child, bound) for child in [*ast.iter_child_nodes(node)][::-1])
 
-    def loop_names(self) -> Iterator[str]:
-        for node in ast.walk(self.tree):
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                yield node.id
-
-    def _error_at(self, start: int, end: int, message: str) -> BadInput:
-        return BadInput(f"{self.place}: {message}\n{underline(self.text, start, end)}")
+    def _error_at(
+        self, start: int, end: int, rule: str, cause: Cause | None, node: Any = None
+    ) -> StatementError:
+        excerpt = underline(self.text, start, end)
+        return StatementError(self.place, rule, excerpt, cause, (self, node or start))
 
     def _check_characters(self) -> None:
         if not self.text:
             raise BadInput(f"{self.place}: the expression is empty.")
         for index, character in enumerate(self.text):
             if character in _REFUSED or not character.isprintable():
-                advice = _REFUSED.get(character, "Remove it.")
-                message = f"{quoted(character)} is not part of the language. {advice}"
-                raise self._error_at(index, index + 1, message)
-        if match := _SPAN.fullmatch(self.text):
-            span = quoted(f"range({match[1]}, {match[2]} + 1)")
-            raise self._error_at(
-                *match.span(), f"a run of integers that has both its ends is {span}."
-            )
+                rule = f"{quoted(character)} is not part of the language."
+                raise self._error_at(index, index + 1, rule, Cause.SYNTAX)
         if match := _NUMBER_THEN_WORD.search(self.text):
-            message = "a number runs into a name. Write a product with `*`, as in `2 * x`."
-            raise self._error_at(*match.span(), message)
+            raise self._error_at(*match.span(), "a number runs into a name.", Cause.NUMBER)
 
     def _parse(self) -> ast.expr:
         try:
@@ -140,14 +111,9 @@ class Expression:
             if "too many nested" in error.msg:
                 raise self._too_deep() from None
             start = error.offset - 1 if error.offset else len(self.text)
-            message = f"cannot read this: {error.msg.partition('. Perhaps')[0].partition(';')[0]}."
-            if re.search(r"\blambda\b", self.text):
-                message += " `lambda` is a reserved word: use `lam` or `λ`."
-            elif re.match(r"=[<>]|(?<![<>=!])=(?!=)", self.text[start:]):
-                message += " The comparisons are `<=`, `>=`, `<` and `>`."
-            elif re.search(r"[\w)\]] [\w(]|\)\w", self.text[max(start - 2, 0) :][:12]):
-                message += " Products need `*` or `@`."
-            raise self._error_at(start, start + 1, message) from None
+            reason = error.msg.partition(". Perhaps")[0].partition(";")[0]
+            rule = f"cannot read this: {reason}."
+            raise self._error_at(start, start + 1, rule, Cause.SYNTAX) from None
 
     def _too_deep(self) -> BadInput:
         return BadInput(
@@ -163,7 +129,8 @@ class Expression:
             if depth > MAX_NESTING:
                 raise self._too_deep()
             if not isinstance(node, _ALLOWED) or getattr(node, "is_async", False):
-                raise self.error(located, "this piece of Python is not part of the language.")
+                rule = "this piece of Python is not part of the language."
+                raise self.error(located, rule, Cause.SYNTAX)
             if isinstance(node, ast.Constant):
                 try:
                     self._make_exact(node)
@@ -177,14 +144,14 @@ class Expression:
     def _make_exact(self, node: Any) -> None:
         text = self._bytes[node.col_offset : node.end_col_offset].decode()
         if isinstance(node.value, float):
-            node.value = exact_decimal(text)
+            node.value = _exact_decimal(text)
         elif isinstance(node.value, complex):
-            node.value, node.coefficient = 1j, exact_decimal(text[:-1])
+            node.value, node.coefficient = 1j, _exact_decimal(text[:-1])
         elif isinstance(node.value, int):
             bounded(node.value)
 
 
-def exact_decimal(text: str) -> Number:
+def _exact_decimal(text: str) -> Number:
     """The number that a decimal literal names."""
     try:
         decimal = Decimal(text)
@@ -193,11 +160,6 @@ def exact_decimal(text: str) -> Number:
     except InvalidOperation:
         pass
     raise Fault(f"{quoted(text)} is too large or too fine: the limit is {MAX_NUMBER_BITS:,} bits.")
-
-
-def parse(text: str) -> ast.expr:
-    """The checked syntax tree of one expression. Decimals become Fractions."""
-    return Expression(text, "expression").tree
 
 
 def identifier(text: str, place: str) -> str:

@@ -99,14 +99,8 @@ def _decide(result: Result, matrix: Matrix) -> Finding:
 
 
 def _program(n: int, claim: str, domain: str) -> Program:
-    statement = Statement.from_mapping(
-        {
-            "claim": claim,
-            "variables": {"Z": domain},
-            "define": {"r": "sum(Z, axis=1)"},
-            "grid": {"n": [n]},
-        }
-    )
+    tables = {"variables": {"Z": domain}, "define": {"r": "sum(Z, axis=1)"}, "grid": {"n": n}}
+    statement = Statement({"claim": claim, **tables})
     return statement.program(statement.cells[0])
 
 

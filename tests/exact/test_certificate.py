@@ -52,6 +52,23 @@ def test_the_format_as_other_tools_write_it(read, number):
     assert read(STORED.replace('"format": 1', f'"format": {number}')).point["t"].re == 9
 
 
+@pytest.mark.parametrize("kind", ['"point"', '"box"', "null", "[1]"])
+def test_format_1_is_a_point_whatever_its_kind_says(read, kind):
+    assert read(STORED.replace('"format": 1', f'"format": 1, "kind": {kind}')).point["t"].re == 9
+
+
+def test_a_point_is_read_in_format_2_and_written_in_format_1(read):
+    new = read(STORED.replace('"format": 1', '"format": 2, "kind": "point"'))
+    document = to_document(new.statement, new.cell, new.point)
+    assert (document["format"], document["kind"], document["witness"]["t"]) == (1, "point", "9")
+
+
+def test_search_settings_are_kept_and_not_read(read):
+    search = '"search": {"scale": [0.5], "new": {"x": null}}, "grid"'
+    stored = read(STORED.replace('"grid"', search)).statement.mapping["search"]
+    assert json.dumps(stored) == '{"scale": [0.5], "new": {"x": null}}'
+
+
 def test_a_file_saved_on_windows(read):
     assert read(STORED.replace("\n", "\r\n").encode("utf-8-sig")).point["t"].re == 9
 
@@ -74,7 +91,10 @@ def test_numbers_mean_what_they_say(read, text, value):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "newer release"),
+        ('"format": 1', '"format": 3', "format 1 or 2, not 3; a higher number needs a newer"),
+        ('"format": 1', '"format": 2', "needs a kind, one of .'point'., and this has none"),
+        ('"format": 1', '"format": 2, "kind": "box"', "not 'box'; another needs a newer"),
+        ('"format": 1', '"format": 2, "kind": ["point"]', "needs a kind"),
         ('"format": 1', '"format": true', "format 1"),
         ('"format": 1,', "", "no format"),
         ('"format": 1', '"format": 1, "witness": {}', "repeated"),
@@ -169,7 +189,7 @@ def test_certificates_of_one_statement_share_its_grid_and_no_others_do(certifica
         document["conjecture"]["grid"], document["parameters"] = {"a": list(grid)}, {"a": "2"}
         return from_document(document)
 
-    assert read(1, 2).cell is read(1, 2).cell
+    assert read(1, 2).statement.cells is read(1, 2).statement.cells
     first = read(1, 2)
     program = weakref.ref(first.statement.program(first.cell))
     del first

@@ -2,8 +2,9 @@
 
 import pytest
 
-from proofs_check.language import Statement, describe
-from proofs_check.language.conventions import MEANINGS
+from conjsearch.statements.conventions import MEANINGS
+from conjsearch.statements.parsing import parse_statement
+from proofs_check.language import describe
 from proofs_check.language.functions import FUNCTIONS
 
 VARIABLES = {
@@ -16,7 +17,7 @@ VARIABLES = {
 
 
 def remarks(side):
-    text = describe(Statement({"claim": f"{side} >= 0", "variables": VARIABLES}))
+    text = describe(parse_statement({"claim": f"{side} >= 0", "variables": VARIABLES}))
     return " ".join(text.partition("\nHere")[2].split())
 
 
@@ -57,7 +58,7 @@ def test_nothing_is_said_where_there_is_one_reading(side):
 
 def test_a_rank_is_an_upper_bound_in_whichever_cell_has_one():
     mapping = {"claim": "tr(A) >= 0", "variables": {"A": "psd(n, rank=2)"}, "grid": {"n": [2, 3]}}
-    statement = Statement(mapping)
+    statement = parse_statement(mapping)
     assert "of rank at most 2" in describe(statement, statement.cells[1])
     assert "of rank at most" in describe(statement, *statement.cells)
 

@@ -6,8 +6,9 @@ import random
 import pytest
 
 from conjsearch.statements.files import read_statement
+from conjsearch.statements.parsing import parse_statement
 from proofs_check.errors import BadInput
-from proofs_check.language import Statement, describe
+from proofs_check.language import describe
 from proofs_check.language.functions import FUNCTIONS
 
 VARIABLES = {"A,B": "psd(n)", "X": "matrix(n, 2, complex=True)", "x": "vector(n)"}
@@ -15,7 +16,7 @@ VARIABLES = {"A,B": "psd(n)", "X": "matrix(n, 2, complex=True)", "x": "vector(n)
 
 def read(claim="tr(A) >= 0", **keys):
     mapping = {"claim": claim, "variables": VARIABLES, "grid": {"n": 3}} | keys
-    statement = Statement.from_mapping(mapping, "my.toml")
+    statement = parse_statement(mapping, "my.toml")
     describe(statement)
     return [statement.program(cell) for cell in statement.cells]
 
@@ -169,7 +170,7 @@ def test_notation_with_one_reading_is_not_refused(claim):
 
 
 def test_adding_a_vector_to_a_matrix_is_remarked_on():
-    statement = Statement.from_mapping(
+    statement = parse_statement(
         {"claim": "sum(A + B - x) >= 0", "variables": VARIABLES, "grid": {"n": 3}}
     )
     assert "3\nEntrywise  A + B - x (not a matrix operation)\n" in describe(statement)
@@ -177,7 +178,7 @@ def test_adding_a_vector_to_a_matrix_is_remarked_on():
 
 def test_a_name_that_passes_for_another_is_spelled_out():
     claim = "sum(λ * x for x\ufe00 in [1, 2] for λ in [1]) <= 3"
-    statement = Statement.from_mapping({"claim": claim, "variables": {"x": "positive()"}})
+    statement = parse_statement({"claim": claim, "variables": {"x": "positive()"}})
     assert describe(statement).endswith("> 0\nSpelling   x\ufe00 is 'x\\ufe00'")
 
 

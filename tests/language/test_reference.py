@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from conjsearch.statements.files import MAX_FILE_BYTES
+from proofs_check.domains import SETS
 from proofs_check.language import limits
 from proofs_check.language.functions import CONSTANTS, FUNCTIONS
-from proofs_check.language.sets import KINDS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "language.md").read_text(encoding="utf-8")
 
@@ -21,7 +22,7 @@ def test_domains_and_their_options():
         re.search(r"\w+", form)[0]: re.findall(r"\w+", options)
         for form, _, options in table("Domains")
     }
-    assert listed == {name: kind.options.split() for name, kind in KINDS.items()}
+    assert listed == {name: kind.options.split() for name, kind in SETS.items()}
 
 
 def test_functions():
@@ -31,4 +32,7 @@ def test_functions():
 
 def test_limits():
     listed = [int(value.replace(",", "")) for _, value in table("Limits")]
-    assert listed == [value for name, value in vars(limits).items() if name.startswith("MAX_")]
+    assert listed == [
+        MAX_FILE_BYTES,
+        *(x for name, x in vars(limits).items() if name[:4] == "MAX_"),
+    ]

@@ -16,12 +16,13 @@ from conjsearch import catalogue
 from conjsearch.cli import catalogue as list_command
 from conjsearch.conjecture import Conjecture, load
 from conjsearch.statements.files import read_statement
-from conjsearch.statements.settings import with_settings
+from conjsearch.statements.parsing import parse_statement
+from conjsearch.statements.settings import search_table, with_settings
 from proofs_check.command import dispatch
 from proofs_check.domains import Constraint
 from proofs_check.errors import BadInput
 from proofs_check.graph import Op
-from proofs_check.language import Statement, describe
+from proofs_check.language import describe
 
 FILE = """claim = "norm(x, 2) <= q * n"
 [variables]
@@ -33,9 +34,7 @@ q = [0.1, 1e-40, 0.12345678901234567890123, "2 * pi"]
 
 
 def statement(claim="sum(x) >= 0", variables=None, **keys):
-    return Statement.from_mapping(
-        {"claim": claim, "variables": variables or {"x": "vector(2)"}, **keys}
-    )
+    return parse_statement({"claim": claim, "variables": variables or {"x": "vector(2)"}, **keys})
 
 
 def labels(statement):
@@ -63,7 +62,7 @@ def test_decimals_in_a_file_survive_json_and_pickle_exactly(tmp_path):
     exact = [Fraction(text) for text in ("0.1", "1e-40", "0.12345678901234567890123")]
     assert [cell.parameters["q"] for cell in read.cells[:4]] == [*map(str, exact), "2 * pi"]
     assert read.cells[3].numbers == {"n": 2, "q": 2 * math.pi}
-    assert Statement.from_mapping(json.loads(json.dumps(read.mapping))).cells == read.cells
+    assert parse_statement(json.loads(json.dumps(read.mapping))).cells == read.cells
     assert pickle.loads(pickle.dumps(read)).cells == pickle.loads(pickle.dumps(read.cells))
 
 
@@ -110,7 +109,7 @@ def test_settings_add_parameters_and_replace_search_keys():
     settings = {"n": ["2", " 3"], "starts": ["5"], "scale": ["0.5", "2"], "strategy": ["descent"]}
     fixed = with_settings(loose, settings)
     assert fixed.mapping["grid"] == {"n": [2, 3]}
-    assert fixed.search == {"starts": 5, "scale": [0.5, 2], "strategy": "descent"}
+    assert search_table(fixed) == {"starts": 5, "scale": [0.5, 2], "strategy": "descent"}
     assert list(fixed.program(fixed.cells[1]).domains) == ["A", "B", "C"]
     assert "grid" not in loose.mapping
     with pytest.raises(BadInput, match="Did you mean `starts`"):
@@ -119,7 +118,7 @@ def test_settings_add_parameters_and_replace_search_keys():
 
 def test_a_parameter_that_is_used_may_share_a_name_with_a_search_setting():
     scaled = with_settings(statement("scale * x >= gap", grid={"gap": 1}), {"scale": ["2"]})
-    assert (labels(scaled), scaled.search) == (["gap=1, scale=2"], {})
+    assert (labels(scaled), search_table(scaled)) == (["gap=1, scale=2"], {})
 
 
 def test_cells_that_differ_only_in_an_order_have_one_graph():

@@ -1,0 +1,145 @@
+"""What to try next, for each cause of error that the checker tells apart."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from conjsearch.statements import spelling
+from conjsearch.statements.conventions import UNCONJUGATED
+from proofs_check.domains import SETS
+from proofs_check.errors import BadInput
+from proofs_check.language.messages import Cause, StatementError, quoted, underline
+from proofs_check.language.outline import Outline
+from proofs_check.language.syntax import Expression
+from proofs_check.language.tables import KEYS
+
+# Characters pasted from papers.
+_CHARACTERS = {
+    "^": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
+    "×·⋅∗∘⊙": "Write `*` for a scalar or entrywise product, and `@` for a matrix product.",
+    "⪯⪰≼≽": "Write `eig(A - B) >= 0` to say that A - B is positive semidefinite.",
+    "≺≻": "Write `eig(A - B) > 0` to say that A - B is positive definite. Majorisation compares "
+    "the sums `cumsum(sort(x)[::-1])`.",
+    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
+    "ᵀᴴ†⊤'′": "Write `A.T` for the transpose, and `A.H` for the conjugate transpose.",
+    "|‖": "Write `abs(x)` (entrywise), `modulus(A)` (of a matrix), `norm(x, p)`, `schatten(A, p)` "
+    "or `det(A)`; join conditions with `or`.",
+    "&": "Join conditions with `and`.",
+    "{}": "Group with round brackets.",
+    "⊗": "Write `kron(A, B)`.",
+    "√": "Write `sqrt(x)` (entrywise) or `sqrtm(A)` (of a matrix).",
+    "∞": "Write `inf`.",
+    "∑": "Write `sum(x)` or `sum(x[i] for i in range(n))`.",
+    "\\$": "Expressions are in Python's notation, not LaTeX.",
+    "#": "Put comments outside the quotes.",
+    '"“”‘’`;': "Remove it.",
+}
+_SPAN = re.compile(r"(-?\w+) ?(?:\.\.+|:| to ) ?(-?\w+)")
+
+
+@contextmanager
+def hinting(
+    mapping: Mapping[str, Any] | None = None,
+    outline: Outline | None = None,
+    notes: Iterable[tuple[str, str]] = (),
+) -> Iterator[None]:
+    """Add advice to errors in a statement, of which the arguments are what is known so far."""
+    try:
+        yield
+    except StatementError as error:
+        match error.cause, error.details:
+            case Cause.KEY, (key,):
+                hint = spelling.nearest(str(key), KEYS)
+                error.rule += hint or f" The keys are {', '.join(KEYS)}."
+            case Cause.MISPLACED_KEY, (key, table):
+                error.rule = (
+                    f"`{key}` belongs at the top of the file, before [{table}] and every other "
+                    f"table. Move it there{', or rename this one' * (key in (mapping or ()))}."
+                )
+            case Cause.SYNTAX | Cause.NUMBER, (expression, position):
+                _on_syntax(error, expression.text, position)
+            case Cause.NAME, (expression, use) if outline:
+                error.rule += spelling.on_name(outline, expression, use)
+            case Cause.DOMAIN, (expression, tree):
+                error = _on_domain(expression, tree) or error
+            case Cause.COMPARISON, (expression, tree) if outline:
+                error.rule = _on_comparison(tree, is_assumed=expression in outline.assume)
+            case Cause.COMPLEX_SIDE, _:
+                error.rule += _on_complex_side(notes)
+        raise BadInput(str(error)) from None
+
+
+def _on_syntax(error: StatementError, text: str, position: int | ast.AST) -> None:
+    """Python may stumble late, or not at all, so the text is searched for the first slip."""
+    for index, character in enumerate(text):
+        advice = [advice for group, advice in _CHARACTERS.items() if character in group]
+        if advice or not character.isprintable():
+            error.rule = f"{quoted(character)} is not part of the language. "
+            error.rule += advice[0] if advice else "Remove it."
+            error.excerpt = underline(text, index, index + 1)
+            return
+    if match := _SPAN.fullmatch(text):
+        span = quoted(f"range({match[1]}, {match[2]} + 1)")
+        error.rule = f"a run of integers that has both its ends is {span}."
+        error.excerpt = underline(text, *match.span())
+    elif not isinstance(position, int):  # Python read it
+        return
+    elif error.cause is Cause.NUMBER:
+        error.rule += " Write a product with `*`, as in `2 * x`."
+    elif re.search(r"\blambda\b", text):
+        error.rule += " `lambda` is a reserved word: use `lam` or `λ`."
+    elif re.match(r"=[<>]|(?<![<>=!])=(?!=)", text[position:]):
+        error.rule += " The comparisons are `<=`, `>=`, `<` and `>`."
+    elif re.search(r"[\w)\]] [\w(]|\)\w", text[max(position - 2, 0) :][:12]):
+        error.rule += " Products need `*` or `@`."
+
+
+def _on_domain(expression: Expression, tree: ast.expr) -> StatementError | None:
+    head = tree.func if isinstance(tree, ast.Call) else tree
+    if not isinstance(head, ast.Name):
+        return None
+    if head.id in SETS:
+        sizes = ", ".join(SETS[head.id].arguments.strip("*"))
+        return expression.error(tree, f"a domain needs its brackets, as in `{head.id}({sizes})`.")
+    hint = spelling.on_domain(head.id)
+    return expression.error(head, f"{quoted(head.id)} is not a domain.{hint}")
+
+
+def _on_comparison(tree: ast.expr, is_assumed: bool) -> str:
+    rule = "the comparison must be `<=`, `>=`, `<` or `>`."
+    match tree:
+        case ast.BoolOp(ast.Or()):
+            return (
+                "this must be one comparison, with no `or`. Write `a <= b or c <= d` as "
+                "`min(a - b, c - d) <= 0`."
+            )
+        case ast.BoolOp() | ast.Compare(_, [_, _, *_]):
+            return (
+                "this must be one comparison, not a chain of them. Write `a <= b <= c` as two "
+                "statements or assumptions, or as one between vectors: `[a, b] <= [b, c]`."
+            )
+        case ast.Compare(_, [ast.NotEq()]):
+            return f"{rule} Write `a != b` as `sum(abs(a - b)) > 0`."
+        case ast.Compare(_, [ast.Eq()]):
+            return f"{rule} Write `a == b` as `sum(abs(a - b)) <= 0`." + is_assumed * (
+                " A search rarely meets that, so if you can, solve the equation for one variable "
+                "and put that under [define]: for `x + y == 3`, declare only x, and pass "
+                "`--define 'y=3 - x'` and, if it applies, `--assume 'y > 0'`."
+            )
+        case ast.Compare():
+            return rule
+    return "this must be a comparison with `<=`, `>=`, `<` or `>`, as in `tr(A) >= 0`."
+
+
+def _on_complex_side(notes: Iterable[tuple[str, str]]) -> str:
+    if texts := [text for text, remark in notes if remark == UNCONJUGATED]:
+        return (
+            f" {quoted(texts[0])} {UNCONJUGATED}. The conjugate transpose is `.H`, as in "
+            "`x.H @ A @ x`. If none is meant, compare the side's `.real` part or its modulus."
+        )
+    return (
+        " If it is always real, or only its real part is meant, write `real(...)` around it. "
+        "Its modulus is `abs(...)`."
+    )

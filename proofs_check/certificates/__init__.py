@@ -1,0 +1,1 @@
+"""One file for each kind of certificate, and `parts`, which they share."""

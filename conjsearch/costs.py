@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterable
 
 from proofs_check.graph import Node, Op
+from proofs_check.ops.declaration import Trait
 
-_DECOMPOSITIONS = {
+# In floats, as multiples of one Hermitian eigenproblem.
+DECOMPOSITIONS = {
     Op.EIG: 1,
     Op.WEIGHTED_EIG: 2,
     Op.SINGULAR_VALUES: 2,
@@ -17,8 +19,6 @@ _DECOMPOSITIONS = {
     Op.INV: 0.4,
     Op.DET: 0.6,
 }
-_EXACT_DECOMPOSITIONS = {Op.EIG, Op.WEIGHTED_EIG, Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS}
-_EXACT_DECOMPOSITIONS |= {Op.LOGM, Op.POWM, Op.TRACE_LOG}
 
 
 def float_cost(nodes: Iterable[Node]) -> float:
@@ -31,9 +31,9 @@ def float_cost(nodes: Iterable[Node]) -> float:
             work += 5e-8 + 2e-10 * entries * node.args[0].shape[-1]
         elif node.op is Op.PER:
             work += 2e-8 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
-        elif node.op in _DECOMPOSITIONS:
+        elif node.op in DECOMPOSITIONS:
             n = min(node.args[0].shape)
-            work += _DECOMPOSITIONS[node.op] * (7e-8 * n * n + 3e-10 * n**3) * (n > 2 or 0.1)
+            work += DECOMPOSITIONS[node.op] * (7e-8 * n * n + 3e-10 * n**3) * (n > 2 or 0.1)
         seconds += work * (1 if all(a.facts.real for a in node.args) else 2)
     return seconds
 
@@ -42,7 +42,7 @@ def exact_cost(nodes: Iterable[Node]) -> float:
     seconds = 0.0
     for node in nodes:
         seconds += 1e-5 + 5e-7 * math.prod(node.shape)
-        if node.op in _EXACT_DECOMPOSITIONS:
+        if node.op.has(Trait.SPECTRAL):
             size = max(node.args[0].shape)
             seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * (1 if node.facts.real else 2)
         elif node.op is Op.PER:

@@ -10,11 +10,16 @@ from proofs_check.certificate import Certificate, from_document
 from proofs_check.errors import BadInput
 from proofs_check.exact import Verdict, decide
 from proofs_check.graph import Node, Program
-from proofs_check.language import Cell, Space, Statement, arrays, linear, reductions
-from proofs_check.language.arithmetic import add, log, multiply, subtract
+from proofs_check.language import Cell, Space, Statement, matrix_functions
+from proofs_check.language.arithmetic import add, multiply, subtract
+from proofs_check.language.arrays import eye, matmul
+from proofs_check.language.blocks import outer
 from proofs_check.language.builder import Builder, Value
+from proofs_check.language.combinatorics import matprod
 from proofs_check.language.description import named_entrywise
+from proofs_check.language.indexing import members
 from proofs_check.language.reader import Reader, Scope, is_row_product, is_transpose
+from proofs_check.language.special import log
 from proofs_check.language.syntax import Expression
 
 _MAX_BITS = 1024
@@ -87,10 +92,10 @@ class _MatrixReader(Reader):
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         g, given = self.g, [*args, *options.values()]
         if name == "prod" and len(args) == 1:
-            items = arrays.members(g, args[0]) if options.get("axis") == 0 else args[0]
+            items = members(g, args[0]) if options.get("axis") == 0 else args[0]
             if isinstance(items, tuple) and items and all(_is_square(g.node(x)) for x in items):
                 self.spellings["matprod"] = None
-                return reductions.matprod(g, items)
+                return matprod(g, items)
         elif name in _FUNCTIONS and len(given) == 1:
             x = g.node(given[0])
             if _is_square(x) or (name == "abs" and len(x.shape) > 1):
@@ -114,22 +119,25 @@ class _MatrixReader(Reader):
         x, y = g.node(a), g.node(b)
         match tree.op:
             case ast.Mult() if are_rows and not is_transpose(tree.left):
-                spelling, result = "outer", arrays.outer(g, x, y)
+                spelling, result = "outer", outer(g, x, y)
             case ast.Mult() if x.shape and y.shape and x.shape[-1] == y.shape[-2:][0]:
-                spelling, result = "@", arrays.matmul(g, x, y)
+                spelling, result = "@", matmul(g, x, y)
             case ast.Div() if _is_square(y):
-                inverse = _on_each(g, y, lambda M: linear.inv(g, M))
-                spelling, result = "inv", (arrays.matmul if x.shape else multiply)(g, x, inverse)
+                inverse = _on_each(g, y, lambda M: matrix_functions.inv(g, M))
+                spelling, result = "inv", (matmul if x.shape else multiply)(g, x, inverse)
             case ast.Pow() if _is_square(x) and not y.shape:
-                spelling, result = "powm", _on_each(g, x, lambda M: linear.powm(g, M, y))
+                spelling, result = "powm", _on_each(g, x, lambda M: matrix_functions.powm(g, M, y))
             case ast.Pow() if _is_square(y) and not x.shape:
                 scaled = multiply(g, log(g, x), y)
-                spelling, result = "expm", _on_each(g, scaled, lambda M: linear.expm(g, M))
+                spelling, result = (
+                    "expm",
+                    _on_each(g, scaled, lambda M: matrix_functions.expm(g, M)),
+                )
             case ast.Add() | ast.Sub() if () in (x.shape, y.shape):
                 matrix = x if x.shape else y
                 if not _is_square(matrix):
                     return super().operate(tree, a, b)
-                one = arrays.eye(g, matrix.shape[-1])
+                one = eye(g, matrix.shape[-1])
                 x, y = (z if z.shape else multiply(g, z, one) for z in (x, y))
                 combine = add if isinstance(tree.op, ast.Add) else subtract
                 spelling, result = "c * eye(n)", combine(g, x, y)
@@ -160,4 +168,4 @@ def _on_each(g: Builder, x: Node, function: Callable[[Node], Node]) -> Node:
     """The function of a matrix, or of each matrix in a stack."""
     if len(x.shape) == 2:
         return function(x)
-    return g.stack([_on_each(g, member, function) for member in arrays.members(g, x)])
+    return g.stack([_on_each(g, member, function) for member in members(g, x)])

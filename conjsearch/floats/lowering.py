@@ -14,12 +14,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from conjsearch.costs import DECOMPOSITIONS
 from conjsearch.floats import linear
-from conjsearch.floats.operations import Premise, apply, literal
+from conjsearch.floats.operations import Premise, apply
 from proofs_check.graph import Node, Op
 
 # Batching moves data, which repays itself sooner for an operation that compiles to much code.
-_HEAVY = {Op.INV, Op.EIG, Op.SINGULAR_VALUES, Op.EXPM, Op.LOGM, Op.POWM, Op.PER, Op.DET}
+_HEAVY = {*DECOMPOSITIONS, Op.PER}
 _SMALLEST_BATCH = 5
 _SMALLEST_HEAVY_BATCH = 2
 
@@ -71,7 +72,7 @@ class Values:
     def _kind(self, node: Node) -> Hashable:
         """All that the code for a node depends on."""
         arguments = tuple((a.shape, self._slots[a].array.dtype, _traits(a)) for a in node.args)
-        exponent = literal(node.args[1]) if node.op is Op.POWER else None
+        exponent = node.args[1].literal if node.op is Op.POWER else None
         attrs = () if node.op is Op.TAKE else node.attrs
         return node.op, attrs, node.shape, node.facts.real, arguments, exponent
 

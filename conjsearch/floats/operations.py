@@ -31,13 +31,8 @@ def to_float(value: Fraction | float) -> float:
         return math.inf if value > 0 else -math.inf
 
 
-def literal(node: Node) -> Fraction | float | None:
-    """The node's value, if every cell that shares this code has the same one."""
-    return node.value if node.op is Op.CONSTANT else None
-
-
 def _power(node: Node, base: Array, exponent: Array) -> Array:
-    fixed = literal(node.args[1])
+    fixed = node.args[1].literal
     if isinstance(fixed, Fraction) and fixed.denominator == 1 and abs(fixed) <= 64:
         return lax.integer_pow(base, int(fixed))
     if fixed == Fraction(1, 2):
@@ -61,10 +56,11 @@ def _plain(function: Callable[..., Array]) -> Callable[..., Array]:
     return lambda node, *args: function(*args)
 
 
-def _along(function: Callable[..., Array]) -> Callable[..., Array]:
-    return lambda node, a: function(a, axis=node.attrs[0])
+def _as_in_numpy(node: Node, *args: Array) -> Array:
+    return getattr(jnp, str(node.op))(*args, *node.attrs)
 
 
+# A primitive that is not listed is the function of its name in `jax.numpy`.
 # Variables, parameters, TAKE and STACK only move data, which `lowering` does.
 OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.CONSTANT: lambda node: jnp.asarray(to_float(node.value)),
@@ -75,28 +71,8 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.BROADCAST: lambda node, a: jnp.broadcast_to(a, node.shape),
     Op.TRANSPOSE: lambda node, a: jnp.transpose(a, node.attrs),
     Op.CONCATENATE: lambda node, *parts: jnp.concatenate(parts, axis=node.attrs[0]),
-    Op.ADD: _plain(jnp.add),
-    Op.SUBTRACT: _plain(jnp.subtract),
-    Op.MULTIPLY: _plain(jnp.multiply),
-    Op.DIVIDE: _plain(jnp.divide),
     Op.POWER: _power,
-    Op.NEGATIVE: _plain(jnp.negative),
-    Op.ABS: _plain(jnp.abs),
-    Op.EXP: _plain(jnp.exp),
-    Op.LOG: _plain(jnp.log),
     Op.XLOGX: _plain(entrywise.xlogx),
-    Op.SIN: _plain(jnp.sin),
-    Op.COS: _plain(jnp.cos),
-    Op.REAL: _plain(jnp.real),
-    Op.IMAG: _plain(jnp.imag),
-    Op.CONJ: _plain(jnp.conj),
-    Op.SUM: _along(jnp.sum),
-    Op.PROD: _along(jnp.prod),
-    Op.MIN: _along(jnp.min),
-    Op.MAX: _along(jnp.max),
-    Op.CUMSUM: _along(jnp.cumsum),
-    Op.CUMPROD: _along(jnp.cumprod),
-    Op.SORT: _along(jnp.sort),
     Op.MATMUL: _plain(linear.matmul),
     Op.DET: _plain(jnp.linalg.det),
     Op.PER: _plain(linear.permanent),
@@ -116,12 +92,16 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
 }
 
 
-def _at_least_zero(x: Array, strict: Any = False, exempt: Any = False) -> tuple[Array, Premise]:
-    """x, with 1 in place of negative entries so that derivatives stay finite, and the premise."""
+def _within(
+    x: Array, low: float, high: float, includes_ends: bool, exempt: Any = False
+) -> tuple[Array, Premise]:
+    """x, with entries outside an interval replaced so that derivatives stay finite; the premise."""
     x = jnp.real(x)
-    broken = jnp.where(strict, x <= 0, x < 0) & jnp.logical_not(exempt)
-    shortfall = jnp.sum(jnp.where(broken, jnp.arcsinh(-x), 0))
-    return jnp.where(broken, 1, x), Premise(~jnp.any(broken), shortfall)
+    excess = low - x if high == math.inf else jnp.maximum(low - x, x - high)
+    broken = (excess > 0 if includes_ends else excess >= 0) & jnp.logical_not(exempt)
+    shortfall = jnp.sum(jnp.where(broken, jnp.arcsinh(excess), 0))
+    inside = low + 1 if high == math.inf else max(high - 1, (low + high) / 2)
+    return jnp.where(broken, inside, x), Premise(~jnp.any(broken), shortfall)
 
 
 def _vanishes(error: Array, scale: Array) -> Premise:
@@ -137,12 +117,12 @@ def _require(hypothesis: Hypothesis, a: Array) -> tuple[Array, Premise]:
         if hypothesis is Hypothesis.HERMITIAN:
             return a, symmetry
         values = spectral.eigenvalues(a)
-        _, sign = _at_least_zero(values + SLACK * jnp.abs(values[0]))
+        _, sign = _within(values + SLACK * jnp.abs(values[0]), 0, math.inf, True)
         return jnp.where(sign.met, a, jnp.eye(len(a))), sign._replace(met=sign.met & symmetry.met)
     reality = _vanishes(jnp.imag(a), a)
     if hypothesis is Hypothesis.REAL:
         return jnp.real(a), reality
-    a, sign = _at_least_zero(a, strict=hypothesis is Hypothesis.POSITIVE)
+    a, sign = _within(a, 0, math.inf, hypothesis is Hypothesis.NONNEGATIVE)
     return a, sign._replace(met=sign.met & reality.met)
 
 
@@ -151,18 +131,18 @@ def _guard(node: Node, first: Array, *rest: Array) -> tuple[Array, Premise | Non
     nonnegative = node.args[0].facts.nonnegative
     if node.op is Op.REQUIRE:
         return _require(node.attrs[0], first)
-    if node.op is Op.LOG or (node.op is Op.XLOGX and not nonnegative):
-        return _at_least_zero(first, strict=node.op is Op.LOG)
-    if node.op is Op.DIVIDE and literal(node.args[1]) is None:
+    if (function := node.op.declaration.function) and function.interval:
+        return _within(first, *function.interval, function.includes_ends)
+    if node.op is Op.DIVIDE and node.args[1].literal is None:
         return first, Premise(jnp.all(rest[0] != 0), jnp.zeros(()))
     if node.op is Op.POWER and not nonnegative:
-        fixed = literal(node.args[1])
+        fixed = node.args[1].literal
         if isinstance(fixed, Fraction) and fixed.denominator == 1:
             return first, None
         whole = rest[0] == jnp.round(rest[0])
         if jnp.iscomplexobj(first):
             return first, Premise(jnp.all(whole | (first == jnp.abs(first))), jnp.zeros(()))
-        return _at_least_zero(first, exempt=whole)
+        return _within(first, 0, math.inf, True, exempt=whole)
     if node.op in (Op.XLOGX, Op.POWER):
         # Known to be >= 0, so a negative entry is rounding.
         return jnp.where(first < 0, 0, first), None
@@ -183,4 +163,4 @@ def apply(node: Node, lift: Array | float, *args: Array) -> tuple[Array, Premise
     if args:
         first, premise = _guard(node, *args)
         args = (_lifted(node, first, lift), *args[1:])
-    return OPERATIONS[node.op](node, *args), premise
+    return OPERATIONS.get(node.op, _as_in_numpy)(node, *args), premise

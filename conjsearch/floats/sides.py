@@ -7,28 +7,13 @@ from jax import Array
 
 from conjsearch.floats.entrywise import sqrt
 from conjsearch.floats.lowering import Values
-from conjsearch.floats.operations import literal, to_float
+from conjsearch.floats.operations import to_float
 from proofs_check.graph import Comparison, Node, Op
+from proofs_check.ops.declaration import Trait
 
 _TINY = 1e-300
 # Beyond this many parts, measuring each would cost more to compile than it tells.
 _MOST_PARTS = 24
-# Operations whose result can be far smaller than their argument only through cancellation.
-_NORM_KEEPING = {
-    Op.NEGATIVE,
-    Op.REAL,
-    Op.IMAG,
-    Op.CONJ,
-    Op.ABS,
-    Op.RESHAPE,
-    Op.BROADCAST,
-    Op.TRANSPOSE,
-    Op.TAKE,
-    Op.SUM,
-    Op.MIN,
-    Op.EIG,
-    Op.REQUIRE,
-}
 
 
 class Sides(NamedTuple):
@@ -79,13 +64,13 @@ def _terms(side: Node) -> list[Node]:
 def _norm(node: Node, values: Values, allowance: int) -> Array:
     """A scale for the node that is homogeneous as it is, but that cancellation does not shrink."""
     if allowance > 0:
-        if node.op in _NORM_KEEPING:
+        if node.op.has(Trait.SIZE):
             return _norm(node.args[0], values, allowance - 1)
         if node.op in (Op.DET, Op.PER):
             size = node.args[0].shape[0]
             rows = size**0.5 if node.op is Op.DET else 1  # by Hadamard's inequality
             return (_norm(node.args[0], values, allowance - 1) / rows) ** size
-        if node.op is Op.POWER and (exponent := literal(node.args[1])) and exponent > 1:
+        if node.op is Op.POWER and (exponent := node.args[1].literal) and exponent > 1:
             return _norm(node.args[0], values, allowance - 1) ** to_float(exponent)
         if node.op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.MATMUL):
             first, second = (_norm(a, values, allowance // 2) for a in node.args)

@@ -1,5 +1,6 @@
 """What floats evaluate of a graph, and what their compiled code depends on. Needs no JAX."""
 
+import dataclasses
 import hashlib
 from collections.abc import Sequence
 
@@ -40,18 +41,22 @@ def reachable(roots: list[Node]) -> list[Node]:
 def structure(region: Region) -> str:
     """A digest of all that the compiled code depends on: the graph, less its parameters' values."""
     numbers = {node: i for i, node in enumerate(live_nodes(region))}
+
+    def plain(x: object) -> object:
+        """Every field is taken, so that a new one cannot make different cells share code."""
+        if isinstance(x, Node):
+            return numbers.get(x)
+        if dataclasses.is_dataclass(x):
+            return type(x).__name__, [plain(getattr(x, f.name)) for f in dataclasses.fields(x)]
+        if isinstance(x, frozenset):
+            return sorted(map(repr, x))
+        return list(map(plain, x)) if isinstance(x, tuple) else x
+
     parts: list[object] = []
     for node in numbers:
-        facts = node.facts
-        parts += [
-            (node.op.value, node.attrs, node.shape, facts.real, facts.nonnegative, facts.hermitian),
-            (facts.psd, facts.rank, facts.factor and numbers.get(facts.factor)),
-            node.value if node.op is Op.CONSTANT else None,
-            [] if node.op is Op.PARAMETER else [numbers[a] for a in node.args],
-        ]
-    for name, d in region.domains.items():
-        parts.append((name, d.kind, d.shape, d.count, d.complex, d.rank, sorted(d.constraints)))
-        parts.append([numbers[node] for node in (region.bindings[name], *(d.bounds or ()))])
-    for c in comparisons(region):
-        parts.append((numbers[c.smaller], numbers[c.larger], c.strict))
+        args = [] if node.op is Op.PARAMETER else [numbers[a] for a in node.args]
+        facts = vars(node.facts) | {"factor": plain(node.facts.factor)}
+        parts.append((node.op.name, node.attrs, node.shape, node.literal, args, *facts.values()))
+    parts += [(name, plain((d, region.bindings[name]))) for name, d in region.domains.items()]
+    parts += [plain((c.smaller, c.larger, c.strict)) for c in comparisons(region)]
     return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -1,9 +1,8 @@
 """Deciding a statement at an exact point, in rationals where possible and in balls elsewhere.
 
-Read in this order: `work`, `scalars` and `values` (the arithmetic); `entrywise`, `reductions`,
-`linear`, `spectra`, `matrix_functions` and `premises` (the primitives); `polynomials` and
-`identities`; `evaluation`, `membership` and `decision`. A point that those leave undecided goes on
-to `radicals`, `algebra`, `degeneracy` and `close_look`.
+Read `work`, `scalars` and `values` (the arithmetic), `table` and the files that it names (the
+primitives), and then `evaluation`, `membership` and `decision`. A doubt or a tie calls for
+`identities`, and what they leave undecided gets a `close_look`.
 
 No verdict depends on `eigenvectors` being right.
 """

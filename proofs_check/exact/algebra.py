@@ -1,7 +1,5 @@
 """Identities that know what a root, a quotient, a modulus or a logarithm satisfies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any

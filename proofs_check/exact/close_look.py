@@ -1,7 +1,5 @@
 """A second, slower evaluation, for a point that lies exactly on an edge that balls straddle."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,17 +10,14 @@ from proofs_check.exact.spectra import diagonal_of
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Work
 from proofs_check.graph import Hypothesis, Node, Op
+from proofs_check.ops.declaration import Trait
 
 _ARITHMETIC = {Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.POWER, Op.ABS, Op.SUM, Op.MATMUL}
-_SPECTRAL = {Op.EIG, Op.WEIGHTED_EIG, Op.SINGULAR_VALUES, Op.POWM, Op.LOGM, Op.TRACE_LOG}
-_SPECTRAL |= {Op.DET, Op.INV, Op.SPECTRAL_RADIUS}
 _OF_MATRICES = {(Hypothesis.HERMITIAN,), (Hypothesis.PSD,)}
 
 
 class CloseLook(Evaluation):
     """Makes exact every entry that algebra shows to be rational, and examines every spectrum."""
-
-    identities: Algebra
 
     def __init__(self, work: Work, nodes: Iterable[Node], point: Mapping[str, Value]) -> None:
         super().__init__(work, (), point)
@@ -50,7 +45,8 @@ class CloseLook(Evaluation):
         return node.op in (Op.POWER, Op.ABS)
 
     def _evaluate(self, node: Node, arguments: list[Any]) -> Value | float:
-        if node.op in _SPECTRAL or (node.op is Op.REQUIRE and node.attrs in _OF_MATRICES):
+        asks_of_matrix = node.op is Op.REQUIRE and node.attrs in _OF_MATRICES
+        if node.op.has(Trait.SPECTRAL | Trait.PIVOTS) or asks_of_matrix:
             arguments = [
                 self._degeneracy.examined(arg) if len(arg.shape) == 2 and _is_inexact(x) else x
                 for arg, x in zip(node.args, arguments, strict=True)

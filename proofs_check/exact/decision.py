@@ -1,9 +1,7 @@
 """The verdict on a claim at a point, with the precision rising until there is one."""
 
-from __future__ import annotations
-
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
@@ -13,18 +11,15 @@ import numpy as np
 from flint import arb, fmpq
 
 from proofs_check.domains import Domain
-from proofs_check.exact.close_look import CloseLook
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.points import Exact, Point
 from proofs_check.exact.scalars import ZERO, Real
 from proofs_check.exact.values import Value
-from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, precision
+from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
 from proofs_check.graph import Comparison, Program
 
 DEFAULT_BITS = 4096
-# At this precision a float eigendecomposition needs no refining.
-FIRST_BITS = 64
 # Sides that still overlap at this precision are worth testing for an identity.
 _IDENTITY_BITS = 256
 # A verdict that took more is not worth repeating for the sake of more digits.
@@ -74,7 +69,7 @@ def decide(
     values = {name: Value.of(exact) for name, exact in point.items()}
     decision = Decision(Verdict.UNDECIDED, "")
     close_steps = 0  # a budget of their own, so that close looks never cost a pass its verdict
-    for work in _passes(max_bits, max_steps):
+    for work in passes(max_bits, max_steps):
         decided = decision.verdict is not Verdict.UNDECIDED
         try:
             with precision(work.bits):
@@ -85,6 +80,8 @@ def decide(
         is_last = work.bits == max(max_bits, _IDENTITY_BITS)
         is_due = latest.looks_violated or work.bits == _IDENTITY_BITS or is_last
         if latest.verdict is Verdict.UNDECIDED and is_due:
+            from proofs_check.exact.close_look import CloseLook
+
             close = Work(work.bits, close_steps, max_steps)
             with suppress(Exhausted), precision(work.bits):
                 closer = _decide_once(close, program, values, CloseLook, first=False)
@@ -103,7 +100,7 @@ def decide(
 def why_outside(domain: Domain, exact: Exact) -> str | None:
     """None if the array is proved to be in the domain, and otherwise the reason it is not."""
     value = Value.of(exact)
-    for work in _passes(DEFAULT_BITS):
+    for work in passes(DEFAULT_BITS):
         try:
             with precision(work.bits):
                 return find_fault(work, domain, value) or find_bounds_fault(work, domain, value)
@@ -112,14 +109,6 @@ def why_outside(domain: Domain, exact: Exact) -> str | None:
         except Imprecise as error:
             reason = str(error)
     return reason
-
-
-def _passes(max_bits: int, max_steps: int | None = None) -> Iterator[Work]:
-    work = Work(FIRST_BITS, max_steps=max_steps)
-    yield work
-    while work.bits < max_bits:
-        work = Work(min(4 * work.bits, max_bits), work.steps, max_steps)
-        yield work
 
 
 def _decide_once(

@@ -1,7 +1,5 @@
 """What balls cannot show of an inexact matrix: its symmetry, its rank, its rational eigenvalues."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -17,10 +15,10 @@ from proofs_check.exact.scalars import ONE, ZERO, may_equal, rational_root
 from proofs_check.exact.values import Value, filled, identity, to_matrix
 from proofs_check.exact.work import Work
 from proofs_check.graph import Node, Op
+from proofs_check.ops.declaration import Trait
 
 _DEPTH = 12  # of the subexpressions that are looked into
 _AFFINE = {Op.ADD: operator.add, Op.SUBTRACT: operator.sub, Op.MULTIPLY: operator.mul}
-_SAME_RANK = {Op.REQUIRE, Op.NEGATIVE, Op.CONJ, Op.TRANSPOSE}
 
 
 class Degeneracy:
@@ -71,7 +69,7 @@ class Degeneracy:
         if len(node.shape) < 2:
             return 1
         if node not in self._ranks:
-            most = min(node.shape[-2:]) if node.facts.rank is None else node.facts.rank
+            most = node.rank_bound
             if len(node.shape) == 2 and self._values[node].is_exact:
                 most = self._exact_rank(self._values[node])
             elif len(node.shape) == 2 and depth:
@@ -81,7 +79,8 @@ class Degeneracy:
 
     def _rank_by_rule(self, node: Node, depth: int) -> int:
         op, full = node.op, min(node.shape)
-        if op in _SAME_RANK or (op is Op.POWM and self._values[node.args[1]].re.item() > ZERO):
+        is_power = op is Op.POWM and self._values[node.args[1]].re.item() > ZERO
+        if op.has(Trait.RANK) or op is Op.TRANSPOSE or is_power:
             return self._rank(node.args[0], depth)
         if _is_matrix_product(node):
             return min(self._rank(arg, depth) for arg in node.args)

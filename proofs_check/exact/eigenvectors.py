@@ -4,8 +4,6 @@ Nothing here is trusted: `spectra` measures the residual of whatever comes back,
 costs accuracy and never soundness.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

@@ -1,60 +1,18 @@
 """Evaluating every node of an expression graph at one point and one precision."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
 
-from proofs_check.exact import entrywise, linear, matrix_functions, premises, reductions
-from proofs_check.exact.identities import Identities
 from proofs_check.exact.scalars import ONE, ZERO, clamp
-from proofs_check.exact.values import REARRANGEMENTS, Value, each, settle
+from proofs_check.exact.table import REARRANGEMENTS, computation
+from proofs_check.exact.values import Value, each, settle
 from proofs_check.exact.work import Imprecise, Undefined, Work, precision
 from proofs_check.graph import Node, Op, ancestors
-
-# Called with the work, the node's attributes and its arguments.
-_COMPUTATIONS: dict[Op, Callable[..., Value]] = {
-    Op.PI: lambda work: Value(arb.pi()),
-    Op.ADD: lambda work, x, y: x + y,
-    Op.SUBTRACT: lambda work, x, y: x - y,
-    Op.MULTIPLY: lambda work, x, y: x * y,
-    Op.DIVIDE: entrywise.divide,
-    Op.POWER: entrywise.power,
-    Op.NEGATIVE: lambda work, x: -x,
-    Op.ABS: entrywise.absolute,
-    Op.EXP: entrywise.exp,
-    Op.LOG: entrywise.log,
-    Op.XLOGX: entrywise.xlogx,
-    Op.SIN: entrywise.sin,
-    Op.COS: entrywise.cos,
-    Op.CONJ: lambda work, x: x.conjugate(),
-    Op.SUM: reductions.total,
-    Op.PROD: reductions.product,
-    Op.MIN: partial(reductions.extreme, place=0),
-    Op.MAX: partial(reductions.extreme, place=-1),
-    Op.CUMSUM: reductions.running_total,
-    Op.CUMPROD: reductions.running_product,
-    Op.SORT: reductions.sort,
-    Op.MATMUL: linear.matmul,
-    Op.DET: linear.determinant,
-    Op.PER: linear.permanent,
-    Op.INV: linear.inverse,
-    Op.EIG: matrix_functions.eig,
-    Op.WEIGHTED_EIG: matrix_functions.weighted_eig,
-    Op.SINGULAR_VALUES: matrix_functions.singular_values,
-    Op.SPECTRAL_RADIUS: linear.spectral_radius,
-    Op.EXPM: linear.exponential,
-    Op.LOGM: matrix_functions.logm,
-    Op.POWM: matrix_functions.powm,
-    Op.TRACE_LOG: matrix_functions.trace_log,
-    Op.POWER_MEAN: reductions.power_mean,
-    Op.REQUIRE: premises.require,
-}
 
 
 class Evaluation:
@@ -68,8 +26,14 @@ class Evaluation:
         self.point = point
         self.values: dict[Node, Any] = {}  # a Value, or a float for an infinite constant
         self.unproved: list[str] = []  # why it is not certain that every node has a value
-        self.identities = Identities(work, self.values)
         self.extend(nodes)
+
+    @cached_property
+    def identities(self) -> Any:
+        """The `Identities` of these values, which only a doubt or a tie calls for."""
+        from proofs_check.exact.identities import Identities
+
+        return Identities(self.work, self.values)
 
     def extend(self, nodes: Iterable[Node]) -> None:
         # NumPy would warn of the floating-point flags that flint's own estimates leave behind.
@@ -101,9 +65,9 @@ class Evaluation:
             return node.value
         if node.value is not None:
             return settle(work, Value(fmpq(node.value.numerator, node.value.denominator)))
-        # Only the order of a mean may be infinite.
-        if float in map(type, arguments[:2] if node.op is Op.POWER_MEAN else arguments):
-            raise Imprecise("arithmetic on an infinite number is not supported")
+        needs = zip(node.op.declaration.needs, node.args, strict=False)
+        if not all(need is None or argument.facts.show(need) for need, argument in needs):
+            raise AssertionError(f"what {node.op} needs is neither derived nor required")
         if node.op is Op.VARIABLE:
             result = settle(work, self.point[node.attrs[0]])
         elif node.op in REARRANGEMENTS:
@@ -112,7 +76,7 @@ class Evaluation:
             given = [argument for argument in arguments if isinstance(argument, Value)]
             entries = size + sum(argument.re.size for argument in given)
             work.spend(2 * entries, sum(argument.height for argument in given))
-            result = settle(work, _COMPUTATIONS[node.op](work, *node.attrs, *arguments))
+            result = settle(work, computation(node.op)(work, *node.attrs, *arguments))
         if result.shape != node.shape:
             raise AssertionError(f"{node.op} gave shape {result.shape}, not {node.shape}")
         return _with_facts(node, result)

@@ -6,8 +6,6 @@ unknown, and one function of identical arguments gives the same unknown. So iden
 equal values. Different forms prove nothing.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
@@ -18,12 +16,15 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from proofs_check.exact.order import lines_of
 from proofs_check.exact.polynomials import Polynomial
-from proofs_check.exact.reductions import lines_of
 from proofs_check.exact.scalars import ONE, ZERO, Real, is_integer
-from proofs_check.exact.values import REARRANGEMENTS, Value, each, filled, reciprocal
+from proofs_check.exact.table import REARRANGEMENTS, computation
+from proofs_check.exact.values import Value, each, filled, reciprocal
 from proofs_check.exact.work import Work
 from proofs_check.graph import Node, Op
+from proofs_check.ops import ELEMENTARY
+from proofs_check.ops.declaration import Hypothesis, Trait
 
 # In words of polynomials handled. A costlier node is left as unknowns; a costlier pass gives up.
 _NODE_ALLOWANCE = 100_000
@@ -32,17 +33,15 @@ _PASS_ALLOWANCE = 1_000_000
 NOUGHT = Polynomial(())
 _ARITHMETIC: dict[Op, Callable[..., Value]] = {
     **REARRANGEMENTS,
+    **{op: computation(op) for op in Op if op.has(Trait.RING)},  # which count no work
     Op.REQUIRE: lambda node, x: x,
-    Op.ADD: lambda node, x, y: x + y,
-    Op.SUBTRACT: lambda node, x, y: x - y,
-    Op.MULTIPLY: lambda node, x, y: x * y,
     Op.MATMUL: lambda node, x, y: x.bilinear(np.matmul, y),
-    Op.NEGATIVE: lambda node, x: -x,
-    Op.CONJ: lambda node, x: x.conjugate(),
     Op.SUM: lambda node, x: x.linear(lambda part: np.add.reduce(part, axis=node.attrs[0])),
 }
-# These commute with conjugation. The number is s if f(-x) = s f(x), and otherwise 0.
-_ENTRYWISE = {Op.POWER: 0, Op.EXP: 0, Op.LOG: 0, Op.XLOGX: 0, Op.ABS: 1, Op.COS: 1, Op.SIN: -1}
+# These commute with conjugation, as they keep a matrix Hermitian. Each has its parity, or 0.
+_ENTRYWISE = {Op.POWER: 0, Op.XLOGX: 0} | {
+    op: f.parity for op, f in ELEMENTARY.items() if Hypothesis.HERMITIAN in op.declaration.keeps
+}
 
 
 class Identities:

@@ -1,7 +1,5 @@
 """Exact arrays: what a witness is made of, and how one is printed."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction

@@ -4,8 +4,6 @@ Each related unknown u satisfies u^q = base^p, where the base is a polynomial in
 and is not 0 if p < 0. Substituting, newest first, keeps the value of a quotient of polynomials.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from math import lcm

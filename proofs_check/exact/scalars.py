@@ -4,8 +4,6 @@ Flint mixes the two, and its comparisons are true only when they are certain. So
 does not mean `x <= 0`, and `not x == 0` does not mean `x != 0`.
 """
 
-from __future__ import annotations
-
 from typing import TypeAlias
 
 from flint import arb, fmpq
@@ -53,26 +51,6 @@ def may_be_integer(x: Real) -> bool:
 
 def absolute(x: Real) -> Real:
     return clamp(abs(x))
-
-
-def log(x: Real) -> Real:
-    if x <= ZERO:
-        raise Undefined("the argument of a logarithm to be > 0")
-    if not x > ZERO:
-        raise Imprecise("the argument of a logarithm is too close to 0")
-    return arb(x).log()
-
-
-def xlogx(x: Real) -> Real:
-    """x log x, for an x known to be >= 0."""
-    if x > ZERO:
-        return x * arb(x).log()
-    if x == ZERO:
-        return ZERO
-    top = x.abs_upper()
-    at_top = top * top.log()
-    # The function falls from 0 to -1/e > -1/2, which it reaches at 1/e > 1/4, and then rises.
-    return between(at_top, ZERO) if top < fmpq(1, 4) else between(-HALF, at_top.max(0))
 
 
 def power(work: Work, x: Real, t: Real) -> Real:

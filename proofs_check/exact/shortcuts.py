@@ -4,8 +4,6 @@ Each guesses, in floats or modulo a prime, and then checks its guess exactly. A 
 nothing either way, and `membership` goes on to its slower tests, which always decide.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 

@@ -1,7 +1,5 @@
 """Proved eigenvalues of Hermitian matrices, which are handled as real symmetric ones."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from flint import arb, arb_mat, fmpq, fmpq_mat

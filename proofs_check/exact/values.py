@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from math import prod
 from typing import Any
 
@@ -13,7 +12,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz
 from proofs_check.exact.points import Exact
 from proofs_check.exact.scalars import ONE, ZERO, Real, plus_or_minus
 from proofs_check.exact.work import Imprecise, Undefined, Work
-from proofs_check.graph import Facts, Op
+from proofs_check.graph import Facts
 
 _NO_FACTS = Facts()
 MAX_EXPONENT = 2**40
@@ -152,24 +151,6 @@ def join(function: Callable[[list[np.ndarray]], np.ndarray], values: tuple[Value
     )
 
 
-# Called with the node and its arguments. These move entries about and compute nothing.
-REARRANGEMENTS: dict[Op, Callable[..., Value]] = {
-    Op.PARAMETER: lambda node, x: Value(x.re, x.im, x.height),
-    Op.EYE: lambda node: identity(node.shape[0]),
-    Op.IMAGINARY_UNIT: lambda node: Value(ZERO, ONE, 1),
-    Op.RESHAPE: lambda node, x: x.linear(lambda part: part.reshape(node.shape)),
-    Op.BROADCAST: lambda node, x: x.linear(lambda part: np.broadcast_to(part, node.shape)),
-    Op.TRANSPOSE: lambda node, x: x.linear(lambda part: part.transpose(node.attrs)),
-    Op.TAKE: lambda node, x: x.linear(
-        lambda part: part.take(np.array(node.attrs, dtype=np.intp)).reshape(node.shape)
-    ),
-    Op.STACK: lambda node, *xs: join(np.stack, xs),
-    Op.CONCATENATE: lambda node, *xs: join(partial(np.concatenate, axis=node.attrs[0]), xs),
-    Op.REAL: lambda node, x: Value(x.re, None, x.height),
-    Op.IMAG: lambda node, x: Value(x.imag, None, x.height),
-}
-
-
 def to_matrix(array: np.ndarray) -> Any:
     """Flint's matrix: of rationals if every entry is one, and otherwise of balls."""
     entries = array.ravel().tolist()
@@ -179,13 +160,6 @@ def to_matrix(array: np.ndarray) -> Any:
 def to_array(matrix: Any) -> np.ndarray:
     shape = matrix.nrows(), matrix.ncols()
     return np.fromiter(matrix.entries(), object, prod(shape)).reshape(shape)
-
-
-def real_part(work: Work, value: Value) -> np.ndarray:
-    """The entries of a value that has to be real."""
-    if value.im is not None:
-        work.require((value.im == ZERO).all(), (value.im != ZERO).any(), "a real argument")
-    return value.re
 
 
 def settle(work: Work, value: Value) -> Value:

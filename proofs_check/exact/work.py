@@ -1,7 +1,5 @@
 """The precision and the budget of an evaluation, and the ways in which it can end early."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +12,8 @@ from flint import ctx
 # A step is roughly one multiplication of machine words.
 MAX_STEPS = 5_000_000_000
 MAX_STORED_BITS = 2**32
+# At this precision a float eigendecomposition needs no refining.
+FIRST_BITS = 64
 _STEPS_PER_CALL = 100  # what Python adds to one operation on one entry
 _BITS_PER_OBJECT = 768
 
@@ -83,3 +83,12 @@ class Work:
             raise Undefined(premise)
         if not proved:
             self.doubts.append(premise)
+
+
+def passes(max_bits: int, max_steps: int | None = None) -> Iterator[Work]:
+    """Rising precisions, with one budget."""
+    work = Work(FIRST_BITS, max_steps=max_steps)
+    yield work
+    while work.bits < max_bits:
+        work = Work(min(4 * work.bits, max_bits), work.steps, max_steps)
+        yield work

@@ -1,23 +1,21 @@
 """Building a graph: one node for each distinct subexpression, with its shape and facts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import zip_longest
 from typing import Any
 
 from proofs_check.graph import Facts, Hypothesis, Node, Op, ancestors
 from proofs_check.language import facts
-from proofs_check.language.gathering import gather, is_worth_gathering
-from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, Budget
+from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, StepAllowance
 from proofs_check.language.messages import Fault, shape_name
-from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, Number, bits, bounded, is_whole
+from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, Number, bits, bounded
 from proofs_check.language.words import Words
+from proofs_check.ops.declaration import Shape
 
 # What an expression stands for: a Node, a Number, a bool, a function, or a tuple of values.
 Value = Any
-Shape = tuple[int, ...]
 
 
 class Items(tuple[Value, ...]):
@@ -25,22 +23,21 @@ class Items(tuple[Value, ...]):
 
 
 _STEPS_PER_NODE = 8
+# The first limits of format 1. Whole arrays can take more memory and hide an identity, so a cell
+# within these is never gathered, and its certificates keep their verdicts.
+_PLAIN_NODES, _PLAIN_STEPS = 30_000, 500_000
 _NO_FACTS = Facts()
 _PREMISES = {
     Hypothesis.NONNEGATIVE: Hypothesis.REAL,
     Hypothesis.POSITIVE: Hypothesis.REAL,
     Hypothesis.PSD: Hypothesis.HERMITIAN,
 }
-_PARTIAL = {
-    *(Op.DIVIDE, Op.POWER, Op.LOG, Op.INV, Op.LOGM, Op.POWM),
-    *(Op.TRACE_LOG, Op.POWER_MEAN, Op.REQUIRE),
-}
 
 
 class Builder:
     """The nodes of one program."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: StepAllowance) -> None:
         self.budget = budget
         self.words = Words()
         self.source = ""  # the text being read, which new nodes remember
@@ -49,6 +46,14 @@ class Builder:
         self.required: dict[tuple[Node, str], None] = {}  # REQUIRE nodes, and the texts that ask
         self._nodes: dict[tuple[Any, ...], Node] = {}
         self._partial: list[Node] = []
+
+    def apply(self, op: Op, *args: Node, attrs: tuple[Any, ...] = ()) -> Node:
+        """The primitive's node, with the shape and the premises that it declares."""
+        declared = op.declaration
+        assert declared.shape is not None
+        shape = declared.shape(*attrs, *(arg.shape for arg in args))
+        needs = zip_longest(args, declared.needs)
+        return self.make(op, tuple(self.require(x, h) if h else x for x, h in needs), shape, attrs)
 
     def make(
         self,
@@ -77,7 +82,7 @@ class Builder:
         exact = Fraction(value) if isinstance(value, int) else value
         node = self._nodes[key] = Node(op, args, attrs, shape, _NO_FACTS, exact, self.source)
         _set_facts(node, facts.derive(node, self.words))
-        if op in _PARTIAL and not _is_total(node):
+        if _may_be_undefined(node):
             self._partial.append(node)
         return node
 
@@ -92,11 +97,11 @@ class Builder:
 
     def require(self, node: Node, hypothesis: Hypothesis) -> Node:
         """The node, undefined unless the hypothesis holds."""
-        if getattr(node.facts, hypothesis.value, False):
+        if node.facts.show(hypothesis):
             return node
         if hypothesis in _PREMISES:
             node = self.require(node, _PREMISES[hypothesis])
-        required = self.make(Op.REQUIRE, (node,), node.shape, (hypothesis,))
+        required = self.apply(Op.REQUIRE, node, attrs=(hypothesis,))
         self.required[required, self.source] = None
         return required
 
@@ -111,7 +116,12 @@ class Builder:
             raise Fault(f"expected a number or an array, and got {value_name(value)}.")
         self.budget.spend(len(value))
         stacked = self.stack([self.node(item) for item in value])
-        if not is_worth_gathering(stacked, len(self._nodes), self.budget.limit - self.budget.left):
+        steps = self.budget.limit - self.budget.left
+        if len(self._nodes) <= _PLAIN_NODES and steps <= _PLAIN_STEPS:
+            return stacked
+        from proofs_check.language.gathering import gather, is_worth_gathering
+
+        if not is_worth_gathering(stacked):
             return stacked
         gathered = gather(self, stacked.args)
         self.as_written[gathered] = stacked
@@ -138,13 +148,12 @@ def _set_facts(node: Node, known: Facts) -> None:
     object.__setattr__(node, "facts", known)
 
 
-def _is_total(node: Node) -> bool:
-    """Whether the node is defined wherever its arguments are."""
-    if node.op not in (Op.DIVIDE, Op.POWER, Op.POWM) or (t := node.args[1].value) is None:
-        return False
-    if node.op is Op.DIVIDE:
-        return t != 0
-    return t >= 0 and (node.op is Op.POWM or is_whole(t) or node.args[0].facts.nonnegative)
+def _may_be_undefined(node: Node) -> bool:
+    """Though its arguments have values."""
+    declared = node.op.declaration
+    if declared.defined_for and (second := node.args[1].value) is not None:
+        return not declared.defined_for(second, not node.args[0].facts.nonnegative)
+    return declared.undefined is not None
 
 
 def check_size(shape: Shape) -> None:

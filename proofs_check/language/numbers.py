@@ -1,7 +1,5 @@
 """Exact arithmetic on the numbers that are known when a statement is read."""
 
-from __future__ import annotations
-
 import math
 import operator
 from fractions import Fraction
@@ -13,7 +11,7 @@ from proofs_check.language.messages import Fault
 Number = int | Fraction | float  # the only floats are inf and -inf
 
 INFINITY_IS_AN_ORDER = "`inf` can only be the order of `norm`, `schatten`, `vendi` or `lcr`."
-_TOO_LARGE = f"this number is too large: exact numbers have at most {MAX_NUMBER_BITS:,} bits."
+TOO_LARGE = f"this number is too large: exact numbers have at most {MAX_NUMBER_BITS:,} bits."
 _RING = {Op.ADD: operator.add, Op.SUBTRACT: operator.sub, Op.MULTIPLY: operator.mul}
 
 
@@ -28,7 +26,7 @@ def bounded(number: Number) -> Number:
     if isinstance(number, float):
         return number
     if bits(number) > MAX_NUMBER_BITS:
-        raise Fault(_TOO_LARGE)
+        raise Fault(TOO_LARGE)
     return number.numerator if number.denominator == 1 else number
 
 
@@ -71,7 +69,7 @@ def _power(base: Fraction, exponent: Fraction) -> Number | None:
             return None
         base = Fraction(top, bottom)
     if (bits(base) - 1) * abs(exponent.numerator) > MAX_NUMBER_BITS:
-        raise Fault(_TOO_LARGE)
+        raise Fault(TOO_LARGE)
     return bounded(base**exponent.numerator)
 
 
@@ -83,16 +81,3 @@ def _root(number: int, degree: int) -> int | None:
         return None
     root = math.isqrt(number) if degree == 2 else round(2 ** min(math.log2(number) / degree, 40))
     return root if root**degree == number else None
-
-
-def factorial(n: int) -> Number:
-    if n > MAX_NUMBER_BITS // 4:
-        raise Fault(_TOO_LARGE)
-    return bounded(math.factorial(n))
-
-
-def comb(n: int, k: int) -> Number:
-    terms = min(k, n - k)
-    if terms > 0 and terms * (n // terms).bit_length() > 2 * MAX_NUMBER_BITS:
-        raise Fault(_TOO_LARGE)
-    return bounded(math.comb(n, k))

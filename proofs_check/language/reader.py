@@ -15,13 +15,14 @@ from proofs_check.language.limits import MAX_NESTING, StepAllowance
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted
 from proofs_check.language.numbers import bits, bounded
 from proofs_check.language.syntax import Expression
+from proofs_check.ops import ELEMENTARY
 
 Scope = dict[str, Value]  # loop variables and a function's arguments
 # Remarks on text that a reader of the statement could take for something else.
 ENTRYWISE = "(not a matrix operation)"
 JOINED = "(joined or repeated, not arithmetic)"
 
-_LIKE_MATRIX_FUNCTIONS = {"abs", "sqrt", "exp", "log", "log2", "sin", "cos", "real", "imag", "prod"}
+_LIKE_MATRIX_FUNCTIONS = {*map(str, ELEMENTARY), "sqrt", "log2", "real", "imag", "prod"}
 _LIKE_MATRIX_FUNCTIONS |= {"tan", "sinh", "cosh", "tanh"}
 _OPERATORS: dict[type, Callable[[Builder, Value, Value], Node]] = {
     ast.Add: arithmetic.add,
@@ -134,7 +135,7 @@ class Reader:
         items: list[Value] = []
         for tree in trees:
             if isinstance(tree, ast.Starred):
-                more = arrays.members(self.g, self.value(tree.value, scope))
+                more = self._members(self.value(tree.value, scope))
                 self.g.budget.spend(len(more))
                 items.extend(more)
             else:
@@ -222,7 +223,14 @@ class Reader:
         lists_rows = len(x.shape) == 1 or (len(x.shape) == 2 and keep_matrix)
         if not (lists_rows or isinstance(tree.slice, ast.Tuple)) and type(parts[0]) is tuple:
             parts = parts[0]
-        return arrays.index(g, x, parts)
+        from proofs_check.language.indexing import index
+
+        return index(g, x, parts)
+
+    def _members(self, value: Value) -> tuple[Value, ...]:
+        from proofs_check.language.indexing import members
+
+        return members(self.g, value)
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:
         if not isinstance(tree, ast.Slice):
@@ -247,7 +255,7 @@ class Reader:
         """Set the loop variables in `scope` to each combination in turn."""
         loop, rest = loops[0], loops[1:]
         before = dict(scope) if rest else scope
-        for item in arrays.members(self.g, self.value(loop.iter, scope)):
+        for item in self._members(self.value(loop.iter, scope)):
             if rest:
                 # An inner loop's variable must not outlive it and hide an outer name.
                 self.g.budget.spend(len(scope) // 16)
@@ -264,7 +272,7 @@ class Reader:
             return
         if not isinstance(target, ast.Tuple | ast.List):
             raise Fault("a loop variable must be a name, or a tuple of names.")
-        parts = arrays.members(self.g, item)
+        parts = self._members(item)
         if len(parts) != len(target.elts):
             raise Fault(f"cannot unpack {value_name(item)} into {len(target.elts)} names.")
         for name, part in zip(target.elts, parts, strict=True):
@@ -346,7 +354,7 @@ class Reader:
         for op, part in zip(tree.ops, tree.comparators, strict=True):
             right = self.value(part, scope)
             if isinstance(op, ast.In | ast.NotIn):
-                found = any(self._sign(left, item) == 0 for item in arrays.members(self.g, right))
+                found = any(self._sign(left, item) == 0 for item in self._members(right))
                 holds = found == isinstance(op, ast.In)
             else:
                 holds = self._sign(left, right) in _SIGNS[type(op)]

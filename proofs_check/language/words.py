@@ -13,10 +13,10 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from proofs_check.graph import Node, Op
+from proofs_check.ops.declaration import Trait
 
 # A longer product counts as one letter: repeated squaring would make words exponentially long.
 _LONGEST = 48
-_FUNCTIONS = {Op.EYE, Op.MULTIPLY, Op.NEGATIVE, Op.REQUIRE, Op.INV, Op.EXPM, Op.LOGM, Op.POWM}
 
 Letter = tuple[Node, bool, bool]  # a matrix or column vector; transposed; conjugated
 Scale = tuple[Node | None, bool]  # a real scalar, or None for -1; whether it divides
@@ -62,36 +62,6 @@ def _scaled(letters: tuple[Letter, ...], scales: tuple[Scale, ...]) -> Word:
     return Word(letters, tuple(sorted(scales, key=lambda scale: (id(scale[0]), scale[1]))))
 
 
-def _imaginary_multiple(node: Node) -> tuple[Hashable, bool] | None:
-    """If the node is ± i t H, with H Hermitian and t real: a name for t H, and whether it is −."""
-    factors: Counter[tuple[object, bool]] = Counter()  # of t, and whether each divides
-    matrices, units, negated = [], 0, False
-    pending = [(node, False)]
-    for x, divides in pending:
-        scales = x.op is Op.MULTIPLY and not all(arg.shape for arg in x.args)
-        if len(pending) > _LONGEST:
-            return None
-        if x.op is Op.NEGATIVE or scales or (x.op is Op.DIVIDE and not x.args[1].shape):
-            negated ^= x.op is Op.NEGATIVE
-            pending += [
-                (arg, divides != (x.op is Op.DIVIDE and k == 1)) for k, arg in enumerate(x.args)
-            ]
-        elif x.op is Op.IMAGINARY_UNIT:
-            units, negated = units + 1, negated != divides  # 1 / i is −i
-        elif x.shape:
-            matrices.append(x)
-        elif not x.facts.real:
-            return None
-        elif x.op is Op.CONSTANT and x.value is not None:
-            negated ^= x.value < 0
-            factors[abs(x.value), divides] += abs(x.value) != 1
-        else:
-            factors[x, divides] += 1
-    if units != 1 or len(matrices) != 1 or not matrices[0].facts.hermitian:
-        return None
-    return (matrices[0], frozenset((+factors).items())), negated
-
-
 def not_negative(scalar: Node) -> bool:
     """Whether a scalar is known to be >= 0 in this cell of the grid."""
     if scalar.value is not None:
@@ -125,7 +95,7 @@ class Words:
         elif op in (Op.ADD, Op.SUBTRACT, Op.MATMUL):
             applies = self.commute(*node.args)
         else:
-            applies = op in _FUNCTIONS and len(arrays) <= 1
+            applies = op.has(Trait.COMMUTES) and len(arrays) <= 1
         if applies:
             self._generators[node] = next(filter(None, map(self._generator, arrays)), None)
 
@@ -161,7 +131,11 @@ class Words:
             return word.flipped(True, False) if len(args[0].shape) == 1 else word
         if op is Op.TRANSPOSE or op is Op.CONJ:
             return self.of(args[0]).flipped(op is Op.TRANSPOSE, op is Op.CONJ)
-        if op is Op.EXPM and (exponent := _imaginary_multiple(args[0])):
+        if op is Op.EXPM:
+            from proofs_check.language.unitaries import imaginary_multiple
+
+            if not (exponent := imaginary_multiple(args[0])):
+                return None
             key, negated = exponent
             first, first_negated = self._unitaries.setdefault(key, (node, negated))
             return Word(((first, False, False),)).flipped(*[negated != first_negated] * 2)

@@ -249,7 +249,7 @@ def test_threads_do_not_disturb_each_other_or_the_callers_precision(judge):
 
 
 def test_approximate():
-    statement = Statement.from_mapping({"claim": "x <= 1", "variables": {"x": "box(1/3, 2 * pi)"}})
+    statement = Statement({"claim": "x <= 1", "variables": {"x": "box(1/3, 2 * pi)"}})
     bounds = statement.program(statement.cells[0]).domains["x"].bounds
     assert list(map(approximate, bounds)) == pytest.approx([1 / 3, math.tau], rel=1e-15)
 

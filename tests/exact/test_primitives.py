@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import mpmath
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from flint import arb, arb_mat, fmpq
 
-from proofs_check.exact import Exact, eigenvectors, evaluation, precision
+from proofs_check.exact import Exact, eigenvectors, precision
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Work
@@ -116,6 +117,8 @@ def check(rng, op, inputs, expected, attrs=(), facts=(), fixed=(), tight=True):
     """Evaluate on exact arguments and on balls. Those in `fixed` always stay exact."""
     expected = np.asarray(expected, dtype=object)
     facts = [*facts, *[Facts()] * len(inputs)]
+    for k, need in enumerate(op.declaration.needs):
+        facts[k] = replace(facts[k], **{need: True}) if need else facts[k]
     arguments = [
         Node(Op.CONSTANT, (), (), (), Facts(real=True), x)
         if isinstance(x, float)
@@ -142,11 +145,6 @@ def check(rng, op, inputs, expected, attrs=(), facts=(), fixed=(), tight=True):
                     assert arb(part).overlaps(as_ball(true_part)), (bits, radius, part, true_part)
                     if bits == 512 and (tight or not radius):
                         assert arb(part).rad() < scale * 1e-12, (radius, part)
-
-
-def test_every_primitive_is_implemented():
-    implemented = {Op.VARIABLE, Op.CONSTANT, *evaluation.REARRANGEMENTS, *evaluation._COMPUTATIONS}
-    assert implemented == set(Op)
 
 
 def test_constants(rng):
@@ -413,8 +411,8 @@ def test_a_bad_guess_at_the_eigenvectors_costs_only_accuracy(rng, monkeypatch, e
     monkeypatch.setattr(eigenvectors, "guess", careless)
     for name in SPECTRA:
         a = with_spectrum(rng, SPECTRA[name], False, irrational=True)
-        variable = Node(Op.VARIABLE, (), ("a",), a.shape, Facts(psd=True))
-        half = Node(Op.CONSTANT, (), (), (), Facts(), F(1, 2))
+        variable = Node(Op.VARIABLE, (), ("a",), a.shape, Facts(hermitian=True, psd=True))
+        half = Node(Op.CONSTANT, (), (), (), Facts(real=True), F(1, 2))
         root = Node(Op.POWM, (variable, half), (), a.shape, Facts())
         values = Node(Op.EIG, (variable,), (), a.shape[:1], Facts())
         with precision(256):

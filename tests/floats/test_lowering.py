@@ -8,10 +8,8 @@ import pytest
 
 from conjsearch import Conjecture
 from conjsearch.floats.lowering import Values
-from conjsearch.floats.operations import OPERATIONS
 from conjsearch.floats.structure import live_nodes, structure
 from proofs_check.exact import Exact, decide
-from proofs_check.graph import Op
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -69,13 +67,6 @@ def test_value_and_slope_match_exact_arithmetic(expression):
     value, slope = jax.jit(jax.value_and_grad(gap))(0.0)
     assert value == pytest.approx(exact_gap(0), rel=1e-10)
     assert slope == pytest.approx((exact_gap(1e-6) - exact_gap(-1e-6)) / 2e-6, rel=1e-6)
-
-
-def test_every_primitive_is_implemented_and_tried_above():
-    moved = {Op.VARIABLE, Op.PARAMETER, Op.TAKE, Op.STACK}
-    assert set(OPERATIONS) | moved == set(Op)
-    tried = {node.op for expression in EXPRESSIONS for node in live_nodes(program_of(expression))}
-    assert tried == set(Op)
 
 
 def test_a_sum_over_permutations_traces_to_few_operations():

@@ -8,6 +8,7 @@ import scipy.linalg
 
 from proofs_check.graph import Op
 from proofs_check.language import Statement
+from proofs_check.ops import ELEMENTARY
 
 
 class Undefined(Exception):
@@ -110,9 +111,21 @@ WITH_NODE = {
     Op.SORT: lambda node, a: np.sort(a.real, *node.attrs),
     Op.REQUIRE: require,
 }
+
+
+def by_declaration(function):
+    def apply(x):
+        low, high = function.interval or (-np.inf, np.inf)
+        need(np.isreal(x) & (low < x.real) & (x.real < high))
+        return np.vectorize(function.in_floats)(x.real)
+
+    return apply
+
+
 PLAIN = {
+    **{op: by_declaration(function) for op, function in ELEMENTARY.items()},
     # Primitives are named as in NumPy wherever it has them.
-    **{op: getattr(np, op) for op in Op if hasattr(np, op)},
+    **{op: getattr(np, str(op)) for op in Op if hasattr(np, str(op))},
     Op.PARAMETER: lambda a: a,
     Op.PI: lambda: np.pi,
     Op.IMAGINARY_UNIT: lambda: 1j,
@@ -222,7 +235,7 @@ def compiled(expression, define=None, **grid):
         "define": {"result": f"array({expression})", **(define or {})},
         "grid": grid,
     }
-    statement = Statement.from_mapping(mapping)
+    statement = Statement(mapping)
     program = statement.program(statement.cells[0])
     node = program.claim.larger
     # Undo the claim's own sum and abs, where they made a node.

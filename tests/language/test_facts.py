@@ -10,12 +10,6 @@ from proofs_check.errors import BadInput
 from proofs_check.graph import Op
 
 FLAGS = ("real", "nonnegative", "hermitian", "psd", "unit_diagonal")
-PREMISES = {
-    **dict.fromkeys((Op.LOG, Op.MIN, Op.MAX, Op.SORT), "real"),
-    **dict.fromkeys((Op.POWM, Op.LOGM, Op.TRACE_LOG, Op.WEIGHTED_EIG), "psd"),
-    Op.EIG: "hermitian",
-    Op.XLOGX: "nonnegative",
-}
 
 # In a rule, m and n are 4 x 4 matrices, a and b vectors, c and d scalars, and k a stack of three.
 # A letter that appears twice stands for the same expression.
@@ -102,8 +96,11 @@ def check_facts(oracle, program, values, seen):
             np.testing.assert_allclose(factor @ factor.conj().T, value, rtol=1e-7, atol=1e-7)
         if node.value is not None:
             assert float(node.value) == pytest.approx(value), where
-        if node.op in PREMISES:
-            assert getattr(node.args[0].facts, PREMISES[node.op]), where
+        declared = node.op.declaration
+        for need, arg in zip(declared.needs, node.args, strict=False):
+            assert need is None or arg.facts.show(need), where
+        if declared.shape:
+            assert node.shape == declared.shape(*node.attrs, *(a.shape for a in node.args)), where
         earlier.add(node)
 
 

@@ -171,7 +171,7 @@ def test_scores_match_the_reference_values(oracle, score):
     assert len(cases) > 40
     for case in cases:
         n, weighted = len(case["Z"]), case["p"] is not None
-        statement = Statement.from_mapping(
+        statement = Statement(
             {
                 "claim": f"{score}(Z, q{', p' * weighted}) >= 0",
                 "variables": {"Z": f"matrix({n}, {n})", "p": f"vector({n})"},

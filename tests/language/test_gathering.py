@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from proofs_check.exact import Exact, Verdict, decide
-from proofs_check.language import Statement, gathering
+from proofs_check.language import Statement, builder, gathering
 
 ENTRIES = [
     "prod(X[i, j] * u[k] for k in range(3))",
@@ -22,7 +22,7 @@ ENTRIES = [
 
 def gather_everything(monkeypatch):
     monkeypatch.setattr(gathering, "_FEWEST_ENTRIES", 2)
-    monkeypatch.setattr(gathering, "_PLAIN_NODES", 0)
+    monkeypatch.setattr(builder, "_PLAIN_NODES", 0)
 
 
 @pytest.mark.parametrize("entry", ENTRIES)

@@ -29,9 +29,11 @@ LAYERS = [
     {"proofs_check.cli"},
     {"proofs_check.paper", "proofs_check.certificate"},
     {"proofs_check.certificates"},
-    {"proofs_check.exact", "proofs_check.language"},
-    {"proofs_check.domains", "proofs_check.command"},
-    {"proofs_check.graph", "proofs_check.errors"},
+    {"proofs_check.language"},
+    {"proofs_check.exact"},
+    {"proofs_check.graph", "proofs_check.command"},
+    {"proofs_check.domains"},
+    {"proofs_check.ops", "proofs_check.errors"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 

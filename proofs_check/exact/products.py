@@ -1,15 +1,13 @@
-"""Primitives that combine the entries along axes: sums, products, order and means."""
+"""Products along axes, permanents and power means."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
 from itertools import accumulate
-from math import prod
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
-from proofs_check.exact.premises import nonnegative_entries
+from proofs_check.exact.elementary import xlogx_of
+from proofs_check.exact.linear import total
+from proofs_check.exact.order import in_order, lines_of
 from proofs_check.exact.scalars import (
     FUNCTION_COST,
     ONE,
@@ -19,22 +17,9 @@ from proofs_check.exact.scalars import (
     clamp,
     is_zero,
     power,
-    xlogx,
 )
-from proofs_check.exact.values import Value, afford, filled, join, real_part, settle
+from proofs_check.exact.values import Value, afford, join, settle
 from proofs_check.exact.work import Imprecise, Undefined, Work
-
-
-def total(work: Work, axes: tuple[int, ...], value: Value) -> Value:
-    value, height = afford(work, value, terms=prod(value.shape[axis] for axis in axes))
-    work.spend(value.re.size, height)
-    return value.linear(lambda part: np.add.reduce(part, axis=axes, initial=ZERO))
-
-
-def running_total(work: Work, axis: int, value: Value) -> Value:
-    value, height = afford(work, value, terms=value.shape[axis])
-    work.spend(value.re.size, height)
-    return value.linear(lambda part: part.cumsum(axis))
 
 
 def product(work: Work, axes: tuple[int, ...], value: Value) -> Value:
@@ -57,64 +42,10 @@ def running_product(work: Work, axis: int, value: Value) -> Value:
     return join(lambda parts: np.stack(parts, axis), tuple(products))
 
 
-def lines_of(array: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
-    """The array with `axes` merged into one last axis."""
-    kept = [axis for axis in range(array.ndim) if axis not in axes]
-    shape = (*(array.shape[axis] for axis in kept), prod(array.shape[axis] for axis in axes))
-    return array.transpose(*kept, *axes).reshape(shape)
-
-
-def extreme(work: Work, axes: tuple[int, ...], value: Value, *, place: int) -> Value:
-    """The minimum, for `place` 0, or the maximum, for -1."""
-    lines = lines_of(real_part(work, value), axes)
-    result = filled(lines.shape[:-1], ZERO)
-    for index in np.ndindex(result.shape):
-        [result[index]] = in_order(work, lines[index].tolist(), [place], value.height)
-    return Value(result)
-
-
-def sort(work: Work, axis: int, value: Value) -> Value:
-    lines = np.moveaxis(real_part(work, value), axis, -1).copy()
-    for index in np.ndindex(lines.shape[:-1]):
-        lines[index] = in_order(work, lines[index].tolist(), range(lines.shape[-1]), value.height)
-    return Value(np.moveaxis(lines, -1, axis))
-
-
-def in_order(work: Work, numbers: list[Real], places: Iterable[int], height: int = 0) -> list[Real]:
-    """What stands at each of `places` once the numbers are in ascending order."""
-    n = len(numbers)
-    work.spend(2 * n * n.bit_length() + 10, height)
-    rationals = sorted(x for x in numbers if type(x) is fmpq)
-    if len(rationals) == n:
-        return [rationals[place] for place in places]
-    balls = [x for x in numbers if type(x) is arb]
-    lows = sorted(arb(x).lower() for x in numbers)
-    highs = sorted(arb(x).upper() for x in numbers)
-    nonnegative = sum(x >= ZERO for x in numbers)
-
-    def at(place: int) -> Real:
-        if rationals:
-            work.spend(2 * len(balls), height)
-            # With this many balls below it and the rest above, only one rational can be here.
-            below = sum(x < highs[place] for x in balls)
-            if 0 <= place - below < len(rationals):
-                candidate = rationals[place - below]
-                work.spend(2 * n, height)
-                at_most = sum(x <= candidate for x in numbers)
-                at_least = sum(x >= candidate for x in numbers)
-                if at_most > place and at_least >= n - place:
-                    return candidate
-        enclosure = between(lows[place], highs[place])
-        return clamp(enclosure) if nonnegative >= n - place else enclosure
-
-    return [at(place % n) for place in places]
-
-
 def power_mean(work: Work, values: Value, weights: Value, order: Value | float) -> Value:
     """(Σ w x^t)^(1/t) over the entries with w > 0, and its limits at t = 0 and ±inf."""
     own_weights = values.re is weights.re
-    w = nonnegative_entries(work, weights)
-    x = w if own_weights else real_part(work, values)
+    x, w = values.re, weights.re
     # That the weights sum to 1 is how the language builds them; balls could not confirm it.
     if total(work, (0,), weights).re.item() != ONE:
         raise Undefined("weights that sum to 1")
@@ -125,7 +56,7 @@ def power_mean(work: Work, values: Value, weights: Value, order: Value | float) 
         if any(x <= ZERO and w > ZERO for x, w in pairs):
             raise Undefined("entries > 0 wherever the weight is not 0")
         raise Imprecise("an entry is too close to 0, and its weight may not be 0")
-    t = order if isinstance(order, float) else real_part(work, order).item()
+    t = order if isinstance(order, float) else order.re.item()
     if all(x == pairs[0][0] for x, _ in pairs):
         return Value(pairs[0][0])
     if isinstance(t, float):
@@ -152,7 +83,7 @@ def _finite_mean(work: Work, pairs: list[tuple[Real, Real]], t: Real, own_weight
     work.spend(FUNCTION_COST * len(pairs), work.max_height // 4)
     if t == ZERO:
         if own_weights:
-            return sum((xlogx(x) for x, _ in pairs), arb(0)).exp()
+            return sum((xlogx_of(x) for x, _ in pairs), arb(0)).exp()
         factors = settle(work, Value([power(work, x, w) for x, w in pairs]))
         return product(work, (0,), factors).re.item()
     if not own_weights:
@@ -168,3 +99,17 @@ def _finite_mean(work: Work, pairs: list[tuple[Real, Real]], t: Real, own_weight
 
 def _sum(work: Work, terms: list[Real]) -> Real:
     return total(work, (0,), settle(work, Value(terms))).re.item()
+
+
+def permanent(work: Work, value: Value) -> Value:
+    """Glynn's formula: the mean over signs s, with s₀ = 1, of Π s times Π (sᵀA)."""
+    n = len(value.re)
+    value, height = afford(work, value, terms=n)
+    work.store(n << n, height)
+    work.spend(n << n, height)
+    sums, signs = value[:1], np.array([ONE])
+    for row in range(1, n):
+        sums = join(np.concatenate, (sums + value[row], sums - value[row]))
+        signs = np.concatenate([signs, -signs])
+    terms = product(work, (1,), settle(work, sums)) * Value(signs / len(signs))
+    return total(work, (0,), settle(work, terms))

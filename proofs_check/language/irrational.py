@@ -1,0 +1,105 @@
+"""Numbers that no variable affects and that are not plain constants, such as 2 * pi."""
+
+import math
+import operator
+from contextlib import suppress
+from typing import Any
+
+from proofs_check.graph import Node, Op, ancestors
+from proofs_check.language.builder import Builder
+from proofs_check.language.limits import MAX_EXPRESSION_CHARACTERS
+from proofs_check.language.messages import Fault, quoted
+from proofs_check.ops import ELEMENTARY
+
+_INFIX = {
+    Op.ADD: ("+", 1, operator.add),
+    Op.SUBTRACT: ("-", 1, operator.sub),
+    Op.MULTIPLY: ("*", 2, operator.mul),
+    Op.DIVIDE: ("/", 2, operator.truediv),
+    Op.POWER: ("**", 4, operator.pow),
+}
+_CLOSED = {*_INFIX, *ELEMENTARY, Op.NEGATIVE, Op.PI, Op.PARAMETER}
+_ATOM = 5
+
+
+def _steps(g: Builder, x: Node) -> tuple[Node, ...]:
+    steps = ancestors([x])
+    g.budget.spend(4 * len(steps))
+    if any(node.shape or (node.value is None and node.op not in _CLOSED) for node in steps):
+        raise Fault(
+            "this must be a real number that depends only on grid parameters and loop variables, "
+            "built with arithmetic and entrywise functions."
+        )
+    return steps
+
+
+def evaluate(g: Builder, x: Node, balls: bool) -> Any:
+    """The value as a float, or as a ball that is sure to contain it."""
+    if balls:
+        from flint import arb
+    values: dict[Node, Any] = {}
+    value: Any
+    for node in _steps(g, x):
+        args = [values[arg] for arg in node.args]
+        if isinstance(node.value, float):
+            value = node.value
+        elif node.value is not None:
+            top, bottom = node.value.as_integer_ratio()
+            value = arb(top) / bottom if balls else top / bottom
+        elif node.op in _INFIX:
+            value = _INFIX[node.op][2](*args)
+        elif node.op is Op.PI:
+            value = arb.pi() if balls else math.pi
+        elif node.op in ELEMENTARY:
+            value = _enclose(node.op, *args) if balls else ELEMENTARY[node.op].in_floats(*args)
+        else:
+            value = -args[0] if node.op is Op.NEGATIVE else args[0]
+        if balls and node.value is None and not value.is_finite():
+            raise Fault(f"{quoted(spell(g, node))} is undefined, or cannot be shown not to be.")
+        values[node] = value
+    return values[x]
+
+
+def _enclose(op: Op, x: Any) -> Any:
+    """The function of a ball, or NaN unless it is sure to have a value."""
+    from flint import arb, ctx
+
+    from proofs_check.exact import table, values, work
+
+    effort = work.Work(ctx.prec)
+    with suppress(work.Undefined, work.Imprecise):
+        image = table.computation(op)(effort, values.Value(x))
+        if not effort.doubts:
+            return arb(image.re.item())
+    return arb.nan()
+
+
+def spell(g: Builder, x: Node) -> str:
+    texts: dict[Node, tuple[str, int]] = {}  # with how tightly each binds
+
+    def within(node: Node, binding: int) -> str:
+        text, own = texts[node]
+        return text if own >= binding else f"({text})"
+
+    for node in _steps(g, x):
+        if node.value is not None:
+            text = str(node.value)
+            texts[node] = text, 2 if "/" in text else 3 if "-" in text else _ATOM
+        elif node.op is Op.PARAMETER:
+            texts[node] = texts[node.args[0]]
+        elif node.op is Op.NEGATIVE:
+            texts[node] = "-" + within(node.args[0], 4), 3
+        elif node.op in _INFIX:
+            (symbol, binding, _), (a, b) = _INFIX[node.op], node.args
+            if node.op in (Op.ADD, Op.MULTIPLY):
+                a, b = sorted((a, b), key=lambda arg: (arg.value is None, texts[arg][0]))
+            left = within(a, _ATOM if node.op is Op.POWER else binding)
+            texts[node] = f"{left} {symbol} {within(b, binding + 1)}", binding
+        else:
+            texts[node] = f"{node.op}({texts[node.args[0]][0]})" if node.args else "pi", _ATOM
+        g.budget.spend(len(texts[node][0]) // 100)
+        if len(texts[node][0]) > MAX_EXPRESSION_CHARACTERS:
+            raise Fault(
+                f"this number takes over {MAX_EXPRESSION_CHARACTERS:,} characters to write."
+            )
+    return texts[x][0]

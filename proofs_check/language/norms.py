@@ -1,0 +1,76 @@
+"""Norms of vectors and matrices, and the spectral radius."""
+
+import math
+from fractions import Fraction
+
+from proofs_check.graph import Hypothesis, Node, Op
+from proofs_check.language.arithmetic import (
+    absolute,
+    add,
+    divide,
+    multiply,
+    power,
+    sqrt,
+    squared_modulus,
+)
+from proofs_check.language.arrays import adjoint, matrix
+from proofs_check.language.builder import Builder, Value, value_name
+from proofs_check.language.linear import leading_eig, real_scalar, singular_values, square, tr
+from proofs_check.language.messages import Fault
+from proofs_check.language.reductions import largest, total
+
+# Above this order a norm is scaled by its largest entry, lest the powers overflow a float.
+_LARGEST_PLAIN_ORDER = 8
+_TINY = Fraction(1, 2**200)
+
+
+def frobenius(g: Builder, A: Value) -> Node:
+    return sqrt(g, total(g, squared_modulus(g, g.node(A))))
+
+
+def _order(g: Builder, p: Value) -> Node:
+    p = real_scalar(g, p, "the order of a norm")
+    if p.value is None:
+        return g.require(p, Hypothesis.POSITIVE)
+    if p.value <= 0:
+        raise Fault(f"the order of a norm must be above 0, and this is {value_name(p)}.")
+    return p
+
+
+def norm(g: Builder, x: Value, p: Value = 2) -> Node:
+    x, p = g.node(x), _order(g, p)
+    if len(x.shape) > 1:
+        raise Fault(
+            "`norm` of a matrix can be read in two ways. Write `schatten(A, p)` for the norm of "
+            "its singular values (p = inf gives the operator norm), or `norm(reshape(A, -1), p)` "
+            "for that of its entries (`frobenius(A)` when p = 2)."
+        )
+    sizes = absolute(g, x)
+    if p.value == math.inf:
+        return largest(g, sizes)
+    if p.value is not None and p.value <= _LARGEST_PLAIN_ORDER:
+        return power(g, total(g, power(g, sizes, p)), divide(g, 1, p))
+    # Any positive scale gives the same value. The tiny term keeps it positive at x = 0.
+    scale = add(g, largest(g, sizes), _TINY)
+    powers = total(g, power(g, divide(g, sizes, scale), p))
+    return multiply(g, scale, power(g, powers, divide(g, 1, p)))
+
+
+def schatten(g: Builder, A: Value, p: Value) -> Node:
+    A, p = matrix(g, A), g.node(p)
+    order = p.literal
+    if order == 1 and A.facts.psd:
+        return tr(g, A)
+    if order == 2:
+        return frobenius(g, A)
+    if order in (4, 6, 8):
+        from proofs_check.language.matrix_functions import gram, powm
+
+        product = gram(g, A if A.shape[0] >= A.shape[1] else adjoint(g, A))
+        return power(g, tr(g, powm(g, product, order / 2)), 1 / order)
+    return norm(g, leading_eig(g, A) if A.facts.hermitian else singular_values(g, A), p)
+
+
+def spectral_radius(g: Builder, A: Value) -> Node:
+    A = square(g, A)
+    return schatten(g, A, math.inf) if A.facts.hermitian else g.apply(Op.SPECTRAL_RADIUS, A)

@@ -15,7 +15,7 @@ from proofs_check.certificates.point import Certificate, to_document  # noqa: F4
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 
-KINDS = {"point": Certificate}
+KINDS: dict[str, Any] = {"point": Certificate}
 MAX_FILE_BYTES = 16 << 20
 MAX_NESTING = 40
 _TOO_DEEP = f"lists and objects nest at most {MAX_NESTING} deep, and these go deeper"
@@ -85,7 +85,7 @@ def from_document(document: Any, parse: Parse = Statement) -> Certificate:
     return kind.read(statement.without_programs(), *(document[key] for key in kind.KEYS))
 
 
-def _kind(document: Mapping[str, Any]) -> type[Certificate]:
+def _kind(document: Mapping[str, Any]) -> Any:
     version, name = document.get("format", 1), document.get("kind")
     if isinstance(version, bool) or version not in (1, "1", 2, "2"):
         rule = f"this release reads format 1 or 2, not {show(version)}"

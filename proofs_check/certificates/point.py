@@ -43,6 +43,11 @@ class Certificate:
         point = {name: read(f"witness.{name}", witness[name], shapes[name]) for name in shapes}
         return cls(statement, cell, point)
 
+    @property
+    def cells(self) -> list[Cell]:
+        """Those that the verdict is about, in which `verify` shows how the statement is read."""
+        return [self.cell]
+
     def decide(self, max_bits: int = DEFAULT_BITS) -> Decision:
         """Whether it is a counterexample, as `verify` says."""
         return decide(self.statement.program(self.cell), self.point, max_bits)

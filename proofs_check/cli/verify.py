@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace, parse: Any = None, remark: Callable | Non
                 hint = "Only a refuted run has them"
                 raise BadInput(f"the folder {path} holds no certificates. {hint}")
             certificate = read_certificate(path, parse or Statement)
-            statement, cells = certificate.statement, [certificate.cell]
+            statement, cells = certificate.statement, certificate.cells
             if path not in arguments.certificates:
                 _check_belongs(path, statement.mapping)
         except BadInput as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from proofs_check.errors import BadInput
 from proofs_check.graph import Comparison, Node, Op, Program, Region
 from proofs_check.language.arithmetic import broadcast, common_shape
-from proofs_check.language.grid import Row, enter
+from proofs_check.language.grid import Assignment, enter
 from proofs_check.language.limits import MAX_TOTAL_ENTRIES
 from proofs_check.language.messages import Cause, Fault
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
@@ -25,7 +25,7 @@ class Elaboration(NamedTuple):
     steps: int  # that it took
 
 
-def elaborate(outline: Outline, row: Row, reader: Reader) -> Elaboration:
+def elaborate(outline: Outline, row: Assignment, reader: Reader) -> Elaboration:
     enter(reader, row)
     g = reader.g
     domains, bindings = {}, {}

@@ -24,7 +24,7 @@ class ParameterValue(NamedTuple):
     node: Node
 
 
-Row = dict[str, ParameterValue]
+Assignment = dict[str, ParameterValue]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Cell:
     numbers: dict[str, int | float] = field(compare=False)  # the same, for tables
 
     @classmethod
-    def of(cls, row: Row) -> Self:
+    def of(cls, row: Assignment) -> Self:
         return cls({k: x.text for k, x in row.items()}, {k: x.number for k, x in row.items()})
 
     def __hash__(self) -> int:
@@ -46,7 +46,7 @@ class Cell:
         return ", ".join(f"{name}={text}" for name, text in self.parameters.items())
 
 
-def enter(reader: Reader, row: Row) -> None:
+def enter(reader: Reader, row: Assignment) -> None:
     """Give the reader the values of parameters, and a line about them for its messages."""
     reader.names = {name: value.node for name, value in row.items()}
     values = ", ".join(f"{name}={value.text[:40]}" for name, value in row.items())
@@ -83,11 +83,11 @@ def one_value(text: object, place: str, reader: Reader | None = None) -> Paramet
     return values[0]
 
 
-def expand(outline: Outline) -> dict[Cell, Row]:
+def expand(outline: Outline) -> dict[Cell, Assignment]:
     """The distinct cells that pass `where`, in the grid's order."""
     order = outline.check_names()
     reader = Reader(outline.definitions, StepAllowance())
-    rows: list[Row] = [{}]
+    rows: list[Assignment] = [{}]
     for name in order:
         try:
             rows = list(_extend(outline, reader, rows, name))
@@ -105,11 +105,13 @@ def expand(outline: Outline) -> dict[Cell, Row]:
     return cells
 
 
-def _extend(outline: Outline, reader: Reader, rows: list[Row], name: str) -> Iterator[Row]:
+def _extend(
+    outline: Outline, reader: Reader, rows: list[Assignment], name: str
+) -> Iterator[Assignment]:
     if not (entries := outline.grid[name]):
         raise Fault("the grid is empty. List a value.")
     dependent = any(use.id in outline.tables for entry in entries for use in entry.free_names())
-    values: Row = {}
+    values: Assignment = {}
     count = 0
     for row in rows:
         if dependent or not values:

@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 from proofs_check.errors import BadInput
 from proofs_check.graph import Program, Region
 from proofs_check.language.elaboration import Elaboration, elaborate
-from proofs_check.language.grid import Cell, Row, expand, one_value
+from proofs_check.language.grid import Assignment, Cell, expand, one_value
 from proofs_check.language.limits import StepAllowance
 from proofs_check.language.messages import printable, quoted
 from proofs_check.language.outline import Outline
@@ -63,7 +63,7 @@ class Space:
         return copy.deepcopy(self._mapping)
 
     @cached_property
-    def _rows(self) -> dict[Cell, Row]:
+    def _rows(self) -> dict[Cell, Assignment]:
         return expand(self.outline)
 
     @cached_property
@@ -94,7 +94,7 @@ class Space:
         """Write a cell out with an unused reader of this statement's definitions."""
         return elaborate(self.outline, self._row(cell, self.origin), reader)
 
-    def _row(self, cell: Cell, place: str) -> Row:
+    def _row(self, cell: Cell, place: str) -> Assignment:
         if cell not in self._rows:
             raise BadInput(f"{place}: {quoted(cell.label)} is not a cell of the grid.")
         return self._rows[cell]

@@ -1,14 +1,12 @@
 """What a proof is, and when it checks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from proofs_check.paper import sums
 from proofs_check.paper.axioms import AXIOMS, Basis, Fact
-from proofs_check.paper.formulas import Meaning, Scope, Value, split_head
+from proofs_check.paper.formulas import Meaning, Scope, Signed, split_head
 from proofs_check.paper.orders import EVERY_ORDER, Orders, ProofError
 from proofs_check.paper.sums import Index
 
@@ -64,26 +62,26 @@ class Proof:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProofCheck:
     proof: Proof
     checked: tuple[str, ...]  # the steps that passed, in words
     theorem: Fact | None
     error: str = ""
 
 
-def check_all(proofs: Iterable[Proof], known: Iterable[Fact] = AXIOMS) -> list[Outcome]:
+def check_all(proofs: Iterable[Proof], known: Iterable[Fact] = AXIOMS) -> list[ProofCheck]:
     """Check each proof in turn. One that checks may be used by those after it."""
-    facts, outcomes = list(known), []
+    facts, checks = list(known), []
     for proof in proofs:
         checked: list[str] = []
         try:
             theorem = _Checker(proof, facts).theorem(checked)
         except ProofError as error:
-            outcomes.append(Outcome(proof, tuple(checked), None, str(error)))
+            checks.append(ProofCheck(proof, tuple(checked), None, str(error)))
         else:
             facts.append(theorem)
-            outcomes.append(Outcome(proof, tuple(checked), theorem))
-    return outcomes
+            checks.append(ProofCheck(proof, tuple(checked), theorem))
+    return checks
 
 
 class _Checker:
@@ -140,7 +138,7 @@ class _Checker:
             raise ProofError(f"the cases {ranges} do not make up {self.proof.orders}")
         return f"as the cases {ranges} make up {self.proof.orders}"
 
-    def _conclusion(self, citation: Cite, scope: Scope) -> Value:
+    def _conclusion(self, citation: Cite, scope: Scope) -> Signed:
         rule = self._use_here(citation.rule)
         if (len(citation.given), len(citation.premises)) != (
             len(rule.placeholders),
@@ -163,7 +161,7 @@ class _Checker:
         names: Mapping[str, Meaning] = {name: partial(self._slack, name) for name in self.facts}
         return Scope(scope.orders, scope.indices, names)
 
-    def _slack(self, name: str, indices: tuple[Index, ...]) -> Value:
+    def _slack(self, name: str, indices: tuple[Index, ...]) -> Signed:
         fact = self._use_here(name)
         if fact.premises:
             raise ProofError(f"{name} is a rule, and must be cited with its premises")
@@ -184,11 +182,11 @@ class _Checker:
 
 def _formula_at(
     scope: Scope, names: tuple[str, ...], formula: str, indices: tuple[Index, ...]
-) -> Value:
+) -> Signed:
     return scope.binding(names, indices).value(formula)
 
 
-def _establish(slack: Value, known: Value, source: str) -> None:
+def _establish(slack: Signed, known: Signed, source: str) -> None:
     if not sums.are_identical(slack.polynomial, known.polynomial):
         raise ProofError(f"{source} does not give the slack of the claim")
     if not known.sign.implies(slack.sign):

@@ -28,7 +28,7 @@ from typing import NamedTuple
 
 from proofs_check.paper import sums
 from proofs_check.paper.orders import Orders, ProofError
-from proofs_check.paper.sums import Factor, Index, Polynomial
+from proofs_check.paper.sums import Factor, Index, IndexSum
 
 _ENTRIES = {"Z": 2, "delta": 2, "u": 2, "lam": 1}  # with the number of indices that each takes
 _OF_THE_ORDER = ("vendi", "lcr", "eigen_mean", "row_mean")
@@ -48,26 +48,28 @@ def _first_present(signs: tuple[Sign, Sign], *ranking: Sign) -> Sign:
     return next(sign for sign in ranking if sign in signs)
 
 
-class Value(NamedTuple):
-    polynomial: Polynomial
+class Signed(NamedTuple):
+    """A sum, and what is known of its sign."""
+
+    polynomial: IndexSum
     sign: Sign = Sign.UNKNOWN
 
-    def plus(self, other: Value) -> Value:
+    def plus(self, other: Signed) -> Signed:
         ranking = Sign.UNKNOWN, Sign.POSITIVE, Sign.NONNEGATIVE, Sign.ZERO
         sign = _first_present((self.sign, other.sign), *ranking)
-        return Value(self.polynomial + other.polynomial, sign)
+        return Signed(self.polynomial + other.polynomial, sign)
 
-    def times(self, other: Value) -> Value:
+    def times(self, other: Signed) -> Signed:
         ranking = Sign.ZERO, Sign.UNKNOWN, Sign.NONNEGATIVE, Sign.POSITIVE
         sign = _first_present((self.sign, other.sign), *ranking)
-        return Value(sums.product(self.polynomial, other.polynomial), sign)
+        return Signed(sums.product(self.polynomial, other.polynomial), sign)
 
-    def negated(self) -> Value:
-        return self.times(Value(sums.constant(-1)))
+    def negated(self) -> Signed:
+        return self.times(Signed(sums.constant(-1)))
 
 
 # What a name means at some indices. It is called at each use, so that its sums get new indices.
-Meaning = Callable[[tuple[Index, ...]], Value]
+Meaning = Callable[[tuple[Index, ...]], Signed]
 
 
 @cache
@@ -111,10 +113,10 @@ class Scope:
     def for_all(self, names: tuple[str, ...]) -> Scope:
         return self.binding(names, tuple(sums.new_index() for _ in names))
 
-    def value(self, formula: str) -> Value:
+    def value(self, formula: str) -> Signed:
         return self._value(parse(formula))
 
-    def slack(self, comparison: str) -> Value:
+    def slack(self, comparison: str) -> Signed:
         """The larger side minus the smaller, with the sign that the comparison asserts."""
         match parse(comparison):
             case ast.Compare(left, [relation], [right]) if not isinstance(relation, ast.NotEq):
@@ -123,22 +125,22 @@ class Scope:
                 difference = self._value(left).plus(self._value(right).negated()).polynomial
                 match relation:
                     case ast.Eq():
-                        return Value(difference, Sign.ZERO)
+                        return Signed(difference, Sign.ZERO)
                     case ast.Lt() | ast.Gt():
-                        return Value(difference, Sign.POSITIVE)
+                        return Signed(difference, Sign.POSITIVE)
                     case ast.LtE() | ast.GtE():
-                        return Value(difference, Sign.NONNEGATIVE)
+                        return Signed(difference, Sign.NONNEGATIVE)
         raise ProofError(f"{comparison!r} is not one comparison")
 
-    def _value(self, node: ast.expr) -> Value:
+    def _value(self, node: ast.expr) -> Signed:
         match node:
             case ast.Constant(int(number)):  # a literal has no minus sign
-                return Value(sums.constant(number), Sign.POSITIVE if number else Sign.ZERO)
+                return Signed(sums.constant(number), Sign.POSITIVE if number else Sign.ZERO)
             case ast.Name("n"):
-                return Value(sums.constant(1, n_power=1), Sign.POSITIVE)
+                return Signed(sums.constant(1, n_power=1), Sign.POSITIVE)
             case ast.Name("q") if self.orders.are_real:
                 only = self.orders.only_number
-                return Value(sums.symbol(Factor("q")) if only is None else sums.constant(only))
+                return Signed(sums.symbol(Factor("q")) if only is None else sums.constant(only))
             case ast.Name("T"):
                 return self.value("Sum(i, j, Z[i, j])")
             case ast.UnaryOp(ast.USub(), operand):
@@ -150,25 +152,25 @@ class Scope:
             case ast.BinOp(left, ast.Mult(), right):
                 return self._value(left).times(self._value(right))
             case ast.BinOp(left, ast.Div(), ast.Name("n")):
-                return self._value(left).times(Value(sums.constant(1, n_power=-1), Sign.POSITIVE))
+                return self._value(left).times(Signed(sums.constant(1, n_power=-1), Sign.POSITIVE))
             case ast.BinOp(left, ast.Div(), ast.Constant(int(number))) if number:
                 share = sums.constant(Fraction(1, number))
-                return self._value(left).times(Value(share, Sign.POSITIVE))
+                return self._value(left).times(Signed(share, Sign.POSITIVE))
             case ast.BinOp(base, ast.Pow(), ast.Constant(int(exponent))) if exponent:
                 return self._repeated(base, exponent)
             case ast.Call(ast.Name("Sum"), [*dummies, summand], []):
                 names = _names(dummies)
                 inner = self.for_all(names)
                 polynomial, sign = inner._value(summand)
-                return Value(sums.sum_over(inner._indices(dummies), polynomial), sign)  # as n >= 1
+                return Signed(sums.sum_over(inner._indices(dummies), polynomial), sign)  # as n >= 1
             case ast.Call(ast.Name("power"), [order, base], []):
                 return self._power(self._value(order).polynomial, base)
             case ast.Call(ast.Name("log"), [base], []):
                 return self._power(sums.constant(0), base)
             case ast.Call(ast.Name("inverse"), [base], []):
-                return Value(sums.symbol(Factor("inverse", (), (self._value(base).polynomial,))))
+                return Signed(sums.symbol(Factor("inverse", (), (self._value(base).polynomial,))))
             case ast.Call(ast.Name(name), [ast.Name("q")], []) if name in _OF_THE_ORDER:
-                return Value(sums.symbol(Factor(name)))
+                return Signed(sums.symbol(Factor(name)))
             case ast.Subscript(ast.Name(name), ast.Tuple(indices)):
                 return self._named(name, self._indices(indices))
             case ast.Subscript(ast.Name(name), index):
@@ -179,20 +181,20 @@ class Scope:
                 return self._named(name, ())
         raise ProofError(f"{ast.unparse(node)!r} is not in the notation")
 
-    def _repeated(self, base: ast.expr, exponent: int) -> Value:
-        value = reduce(Value.times, (self._value(base) for _ in range(exponent)))
+    def _repeated(self, base: ast.expr, exponent: int) -> Signed:
+        value = reduce(Signed.times, (self._value(base) for _ in range(exponent)))
         is_square = value.sign is Sign.UNKNOWN and exponent % 2 == 0
-        return Value(value.polynomial, Sign.NONNEGATIVE) if is_square else value
+        return Signed(value.polynomial, Sign.NONNEGATIVE) if is_square else value
 
-    def _power(self, order: Polynomial, base: ast.expr) -> Value:
+    def _power(self, order: IndexSum, base: ast.expr) -> Signed:
         number = sums.as_number(order)
         if number is not None and number > 0 and number.denominator == 1:
-            return self._repeated(base, int(number)).times(Value(sums.constant(1 / number)))
-        return Value(sums.symbol(Factor("power", (), (order, self._value(base).polynomial))))
+            return self._repeated(base, int(number)).times(Signed(sums.constant(1 / number)))
+        return Signed(sums.symbol(Factor("power", (), (order, self._value(base).polynomial))))
 
-    def _named(self, name: str, indices: tuple[Index, ...]) -> Value:
+    def _named(self, name: str, indices: tuple[Index, ...]) -> Signed:
         if _ENTRIES.get(name) == len(indices):
-            return Value(sums.symbol(Factor(name, indices)))
+            return Signed(sums.symbol(Factor(name, indices)))
         if name == "r":
             return self.binding(("i",), indices).value("Sum(j, Z[i, j])")
         if name not in self.names:

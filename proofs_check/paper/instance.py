@@ -1,22 +1,22 @@
 """The paper's four results, decided on one rational matrix without appeal to their proofs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from proofs_check.command import Exit
 from proofs_check.exact import DEFAULT_BITS, Decision, Exact, Verdict, decide
 from proofs_check.exact.work import Exhausted
-from proofs_check.graph import Program
 from proofs_check.language import Statement
 
 Matrix = Sequence[Sequence[Fraction]]
+Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Result:
+class Inequality(NamedTuple):
     """`smaller <= larger`. Balls prove no equality, so `exactly` restates it without roots."""
 
     name: str
@@ -25,11 +25,11 @@ class Result:
     exactly: tuple[str, str] | None
 
 
-RESULTS = (
-    Result("theorem_1_q2", "lcr(Z, 2)", "vendi(Z, 2)", ("sum(Z * Z)", "sum(r)")),
-    Result("theorem_1_q3", "lcr(Z, 3)", "vendi(Z, 3)", ("sum((Z @ Z) * Z)", "sum(r * r)")),
-    Result("theorem_1_qinf", "lcr(Z, inf)", "vendi(Z, inf)", ("max(eig(Z))", "max(r)")),
-    Result("theorem_2", "vendi(Z, 1)", "sum(Z) / n * lcr(Z, 1)", None),
+INEQUALITIES = (
+    Inequality("theorem_1_q2", "lcr(Z, 2)", "vendi(Z, 2)", ("sum(Z * Z)", "sum(r)")),
+    Inequality("theorem_1_q3", "lcr(Z, 3)", "vendi(Z, 3)", ("sum((Z @ Z) * Z)", "sum(r * r)")),
+    Inequality("theorem_1_qinf", "lcr(Z, inf)", "vendi(Z, inf)", ("max(eig(Z))", "max(r)")),
+    Inequality("theorem_2", "vendi(Z, 1)", "sum(Z) / n * lcr(Z, 1)", None),
 )
 # The same numbers, for a matrix known to meet the hypotheses, at far less cost.
 _FROM_TRACES = {
@@ -39,20 +39,32 @@ _FROM_TRACES = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
-    """Each number is a rational or an enclosure, [midpoint +/- radius]."""
+def report_matrix(matrix: Matrix) -> tuple[list[Record], str, Exit]:
+    """The records for `--json`, the text, and the exit status."""
+    size = f"Z is {len(matrix)} x {len(matrix)}"
+    try:
+        fault = _why_not_similarity(matrix)
+    except Exhausted as error:
+        text = f"{size}, and whether it is PSD is undecided: {error}. Try fewer rows or digits."
+        return _blank_records(str(error)), text, Exit.UNDECIDED
+    if fault:
+        caution = "Entries are read exactly, so rounding in the file counts."
+        text = f"{size}, and outside the hypotheses: {fault}.\n{caution}"
+        return _blank_records(fault), text, Exit.REFUSED
+    hypotheses = f"{size}, symmetric and PSD, with a unit diagonal and entries in [0, 1]"
+    records = [_decide(inequality, matrix, hypotheses) for inequality in INEQUALITIES]
+    text = "\n\n".join([f"{hypotheses}; r is its row sums.", *map(_text, INEQUALITIES, records)])
+    verdicts = {record["holds"] for record in records}
+    status = Exit.REFUSED if False in verdicts else Exit.UNDECIDED if None in verdicts else Exit.OK
+    return records, text, status
 
-    result: Result
-    holds: bool | None  # None if it stays undecided
-    equality: bool | None
-    smaller: str
-    larger: str
-    slack: str
-    exact_slack: str | None  # of `Result.exactly`
+
+def _blank_records(error: str) -> list[Record]:
+    blank: Record = {"holds": None, "checked": [], "assumed": [], "error": error}
+    return [{"name": inequality.name, **blank} for inequality in INEQUALITIES]
 
 
-def why_not_similarity(matrix: Matrix) -> str | None:
+def _why_not_similarity(matrix: Matrix) -> str | None:
     """The first hypothesis of the paper that the matrix fails, if any. May raise `Exhausted`."""
     for i, j in product(range(len(matrix)), repeat=2):
         entry = matrix[i][j]
@@ -65,47 +77,54 @@ def why_not_similarity(matrix: Matrix) -> str | None:
         else:
             continue
         return f"{fault}, but row {i + 1}, column {j + 1} holds {_short(entry)}"
-    decision = decide(_program(len(matrix), "0 <= 0", "psd(n)"), {"Z": _exact(matrix)})
+    decision = _decide_claim("0 <= 0", "psd(n)", matrix)
     if decision.verdict is Verdict.UNDECIDED:
         raise Exhausted(decision.reason)
     return "it is not positive semidefinite" if decision.verdict is Verdict.OUTSIDE else None
 
 
-def decide_results(matrix: Matrix) -> list[Finding]:
-    """For a matrix that meets the hypotheses."""
-    return [_decide(result, matrix) for result in RESULTS]
-
-
-def _decide(result: Result, matrix: Matrix) -> Finding:
+def _decide(inequality: Inequality, matrix: Matrix, hypotheses: str) -> Record:
     def strictly(smaller: str, larger: str, bits: int = DEFAULT_BITS) -> Decision:
         claim = f"{_FROM_TRACES.get(smaller, smaller)} < {_FROM_TRACES.get(larger, larger)}"
-        return decide(_program(len(matrix), claim, "symmetric(n)"), {"Z": _exact(matrix)}, bits)
+        return _decide_claim(claim, "symmetric(n)", matrix, bits)
 
-    if result.exactly:
-        exact_slack = strictly(*result.exactly).difference
-        equality = exact_slack == "0"
+    if inequality.exactly:
+        exact_slack = strictly(*inequality.exactly).difference
+        is_equal = exact_slack == "0"
     else:
         # At the identity both sides are n. Anywhere else, balls have to tell them apart.
-        exact_slack, equality = None, sum(x != 0 for row in matrix for x in row) == len(matrix)
-    if equality:
-        sides = strictly(result.smaller, result.larger, bits=0)
-        return Finding(result, True, True, sides.smaller, sides.larger, "0", exact_slack)
-    sides = strictly(result.smaller, result.larger)
-    holds = {Verdict.HOLDS: True, Verdict.VIOLATED: False}.get(sides.verdict)
-    decided = None if holds is None else False
-    return Finding(
-        result, holds, decided, sides.smaller, sides.larger, sides.difference, exact_slack
-    )
+        exact_slack, is_equal = None, sum(x != 0 for row in matrix for x in row) == len(matrix)
+    sides = strictly(inequality.smaller, inequality.larger, 0 if is_equal else DEFAULT_BITS)
+    holds = is_equal or {Verdict.HOLDS: True, Verdict.VIOLATED: False}.get(sides.verdict)
+    claim = f"{inequality.smaller} <= {inequality.larger}"
+    return {
+        "name": inequality.name,
+        "claim": claim,
+        "holds": holds,  # None if it stays undecided
+        "equality": None if holds is None else is_equal,
+        "smaller": sides.smaller,  # each number is a rational, or [midpoint +/- radius]
+        "larger": sides.larger,
+        "slack": "0" if is_equal else sides.difference,
+        "exact_slack": exact_slack,
+        "checked": [hypotheses, claim] if holds else [hypotheses],
+        "assumed": [],
+    }
 
 
-def _program(n: int, claim: str, domain: str) -> Program:
-    tables = {"variables": {"Z": domain}, "define": {"r": "sum(Z, axis=1)"}, "grid": {"n": n}}
-    statement = Statement({"claim": claim, **tables})
-    return statement.program(statement.cells[0])
+def _text(inequality: Inequality, record: Record) -> str:
+    verdict = {True: "holds", False: "FAILS", None: "is undecided"}[record["holds"]]
+    manner = " with equality" if record["equality"] else " strictly" if record["holds"] else ""
+    rows = [(inequality.smaller, "smaller"), (inequality.larger, "larger"), ("slack", "slack")]
+    rows.append((" - ".join(reversed(inequality.exactly or ())), "exact_slack"))
+    lines = [f"  {label:<31}{record[key]}" for label, key in rows if record[key]]
+    return "\n".join([f"{inequality.name}: {record['claim']} {verdict}{manner}", *lines])
 
 
-def _exact(matrix: Matrix) -> Exact:
-    return Exact(np.array(matrix, dtype=object))
+def _decide_claim(claim: str, domain: str, matrix: Matrix, bits: int = DEFAULT_BITS) -> Decision:
+    tables = {"define": {"r": "sum(Z, axis=1)"}, "grid": {"n": len(matrix)}}
+    statement = Statement({"claim": claim, "variables": {"Z": domain}, **tables})
+    point = {"Z": Exact(np.array(matrix, dtype=object))}
+    return decide(statement.program(statement.cells[0]), point, bits)
 
 
 def _short(value: Fraction) -> str:

@@ -2,7 +2,8 @@
 
 Two polynomials with one canonical form are equal for every n >= 1, whatever their symbols stand
 for. The form uses only the laws of a commutative ring, renaming and reordering of summation
-indices, Σⱼ 1 = n, and Σⱼ δᵢⱼ f(j) = f(i).
+indices, Σⱼ 1 = n, and Σⱼ δᵢⱼ f(j) = f(i). With n unknown they have no fixed list of unknowns, so
+they are not the polynomials of `exact.polynomials`, nor flint's.
 """
 
 from collections import Counter
@@ -21,7 +22,7 @@ class Factor(NamedTuple):
 
     name: str
     indices: tuple[Index, ...] = ()
-    arguments: "tuple[Polynomial, ...]" = ()
+    arguments: "tuple[IndexSum, ...]" = ()
 
 
 class Term(NamedTuple):
@@ -33,18 +34,18 @@ class Term(NamedTuple):
     factors: tuple[Factor, ...] = ()
 
 
-Polynomial = tuple[Term, ...]
+IndexSum = tuple[Term, ...]
 
 
-def constant(value: Fraction | int, n_power: int = 0) -> Polynomial:
+def constant(value: Fraction | int, n_power: int = 0) -> IndexSum:
     return (Term(Fraction(value), n_power),)
 
 
-def symbol(factor: Factor) -> Polynomial:
+def symbol(factor: Factor) -> IndexSum:
     return (Term(Fraction(1), factors=(factor,)),)
 
 
-def product(left: Polynomial, right: Polynomial) -> Polynomial:
+def product(left: IndexSum, right: IndexSum) -> IndexSum:
     return tuple(
         Term(
             a.coefficient * b.coefficient,
@@ -57,25 +58,25 @@ def product(left: Polynomial, right: Polynomial) -> Polynomial:
     )
 
 
-def negated(polynomial: Polynomial) -> Polynomial:
+def negated(polynomial: IndexSum) -> IndexSum:
     return product(constant(-1), polynomial)
 
 
-def sum_over(indices: tuple[Index, ...], summand: Polynomial) -> Polynomial:
+def sum_over(indices: tuple[Index, ...], summand: IndexSum) -> IndexSum:
     return tuple(term._replace(summed=indices + term.summed) for term in summand)
 
 
-def are_identical(left: Polynomial, right: Polynomial) -> bool:
+def are_identical(left: IndexSum, right: IndexSum) -> bool:
     return not _canonical(left + negated(right), {}, 1)
 
 
-def as_number(polynomial: Polynomial) -> Fraction | None:
+def as_number(polynomial: IndexSum) -> Fraction | None:
     """Its value, if it is a constant."""
     value = sum((term.coefficient for term in polynomial), Fraction())
     return value if are_identical(polynomial, constant(value)) else None
 
 
-def _canonical(polynomial: Polynomial, labels: Mapping[Index, Any], depth: int) -> tuple[Any, ...]:
+def _canonical(polynomial: IndexSum, labels: Mapping[Index, Any], depth: int) -> tuple[Any, ...]:
     """Like terms collected. `labels` name the indices of the `depth - 1` enclosing terms."""
     collected: Counter[Any] = Counter()
     for term in map(_contracted, polynomial):

@@ -9,8 +9,10 @@ from fractions import Fraction
 
 import pytest
 
+from conjsearch.cli import verify as advised_verify
+from proofs_check.certificate import KINDS
 from proofs_check.cli import verify
-from proofs_check.command import dispatch
+from proofs_check.command import Exit, dispatch
 
 E = Fraction(1, 10**40)
 CYCLIC = [461, 35, 449, 15, 455, "1/1000", 475, "1/1000", 496, 18, 500, 40, 483, 47]
@@ -31,12 +33,12 @@ SANDWICHED = {
 def run(tmp_path, capsys):
     """Verify JSON values, and return the exit status and both streams."""
 
-    def call(*documents, options=()):
+    def call(*documents, options=(), command=verify):
         paths = [tmp_path / f"{k}.json" for k in range(len(documents))]
         for path, document in zip(paths, documents, strict=True):
             path.write_text(json.dumps(document))
         argv = ["verify", *options, *map(str, paths)]
-        return dispatch(argparse.ArgumentParser(), [verify], argv), *capsys.readouterr()
+        return dispatch(argparse.ArgumentParser(), [command], argv), *capsys.readouterr()
 
     return call
 
@@ -234,3 +236,45 @@ def test_the_verdict_names_an_entrywise_reading(run, certificate):
     assert out.splitlines()[-1].endswith("false at this point, with `A * A` read entrywise")
     [record] = json.loads(run(document, options=["--json"])[1])
     assert record["reading"] == "with `A * A` read entrywise"
+
+
+def test_conjsearch_adds_advice_and_changes_no_status(run, certificate):
+    A = ("psd(2)", [[2, 1], [1, 1]])
+    good, bad = (certificate(claim, A=A) for claim in ("eig(A * A)[0] <= 0", "trace(A) <= 0"))
+    for document, status, advice in ((good, 0, "descending order"), (bad, 2, "Did you mean")):
+        bare, advised = run(document), run(document, command=advised_verify)
+        assert bare[0] == advised[0] == status
+        assert advice in advised[1] + advised[2]
+        assert advice not in bare[1] + bare[2]
+
+
+def test_the_checker_alone_says_what_could_mislead(run, certificate):
+    claim = "tr(exp(A)) + len([1] * 2) <= \u0430"
+    A, look_alike = ("psd(2)", [[2, 1], [1, 1]]), {"\u0430": ("real()", 0)}
+    out = run(certificate(claim, define={"tr(X)": "sum(X)"}, A=A, **look_alike))[1]
+    for text in ("Entrywise  exp(A)", "Lists      [1] * 2", "Shadowed   tr is", "is '\\u0430'"):
+        assert text in out
+
+
+def test_another_kind_needs_only_a_class_and_a_line(run, certificate, monkeypatch):
+    class Hearsay:
+        KEYS = ("said",)
+
+        @classmethod
+        def read(cls, statement, said):
+            self = cls()
+            self.statement, self.cells, self.said = statement, statement.cells, said
+            return self
+
+        def sections(self):
+            yield "Said", self.said["by"]
+
+        def check(self, max_bits):
+            return Exit.UNDECIDED, "Verdict: undecided", {"verdict": "undecided"}
+
+    monkeypatch.setitem(KINDS, "hearsay", Hearsay)
+    document = certificate("x <= 1", x=("real()", 2)) | {"format": 2, "kind": "hearsay"}
+    assert "the keys format, conjecture and said, and this has no said" in run(document)[2]
+    status, out, _ = run(document | {"said": {"by": "many"}})
+    assert (status, out.splitlines()[-3:]) == (4, ["Said", "  many", "Verdict: undecided"])
+    assert run(document | {"format": 1})[0] == 0

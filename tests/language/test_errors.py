@@ -1,6 +1,7 @@
 """Bad statements are refused with the place, the cause and what to try."""
 
 import contextlib
+import pickle
 import random
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from conjsearch.statements.files import read_statement
 from conjsearch.statements.parsing import parse_statement
 from proofs_check.errors import BadInput
-from proofs_check.language import describe
+from proofs_check.language import Statement, describe
 from proofs_check.language.functions import FUNCTIONS
 
 VARIABLES = {"A,B": "psd(n)", "X": "matrix(n, 2, complex=True)", "x": "vector(n)"}
@@ -98,6 +99,8 @@ def test_a_bad_claim_is_underlined(claim, spot, advice):
     assert underlined(message) == spot
     assert advice in message
     assert "\x1b" not in message
+    with pytest.raises(BadInput, match=r"^statement: claim: "):  # by the checker alone too
+        describe(Statement({"claim": claim, "variables": VARIABLES, "grid": {"n": 3}}))
 
 
 @pytest.mark.parametrize(
@@ -304,3 +307,19 @@ def test_an_unbounded_scalar():
     assert (program.domains["t"].shape, program.domains["t"].constraints) == ((), frozenset())
     for domain in ("vector()", "scalar()", "real"):
         assert "`real()`" in refusal("t >= 0", variables={"t": domain})
+
+
+def test_a_late_cell_gets_its_advice_in_another_process():
+    claim = "x[0] >= 0 if n < 3 else x[0] == 0"
+    statement = parse_statement({"claim": claim, "variables": VARIABLES, "grid": {"n": [2, 3]}})
+    copy = pickle.loads(pickle.dumps(statement))
+    copy.program(copy.cells[0])
+    with pytest.raises(BadInput, match="Write `a == b` as") as caught:
+        copy.program(copy.cells[1])
+    assert str(pickle.loads(pickle.dumps(caught.value))).endswith("where n=3")
+
+
+@pytest.mark.parametrize("claim", ["xᵀ >= 0", "x·x >= 0", "x >= 0 # or not", "len('x') >= 0"])
+def test_the_checker_refuses_characters_that_python_would_misread(claim):
+    with pytest.raises(BadInput, match="not part of the language"):
+        Statement({"claim": claim, "variables": {"x,xT": "real()"}})

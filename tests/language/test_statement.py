@@ -12,17 +12,19 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from conjsearch import catalogue
+from conjsearch import advice, catalogue
 from conjsearch.cli import catalogue as list_command
 from conjsearch.conjecture import Conjecture, load
+from conjsearch.report.statement import statement_section
 from conjsearch.statements.files import read_statement
-from conjsearch.statements.parsing import parse_statement
+from conjsearch.statements.parsing import parse_space, parse_statement
 from conjsearch.statements.settings import search_table, with_settings
 from proofs_check.command import dispatch
 from proofs_check.domains import Constraint
 from proofs_check.errors import BadInput
 from proofs_check.graph import Op
 from proofs_check.language import describe
+from proofs_check.language.tables import meaning
 
 FILE = """claim = "norm(x, 2) <= q * n"
 [variables]
@@ -256,3 +258,26 @@ def test_reading_the_main_statement_imports_no_numerical_library():
         "[s.program(c) for c in s.cells]; print({'numpy', 'flint', 'jax'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_space_needs_no_claim_and_takes_none():
+    mapping = {"variables": {"A": "psd(n)"}, "assume": ["tr(A * A) <= 1", "tr(A * A) >= 1"]}
+    space = pickle.loads(pickle.dumps(with_settings(parse_space(mapping), {"n": [2, 3]})))
+    assert [len(space.region(cell).assumptions) for cell in space.cells] == [2, 2]
+    assert advice.describe(space, claim="it holds").startswith("Claim      it holds\nFor all")
+    assert advice.has_equation(space)
+    assert advice.entrywise_note(space) == "with `A * A` read entrywise"
+    assert "Python function" in statement_section(space)
+    masked = parse_space({"variables": {"x": "vector(2)"}, "assume": "x[array([True, False])] > 0"})
+    with pytest.raises(BadInput, match="True and False cannot select"):
+        advice.refuse_ambiguous(masked)
+    with pytest.raises(BadInput, match="a space has no claim"):
+        parse_space(mapping | {"claim": "0 <= 0"})
+
+
+def test_the_meaning_is_every_key_but_the_title_the_source_and_the_search():
+    plain = statement().mapping
+    assert meaning(plain | {"title": "t", "source": "s", "search": {"starts": 1}}) == meaning(plain)
+    assert meaning(plain | {"assume": []}) == meaning(plain)
+    for key in ("claim", "variables", "define", "assume", "where", "grid", "of a later release"):
+        assert meaning(plain | {key: ["other"]}) != meaning(plain)

@@ -10,10 +10,10 @@ if __name__ == "__main__":
 
     import argparse
 
-    from proofs_check.cli import prove, verify
-    from proofs_check.command import dispatch, run_as_process
+    from proofs_check.command import dispatch, load_commands, run_as_process
 
     parser = argparse.ArgumentParser(
         prog="python -m proofs_check", description="Check certificates and proofs exactly."
     )
-    run_as_process(lambda: dispatch(parser, (verify, prove), None))
+    commands = load_commands("proofs_check.cli", ("verify", "prove"), None)
+    run_as_process(lambda: dispatch(parser, commands, None))

@@ -1,16 +1,19 @@
 """Running a command line: each subcommand is a module with `register` and `run`."""
 
-import argparse
 import contextlib
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
+from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn, TextIO
 
 from proofs_check.errors import BadInput
+
+Arguments = Sequence[str] | None  # None for those of this process
 
 
 class Exit(IntEnum):
@@ -49,9 +52,13 @@ class _Output:
         return getattr(self._stream, name)
 
 
-def dispatch(
-    parser: argparse.ArgumentParser, commands: Iterable[ModuleType], argv: Sequence[str] | None
-) -> int:
+def load_commands(package: str, names: Sequence[str], argv: Arguments) -> Iterator[ModuleType]:
+    """The package's module that the first argument names, or else all those listed."""
+    first = (sys.argv[1:] if argv is None else argv)[:1]
+    return (import_module(f"{package}.{name}") for name in set(first) & set(names) or names)
+
+
+def dispatch(parser: ArgumentParser, commands: Iterable[ModuleType], argv: Arguments) -> int:
     """Run the subcommand that `argv` names. A verdict's status means that all was printed."""
     output: Any = _Output(sys.stdout)
     errors: Any = _Output(sys.stderr)
@@ -68,9 +75,7 @@ def dispatch(
     return Exit.FAILED if (output.error or errors.error) and status != Exit.BAD_INPUT else status
 
 
-def _run(
-    parser: argparse.ArgumentParser, commands: Iterable[ModuleType], argv: Sequence[str] | None
-) -> int:
+def _run(parser: ArgumentParser, commands: Iterable[ModuleType], argv: Arguments) -> int:
     try:
         subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
         for command in commands:

@@ -34,6 +34,3 @@ class StepAllowance:
                 + (f", this cell's share of the grid's {MAX_GRID_STEPS:,}" if shared else "")
                 + f". Use smaller sizes or ranges{', or fewer cells' if shared else ''}."
             )
-
-
-Budget = StepAllowance

@@ -41,10 +41,6 @@ class Space:
         if "claim" in self._mapping:
             raise BadInput(f"{self.origin}: a space has no claim. Leave the key out.")
 
-    @classmethod
-    def from_mapping(cls, mapping: Mapping[str, Any], origin: str = "statement") -> Self:
-        return cls(mapping, origin)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._mapping, self.origin)
 

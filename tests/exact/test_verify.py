@@ -278,3 +278,12 @@ def test_another_kind_needs_only_a_class_and_a_line(run, certificate, monkeypatc
     status, out, _ = run(document | {"said": {"by": "many"}})
     assert (status, out.splitlines()[-3:]) == (4, ["Said", "  many", "Verdict: undecided"])
     assert run(document | {"format": 1})[0] == 0
+
+
+def test_verify_loads_no_other_command(tmp_path, certificate):
+    (path := tmp_path / "a.json").write_text(json.dumps(certificate("x <= 1", x=("real()", 2))))
+    command = [sys.executable, "-v", "-m", "proofs_check", "verify", path]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "import 'proofs_check.cli.verify'" in loaded
+    assert "import 'proofs_check.cli.prove'" not in loaded
+    assert "import 'proofs_check.paper'" not in loaded

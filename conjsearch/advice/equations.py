@@ -28,7 +28,7 @@ def _in_cell(region: Region, sampler: Sampler) -> bool:
     if not weak:
         return False
     # However they are spelled, opposite slacks have a negative ratio that is the same everywhere.
-    samples = sampler.samples(region, sides(weak))  # type: ignore[arg-type]
+    samples = sampler.samples(region, sides(weak))
     slacks = (np.concatenate([sample.slack(a) for a in weak]) for sample in samples)
     rows = list(islice((row for row in slacks if np.isfinite(row).all()), 5))
     if len(rows) < 3:

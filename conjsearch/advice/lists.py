@@ -115,7 +115,7 @@ def _differ(region: Region, other: Region, sampler: Sampler) -> bool:
         for each in (region, other)
     )
     agreed = False
-    for sample in islice(sampler.samples(region, ours + theirs), 4):  # type: ignore[arg-type]
+    for sample in islice(sampler.samples(region, ours + theirs), 4):
         x, y = (np.concatenate([*map(sample.floats, each)], None) for each in (ours, theirs))
         if x.shape != y.shape or not np.allclose(x, y, 1e-9, 0, equal_nan=True):
             return True

@@ -34,7 +34,7 @@ def refuse_unmet_premises(space: Space, cell: Cell, sampler: Sampler) -> None:
     demands = [_Demand(node, places[text], variables) for node, text in required if text in places]
     roots = [*(demand.root for demand in demands), *sides(region.assumptions)]
     samples = []
-    for sample in sampler.samples(region, roots):  # type: ignore[arg-type]
+    for sample in sampler.samples(region, roots):
         samples.append(sample)
         demands = [demand for demand in demands if not demand.is_cleared_by(sample)]
         if not demands or any(demand.failures >= _ENOUGH for demand in demands):

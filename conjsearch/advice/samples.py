@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from proofs_check.domains import Constraint, Domain
-from proofs_check.exact import approximate, precision
+from conjsearch.sets.registry import set_of
+from proofs_check.domains import Domain
+from proofs_check.exact import precision
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work
-from proofs_check.graph import Comparison, Node, Op, Program, ancestors
+from proofs_check.graph import Comparison, Node, Op, Region, ancestors
 
 _BITS = 64
 _RADIUS = 2.0**-40
@@ -69,10 +70,10 @@ class Sampler:
         self._steps = 0
         self._share = _USUAL_STEPS // cells
 
-    def samples(self, program: Program, roots: Sequence[Node]) -> Iterator[Sample]:
+    def samples(self, region: Region, roots: Sequence[Node]) -> Iterator[Sample]:
         nodes = ancestors(roots)
         names = [node.attrs[0] for node in nodes if node.op is Op.VARIABLE]
-        places = {name: place for place, name in enumerate(program.domains)}
+        places = {name: place for place, name in enumerate(region.domains)}
         last_step = self._steps + self._share
         for number, style in enumerate(_STYLES):
             if self._steps > last_step:
@@ -84,7 +85,7 @@ class Sampler:
                     point = {}
                     for name in names:
                         rng = np.random.default_rng([number, places[name]])
-                        point[name] = _enclosed(work, program.domains[name], rng, *style)
+                        point[name] = _enclosed(work, region.domains[name], rng, *style)
                     sample = Sample(work, nodes, point)
             except Exhausted:
                 return
@@ -99,62 +100,8 @@ def sides(comparisons: Sequence[Comparison]) -> list[Node]:
 
 def _enclosed(work: Work, domain: Domain, rng: Any, size: float, sign: int) -> Value:
     work.spend(4 * int(np.prod(domain.shape)))
-    members = [member(domain, rng, size, sign) for _ in range(domain.count or 1)]
+    members = [set_of(domain).typical(rng, size, sign) for _ in range(domain.count or 1)]
     array = np.reshape(members, domain.shape)
     radius = _RADIUS * float(np.abs(array).max())
     floats = Value(array.real, array.imag if domain.complex else None)
     return floats.entrywise(lambda x: arb(x, radius * bool(x)))
-
-
-def member(domain: Domain, rng: Any, size: float, sign: int) -> np.ndarray:
-    """A random member of the domain, in floats."""
-    has, shape = domain.constraints.__contains__, domain.member_shape
-    sign = 1 if has(Constraint.NONNEGATIVE) or has(Constraint.POSITIVE) else sign
-
-    def draw(*shape: int) -> np.ndarray:
-        x = sign * np.abs(rng.normal(size=shape)) if sign else rng.normal(size=shape)
-        return x + 1j * rng.normal(size=shape) if domain.complex else x
-
-    if has(Constraint.PSD):
-        return _psd(domain, draw(*shape[:-1], domain.rank or shape[-1] + 2), size)
-    if has(Constraint.ORTHONORMAL_COLUMNS):
-        left, _, right = np.linalg.svd(draw(*shape), full_matrices=False)
-        return left @ right
-    if has(Constraint.UNIT_LINE_SUMS):
-        corners = [rng.permutation(np.eye(shape[0])) for _ in range(12)]
-        return np.average(corners, axis=0, weights=rng.random(12))
-    if domain.rank:
-        factor = draw(shape[0], domain.rank)
-        if has(Constraint.HERMITIAN):
-            return size * (factor * rng.normal(size=domain.rank)) @ factor.conj().T
-        return size * factor @ draw(domain.rank, shape[1])
-    x = size * draw(*shape)
-    if domain.bounds:
-        low, high = map(approximate, domain.bounds)
-        share = np.asarray(rng.random(shape)) ** (1 / size)
-        x = low * (1 - share) + high * share
-    if has(Constraint.METRIC):
-        x = size * (1 + rng.random(shape))
-    if has(Constraint.HERMITIAN):
-        x = (x + x.conj().T) / 2
-        if sign and not has(Constraint.NONNEGATIVE):
-            x += sign * np.linalg.norm(x) * np.eye(len(x))  # definite, so that it has roots
-    if has(Constraint.ZERO_DIAGONAL):
-        np.fill_diagonal(x, 0)
-    if has(Constraint.UNIT_COLUMNS):
-        x /= np.linalg.norm(x, axis=0)
-    return x / x.sum() if has(Constraint.UNIT_SUM) else np.asarray(x)
-
-
-def _psd(domain: Domain, factor: np.ndarray, size: float) -> np.ndarray:
-    has = domain.constraints.__contains__
-    if has(Constraint.UNIT_DIAGONAL):
-        factor, size = factor / np.linalg.norm(factor, axis=-1, keepdims=True), factor.shape[-1]
-    x = size / factor.shape[-1] * factor @ factor.conj().swapaxes(-1, -2)
-    if has(Constraint.SUM_TO_IDENTITY):
-        values, vectors = np.linalg.eigh(x.sum(axis=0))
-        root = vectors / np.sqrt(values) @ vectors.conj().T
-        return root @ x @ root
-    if has(Constraint.BELOW_IDENTITY):
-        return x / (np.linalg.norm(x) + 0.1)
-    return x / np.trace(x).real if has(Constraint.UNIT_TRACE) else x

@@ -1,1 +1,1 @@
-"""Charts: smooth maps from free coordinates onto each domain."""
+"""One class for each set that a variable may range over. Start at `base`."""

@@ -1,6 +1,7 @@
 """From float candidates to a small, exactly certified witness."""
 
-from conjsearch.witness.confirmation import Outcome, confirm
+from conjsearch.witness.confirmation import Confirmation, confirm
 from conjsearch.witness.documents import float_document
 
-__all__ = ["Outcome", "confirm", "float_document"]
+Outcome = Confirmation
+__all__ = ["Confirmation", "Outcome", "confirm", "float_document"]

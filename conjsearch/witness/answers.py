@@ -1,7 +1,5 @@
 """What an exact point says of a candidate, at no more precision than it takes."""
 
-from __future__ import annotations
-
 from enum import Enum, auto
 
 from flint import arb

@@ -1,26 +1,25 @@
 """From float candidates to a finding: examine them in turn, and shrink the first that is real."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from conjsearch.outcomes import Finding, Status
-from conjsearch.witness.arrays import Floats
+from conjsearch.sets.floats import Floats
+from conjsearch.sets.registry import sets_of
+from conjsearch.sets.snapping import faithful_plans, snap_point
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.documents import certificate_document
 from conjsearch.witness.examination import COSTLY, Check, Examiner
 from conjsearch.witness.interruptions import surviving
-from conjsearch.witness.snapping import faithful_drafts, snap_point
 from proofs_check.exact import Verdict, decide
 from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Confirmation:
     statuses: tuple[Status, ...]  # one for each candidate
     finding: Finding | None
 
@@ -35,7 +34,7 @@ def confirm(
     simplify: bool = True,
     along_rays: bool = False,
     on_certified: Callable[[Finding], None] | None = None,
-) -> Outcome:
+) -> Confirmation:
     """Check float candidates in order until one is certified, and shrink that one.
 
     A candidate is rejected only by an exact check; if nothing was decided it stays unchecked.
@@ -63,7 +62,7 @@ def confirm(
                     with surviving("storing a shrunk witness"):
                         finding = _shrunk(statement, cell, check, spares, stop, move) or finding
                 break
-    return Outcome(tuple(statuses), finding)
+    return Confirmation(tuple(statuses), finding)
 
 
 def _shrunk(
@@ -89,5 +88,5 @@ def _shrunk(
 
 def is_outside(program: Program, floats: Floats) -> bool:
     """Whether the exact point nearest the floats fails a hypothesis, or gives no value."""
-    point = snap_point(faithful_drafts(program.domains, floats))
+    point = snap_point(faithful_plans(sets_of(program.domains), floats))
     return point is not None and decide(program, point).verdict is Verdict.OUTSIDE

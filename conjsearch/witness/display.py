@@ -1,22 +1,17 @@
 """A certificate's witness, written out for a terminal or for a paper."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conjsearch.witness.arrays import entries, over_common_denominator, parts, partwise
+from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
 from conjsearch.witness.order import digits, height
+from proofs_check.certificate import Certificate
 from proofs_check.exact import Exact, format_array, format_briefly
-
-if TYPE_CHECKING:
-    from proofs_check.certificate import Certificate
 
 GREEK = re.compile(
     "alpha|beta|[gG]amma|[dD]elta|epsilon|zeta|eta|[tT]heta|iota|kappa|[lL]ambda|mu|nu|[xX]i|[pP]i"
@@ -76,20 +71,19 @@ def _text_array(label: str, array: Exact, room: int) -> str:
         return text + (f" / {denominator}" if denominator > 1 else "")
     if array.re.ndim == 1:
         size = 1 + np.flatnonzero(np.any([part != 0 for part in parts(array)], 0)).max(initial=0)
-        head = format_array(f"{label}[:{size}]", partwise(lambda part: part[:size], array))
+        head = format_array(f"{label}[:{size}]", take(array, slice(size)))
         if len(head) <= room:
             return f"{head}, and the rest of {label} is zero"
     return format_briefly(label, array)
 
 
 def _pieces(certificate: Certificate) -> Iterator[tuple[str, tuple[int, ...], Exact, bool]]:
-    """Each scalar, vector or matrix: its name, its place in a stack, and if it is gram's W."""
+    """Each scalar, vector or matrix: its name, its place in a stack, and if it is a factor."""
     for name, domain in certificate.statement.program(certificate.cell).domains.items():
         array = certificate.point[name]
         stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
         for index in np.ndindex(array.re.shape[:stacked]):
-            member = partwise(lambda part, index=index: part[index], array)
-            yield name, index, member, domain.stores_factor
+            yield name, index, take(array, index), domain.stores_factor
 
 
 def _factor_name(certificate: Certificate, name: str) -> str:

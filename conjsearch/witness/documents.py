@@ -1,13 +1,11 @@
 """Points as the JSON documents that a run stores."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
 import numpy as np
 
-from conjsearch.witness.arrays import Floats
+from conjsearch.sets.floats import Floats
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import MAX_DIGITS, MAX_FILE_BYTES, from_document, to_document
 from proofs_check.errors import BadInput

@@ -1,7 +1,5 @@
 """Deciding one float candidate, by exact points that it may stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,21 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjsearch.outcomes import Status
+from conjsearch.sets.floats import Floats
+from conjsearch.sets.registry import sets_of
+from conjsearch.sets.snapping import Plans, snap_point
 from conjsearch.stopping import Stopped
+from conjsearch.witness import guesses
 from conjsearch.witness.answers import Answer, answer_at
-from conjsearch.witness.arrays import Floats, fingerprint
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.documents import certificate_document, float_document, storable_document
-from conjsearch.witness.equality import solved_readings
 from conjsearch.witness.interruptions import surviving
+from conjsearch.witness.order import fingerprint
 from conjsearch.witness.rays import falls_without_end
-from conjsearch.witness.readings import (
-    first_readings,
-    full_readings,
-    short_readings,
-    simple_readings,
-)
-from conjsearch.witness.snapping import Drafts, snap_point
 from proofs_check.exact import Decision, Point
 from proofs_check.language import Cell, Statement
 
@@ -41,7 +35,7 @@ class Check(NamedTuple):
     certificate: dict[str, Any] | None = None
 
 
-class Result(NamedTuple):
+class Examination(NamedTuple):
     status: Status
     document: dict[str, Any] | None = None
     check: Check | None = None  # of a certified point
@@ -53,28 +47,29 @@ class Examiner:
     def __init__(self, statement: Statement, cell: Cell, stop: Callable[[], bool]) -> None:
         self._statement, self._cell, self._stop = statement, cell, stop
         self._program = statement.program(cell)
+        self._sets = sets_of(self._program.domains)
         self._cost = check_cost(self._program)
         self._checks: dict[Hashable, Check] = {}
 
-    def examine(self, floats: Floats) -> Result:
+    def examine(self, floats: Floats) -> Examination:
         if not all(np.isfinite(array).all() for array in floats.values()):
-            return Result(Status.UNCHECKED)
+            return Examination(Status.UNCHECKED)
         checks: list[Check] = []
         settled = False
         with surviving("examining a candidate"):
             settled = self._gather(floats, checks)
         if checks and checks[-1].certificate:
-            return Result(Status.CERTIFIED, checks[-1].certificate, checks[-1])
+            return Examination(Status.CERTIFIED, checks[-1].certificate, checks[-1])
         for check in checks:
             if check.point is not None and check.answer in (Answer.VIOLATED, Answer.APPARENT):
                 document = storable_document(self._statement, self._cell, check.point)
                 document = document or float_document(
                     self._statement, self._cell, floats, _TOO_LONG
                 )
-                return Result(Status.UNCONFIRMED, document)
-        return Result(Status.REJECTED if settled else Status.UNCHECKED)
+                return Examination(Status.UNCONFIRMED, document)
+        return Examination(Status.REJECTED if settled else Status.UNCHECKED)
 
-    def follow_rays(self, floats: Floats) -> Result:
+    def follow_rays(self, floats: Floats) -> Examination:
         """Look beyond the point. It stays unchecked if the gap falls for as far as can be seen."""
         checks: list[Check] = []
 
@@ -86,27 +81,26 @@ class Examiner:
 
         endless = False
         with surviving("following a ray"):
-            endless = falls_without_end(self._program.domains, floats, gap_at)
+            endless = falls_without_end(self._sets, floats, gap_at)
         if checks and checks[-1].certificate:
-            return Result(Status.CERTIFIED, checks[-1].certificate, checks[-1])
-        return Result(Status.UNCHECKED if endless else Status.NO_VIOLATION)
+            return Examination(Status.CERTIFIED, checks[-1].certificate, checks[-1])
+        return Examination(Status.UNCHECKED if endless else Status.NO_VIOLATION)
 
     def _gather(self, floats: Floats, checks: list[Check]) -> bool:
         """Add checks up to the first certificate. Whether they clear the candidate."""
-        domains = self._program.domains
 
-        def certifies(readings: Iterable[Drafts], *, thorough: bool = False) -> bool:
-            for drafts in readings:
-                checks.append(self._check(drafts, thorough))
+        def certifies(stream: Iterable[Plans], *, thorough: bool = False) -> bool:
+            for plans in stream:
+                checks.append(self._check(plans, thorough))
                 if checks[-1].certificate:
                     return True
             return False
 
-        if self._cost > COSTLY and certifies(first_readings(domains, floats)):
+        if self._cost > COSTLY and certifies(guesses.first(self._sets, floats)):
             return False
         answers, faithful = [], []
-        for drafts, keeps_tiny in full_readings(domains, floats):
-            if certifies([drafts], thorough=True):
+        for plans, keeps_tiny in guesses.full(self._sets, floats):
+            if certifies([plans], thorough=True):
                 return False
             answers.append(checks[-1].answer)
             faithful += answers[-1:] * keeps_tiny
@@ -114,25 +108,24 @@ class Examiner:
         undefined = set(faithful) == {Answer.OUTSIDE} and not self._program.assumptions
         settled = Answer.HOLDS in faithful or undefined
         too_long = not settled or Answer.VIOLATED in answers
-        if too_long and certifies(short_readings(self._program, floats)):
+        if too_long and certifies(guesses.short(self._program, floats)):
             return False
         # Equality refutes a strict claim, and hypotheses may leave only a set with no interior.
         if self._program.claim.strict or set(answers) != {Answer.HOLDS}:
             certifies(islice(self._nearby(floats), max(3, int(SIMPLE_POINTS / self._cost / 3))))
         return settled
 
-    def _nearby(self, floats: Floats) -> Iterator[Drafts]:
-        domains = self._program.domains
-        yield from simple_readings(domains, floats)
+    def _nearby(self, floats: Floats) -> Iterator[Plans]:
+        yield from guesses.simple(self._sets, floats)
         if self._program.claim.strict:
-            yield from solved_readings(domains, floats, self._gap)
+            yield from guesses.solved(self._sets, floats, self._gap)
 
-    def _gap(self, drafts: Drafts) -> float | None:
-        decision = self._check(drafts, thorough=False).decision
+    def _gap(self, plans: Plans) -> float | None:
+        decision = self._check(plans, thorough=False).decision
         return None if decision is None else decision.gap
 
-    def _check(self, drafts: Drafts, thorough: bool) -> Check:
-        if (point := snap_point(drafts, self._poll)) is None:
+    def _check(self, plans: Plans, thorough: bool) -> Check:
+        if (point := snap_point(plans, self._poll)) is None:
             return Check(Answer.UNKNOWN)
         return self._check_point(point, thorough)
 

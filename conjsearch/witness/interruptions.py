@@ -1,6 +1,4 @@
-"""The ways in which work on a witness ends early."""
-
-from __future__ import annotations
+"""Keeping what has been found when work on a witness ends early."""
 
 import logging
 from collections.abc import Iterator
@@ -9,10 +7,6 @@ from contextlib import contextmanager
 from conjsearch.stopping import Stopped
 
 log = logging.getLogger("conjsearch.witness")
-
-
-class TooLong(Exception):
-    """The exact point would have more digits than can be checked or stored."""
 
 
 @contextmanager

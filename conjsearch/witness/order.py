@@ -1,13 +1,11 @@
 """What makes one witness simpler than another."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable
 from typing import NamedTuple
 
-from conjsearch.witness.arrays import entries
-from proofs_check.exact import Exact
+from conjsearch.sets.rationals import entries
+from proofs_check.exact import Exact, Point
 
 LONG = 1000
 
@@ -21,7 +19,7 @@ class Complexity(NamedTuple):
     ink: float  # bits to write every entry down
 
 
-def complexity(point: Mapping[str, Exact]) -> Complexity:
+def complexity(point: Point) -> Complexity:
     values = [value for array in point.values() for value in entries(array) if value]
     return Complexity(
         size=sum(array.re.size for array in point.values()),
@@ -29,6 +27,10 @@ def complexity(point: Mapping[str, Exact]) -> Complexity:
         nonzeros=len(values),
         ink=round(sum(map(_ink, point.values())), 9),
     )
+
+
+def fingerprint(point: Point) -> Hashable:
+    return tuple(x.as_integer_ratio() for array in point.values() for x in entries(array))
 
 
 def height(array: Exact) -> int:

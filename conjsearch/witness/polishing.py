@@ -1,19 +1,17 @@
 """Simplifying an exact witness one entry at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.witness.arrays import entries, over_common_denominator, parts, partwise, scaled
-from conjsearch.witness.entrywise import restore_all
-from conjsearch.witness.lattices import Farey
+from conjsearch.sets import rationals
+from conjsearch.sets.base import ArraySet
+from conjsearch.sets.lattices import Farey
+from conjsearch.sets.rationals import entries, over_common_denominator, parts, partwise, scaled
 from conjsearch.witness.order import LONG, complexity, digits
 from conjsearch.witness.trials import Trials
-from proofs_check.domains import Constraint
 from proofs_check.exact import Exact, Point
 
 
@@ -48,51 +46,42 @@ def _clear_scales(trials: Trials) -> None:
         _offer(trials, {name: scaled(point[name], factor) for name in group})
 
 
-def _squares(trials: Trials) -> dict[str, int]:
-    """The size of each variable made of square matrices."""
-    shapes = {name: domain.member_shape for name, domain in trials.program.domains.items()}
-    return {name: s[-1] for name, s in shapes.items() if len(s) > 1 and s[-1] == s[-2]}
-
-
-def _congruent(array: Exact, position: int, factor: int) -> Exact:
-    """Each matrix with its row and its column at one position multiplied by `factor`."""
-    weights = np.ones(array.shape[-1], dtype=object)
-    weights[position] = factor
-    return partwise(lambda part: part * np.outer(weights, weights), array)
-
-
 def _clear_lines(trials: Trials) -> None:
-    """A singular PSD matrix can lose a row and its column, but seldom a single entry."""
-    for name, size in _squares(trials).items():
-        domain = trials.program.domains[name]
-        if Constraint.PSD in domain.constraints and Constraint.DEFINITE not in domain.constraints:
-            for position in reversed(range(size)):
-                array = _congruent(trials.best.point[name], position, 0)
-                if Constraint.UNIT_TRACE in domain.constraints and domain.count is None:
-                    array = scaled(array, 1 / (array.re.trace() or Fraction(1)))
-                restore_all(domain, array)
-                _offer(trials, {name: array})
+    """A singular matrix may be able to lose a row and its column, but not a single entry."""
+    for name, within in trials.sets.items():
+        for position in reversed(range(within.shape[-1] if within.shape else 0)):
+            if (array := within.without_line(trials.best.point[name], position)) is None:
+                break
+            _offer(trials, {name: _restored(within, array)})
+
+
+def _restored(within: ArraySet, array: Exact) -> Exact:
+    for index in np.ndindex(array.shape[: within.domain.count is not None]):
+        within.restore(rationals.take(array, (*index, ...)))
+    return array
 
 
 def _clear_signs(trials: Trials) -> None:
     """Reverse one vector of the basis, in all the matrices of a size."""
-    sizes = _squares(trials)
+    sizes = {n: s.shape[-1] for n, s in trials.sets.items() if s.shape[-2:-1] == s.shape[-1:] != ()}
     for size in sorted(set(sizes.values())):
         names = [name for name in sizes if sizes[name] == size]
         for position in range(size):
-            _offer(trials, {n: _congruent(trials.best.point[n], position, -1) for n in names})
+            _offer(
+                trials,
+                {n: rationals.with_line_times(trials.best.point[n], position, -1) for n in names},
+            )
 
 
 def _simplify_entries(trials: Trials, name: str, zeros_only: bool) -> None:
-    domain = trials.program.domains[name]
-    if domain.constraints & {Constraint.UNIT_COLUMNS, Constraint.ORTHONORMAL_COLUMNS}:
+    within = trials.sets[name]
+    if not within.edits_entries:
         return
-    mirrored = Constraint.HERMITIAN in domain.constraints
     places = [
         (part, index)
         for part, values in enumerate(parts(trials.best.point[name]))
         for index, value in np.ndenumerate(values)
-        if value and not (mirrored and index[-2] > index[-1])
+        if value and within.is_free(index, part == 1)
     ]
     places.sort(key=lambda place: abs(parts(trials.best.point[name])[place[0]][place[1]]))
     for part, index in places:
@@ -100,8 +89,7 @@ def _simplify_entries(trials: Trials, name: str, zeros_only: bool) -> None:
         for simpler in [Fraction(0)] if zeros_only else _simpler(parts(array)[part].item(index)):
             changed = partwise(np.copy, array)
             parts(changed)[part][index] = simpler
-            restore_all(domain, changed)
-            if _offer(trials, {name: changed}):
+            if _offer(trials, {name: _restored(within, changed)}):
                 break
 
 

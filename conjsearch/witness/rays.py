@@ -1,17 +1,15 @@
 """Going on in exact arithmetic where floats run out: towards a boundary, or towards infinity."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.witness.arrays import Floats, partwise, scaled
-from conjsearch.witness.lattices import FINEST, Decimals, Simplest
-from conjsearch.witness.snapping import Draft, drafts_of, snap_point
-from proofs_check.domains import Constraint, Domain
+from conjsearch.sets.base import ArraySet, Sets
+from conjsearch.sets.floats import Floats
+from conjsearch.sets.lattices import FINEST, Decimals, Simplest
+from conjsearch.sets.rationals import partwise, scaled
+from conjsearch.sets.snapping import RoundingPlan, plans_of, snap_point
 from proofs_check.exact import Exact, Point
 
 # Each step along a ray multiplies the distance from its anchor by 10 to one of these powers.
@@ -21,22 +19,15 @@ OUTWARDS = (4, 16, 64, 256)
 NEAR = 1e-6
 _MOST_ALONE = 3  # variables that are also tried one at a time
 _FEW_ENTRIES = 9  # with no more, a check with thousands of digits is still quick
-_UNBOUNDED = {
-    *(Constraint.HERMITIAN, Constraint.PSD, Constraint.DEFINITE, Constraint.METRIC),
-    *(Constraint.POSITIVE, Constraint.NONNEGATIVE, Constraint.ZERO_DIAGONAL),
-}
-_CLOSURES = {"pd": "psd", "positive": "nonnegative"}
 
 
-def falls_without_end(
-    domains: Mapping[str, Domain], floats: Floats, gap_at: Callable[[Point], float | None]
-) -> bool:
+def falls_without_end(sets: Sets, floats: Floats, gap_at: Callable[[Point], float | None]) -> bool:
     """Follow each ray from the point while the gap falls fast. Whether it never slowed."""
-    origin = snap_point(drafts_of(domains, floats, FINEST))
+    origin = snap_point(plans_of(sets, floats, FINEST))
     if origin is None or (first_gap := gap_at(origin)) is None:
         return False
     endless, is_small = False, sum(map(np.size, floats.values())) <= _FEW_ENTRIES
-    for anchors, powers in _rays(domains, floats, origin):
+    for anchors, powers in _rays(sets, floats, origin):
         gap, falls, slowed = first_gap, [1e-9 * abs(first_gap)], False
         for power in powers:
             if (next_gap := gap_at(_along(origin, anchors, Fraction(10) ** power))) is None:
@@ -59,17 +50,13 @@ def _along(origin: Point, anchors: Point, share: Fraction) -> Point:
     return {**origin, **{name: partwise(between, anchors[name], origin[name]) for name in anchors}}
 
 
-def _rays(
-    domains: Mapping[str, Domain], floats: Floats, origin: Point
-) -> Iterator[tuple[Point, tuple[int, ...]]]:
+def _rays(sets: Sets, floats: Floats, origin: Point) -> Iterator[tuple[Point, tuple[int, ...]]]:
     """For the variables that move, the anchor of each; and the steps."""
     for limit in (_of_lower_rank, _simplest):
-        anchors = {
-            name: limit(_closure(d), np.asarray(floats[name])) for name, d in domains.items()
-        }
+        anchors = {name: limit(s.closure(), np.asarray(floats[name])) for name, s in sets.items()}
         for some in _together_and_alone({n: a for n, a in anchors.items() if a is not None}):
             yield some, INWARDS
-    cones = [name for name, domain in domains.items() if domain.constraints <= _UNBOUNDED]
+    cones = [name for name, within in sets.items() if within.is_cone]
     for some in _together_and_alone({name: scaled(origin[name], Fraction(0)) for name in cones}):
         yield some, OUTWARDS
         yield some, INWARDS
@@ -82,20 +69,16 @@ def _together_and_alone(anchors: Point) -> Iterator[Point]:
         yield from ({name: anchor} for name, anchor in anchors.items())
 
 
-def _closure(domain: Domain) -> Domain:
-    return replace(domain, kind=_CLOSURES.get(domain.kind, domain.kind))
+def _of_lower_rank(within: ArraySet, array: np.ndarray) -> Exact | None:
+    plan = RoundingPlan.of(within, array, Decimals(8), factored=True, cutoff=NEAR)
+    return plan.snap() if plan.singular else None
 
 
-def _of_lower_rank(domain: Domain, array: np.ndarray) -> Exact | None:
-    if Constraint.PSD not in domain.constraints:
-        return None
-    draft = Draft.of(domain, array, Decimals(8), factored=True, cutoff=NEAR)
-    return draft.snap() if draft.singular else None
-
-
-def _simplest(domain: Domain, array: np.ndarray) -> Exact | None:
+def _simplest(within: ArraySet, array: np.ndarray) -> Exact | None:
     """With an entry on a whole number or a simple fraction that the point has all but reached."""
     twelfths = np.abs(array * 12 - np.round(array * 12))
     if not np.any((twelfths > 0) & (twelfths < 12 * NEAR)):
         return None
-    return Draft.of(domain, array, Simplest(NEAR) if array.size < 100 else Decimals(6)).snap()
+    return RoundingPlan.of(
+        within, array, Simplest(NEAR) if array.size < 100 else Decimals(6)
+    ).snap()

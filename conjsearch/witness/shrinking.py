@@ -1,6 +1,13 @@
-"""Making a certified witness as simple as a bounded amount of work allows."""
+"""Making a certified witness as simple as a bounded amount of work allows.
 
-from __future__ import annotations
+The work is done by passes, each in a file of its own, under one contract:
+
+- A pass only proposes. `Trials` checks each point exactly, and keeps it only if it refutes the
+  claim and is simpler by `order.Complexity`. So a wrong guess costs time, and nothing else.
+- It learns from the variable's set which moves there are, and assumes no symmetry of the claim.
+- It charges `Trials` for its work and seeds its own randomness, so that a shrink repeats.
+- It may be left at any charge, when its allowance is spent or the hunt stops.
+"""
 
 import itertools
 import math
@@ -9,27 +16,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from conjsearch.witness.arrays import Floats
+from conjsearch.sets.floats import Floats
+from conjsearch.sets.lattices import Decimals
+from conjsearch.sets.snapping import plans_of
 from conjsearch.witness.bases import rebased, settled
 from conjsearch.witness.corners import into_corner
-from conjsearch.witness.cutting import cut_down
 from conjsearch.witness.interruptions import surviving
-from conjsearch.witness.lattices import Decimals
+from conjsearch.witness.narrow_ranges import drawn_in, narrow_ranges, with_scales
 from conjsearch.witness.order import complexity
 from conjsearch.witness.polishing import polish
+from conjsearch.witness.reduce_size import reduce_size
 from conjsearch.witness.repair import repair
 from conjsearch.witness.rounding import Rounding, attempt, common_denominators, roundings
-from conjsearch.witness.snapping import drafts_of
-from conjsearch.witness.taming import drawn_in, tamed, with_scales
-from conjsearch.witness.trials import (
-    HOPELESS,
-    Trials,
-    View,
-    Witness,
-    floats_of,
-    score_of,
-)
-from proofs_check.domains import Constraint
+from conjsearch.witness.trials import HOPELESS, Trials, View, Witness, floats_of, score_of
 from proofs_check.exact import Decision, Point
 from proofs_check.language import Cell, Statement
 
@@ -55,7 +54,7 @@ def shrink(
         view = View(floats_of(point), trials.best.score)
         if move:
             with trials.allowance(0.3):
-                view = cut_down(trials, view)
+                view = reduce_size(trials, view)
         if not into_corner(trials, view, _simplify) or trials.best.complexity.digits > SHORT:
             _simplify(trials, view, spares if trials.best.cell == cell else ())
     return trials.best.cell, trials.best.point
@@ -83,7 +82,7 @@ def _simplify(trials: Trials, view: View, spares: Sequence[Floats] = ()) -> None
 
 def _views(trials: Trials, view: View) -> list[View]:
     """Forms of one counterexample that are worth rounding, the most promising first."""
-    bases, tame = [], []
+    bases, narrow = [], []
     with trials.allowance(0.15):
         view = with_scales(trials, view)
         view = settled(trials, view)
@@ -92,20 +91,17 @@ def _views(trials: Trials, view: View) -> list[View]:
     bases = [*sorted(bases, key=lambda other: _wildness(trials, other))[: MOST_BASES - 1], view]
     with trials.allowance(0.12):
         for other in bases:
-            tame.append(tamed(trials, other))
-    # Taming spends some of the violation, so one view keeps all of it.
-    return [*tame, *bases[len(tame) :], *([bases[0]] if tame and tame[0] is not bases[0] else [])]
+            narrow.append(narrow_ranges(trials, other))
+    # Narrowing spends some of the violation, so one view keeps all of it.
+    whole = [bases[0]] if narrow and narrow[0] is not bases[0] else []
+    return [*narrow, *bases[len(narrow) :], *whole]
 
 
 def _wildness(trials: Trials, view: View) -> tuple[int, int]:
-    """The digits between the extreme eigenvalues of definite matrices, then the nonzero entries."""
-    spreads = [1.0]
-    for name, domain in trials.program.domains.items():
-        if Constraint.DEFINITE in domain.constraints:
-            values = np.linalg.eigvalsh(view.floats[name])
-            spreads.append(float(values.max() / max(values.min(), 1e-18 * values.max())))
+    """The digits that the widest range of values needs, then the nonzero entries."""
+    spread = max([1.0, *(s.spread(view.floats[name]) for name, s in trials.sets.items())])
     nonzeros = sum(np.count_nonzero(array) for array in view.floats.values())
-    return round(math.log10(max(spreads))), int(nonzeros)
+    return round(math.log10(spread)), int(nonzeros)
 
 
 def _shorten(trials: Trials, views: list[View], spares: Sequence[Floats]) -> None:
@@ -158,7 +154,7 @@ def _secure(trials: Trials, views: Sequence[View]) -> None:
         with trials.allowance(0.2):
             for significant, view in itertools.product((2, 4, 8, 12), views[-2:]):
                 lattice = Decimals(significant)
-                attempt(trials, drafts_of(trials.program.domains, view.floats, lattice))
+                attempt(trials, plans_of(trials.sets, view.floats, lattice))
 
 
 def _reach(trials: Trials, views: Sequence[View], length: int, seconds: float) -> None:
@@ -188,5 +184,5 @@ def _climb(trials: Trials, views: Sequence[View]) -> None:
         if top > 9 and trials.best.complexity.digits == 1:
             return
         for view in views:
-            for drafts in common_denominators(trials.program.domains, view, top):
-                attempt(trials, drafts)
+            for plans in common_denominators(trials.sets, view, top):
+                attempt(trials, plans)

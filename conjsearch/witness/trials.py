@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.sets.base import Sets
+from conjsearch.sets.floats import Floats
+from conjsearch.sets.rationals import to_floats
+from conjsearch.sets.registry import sets_of
+from conjsearch.sets.snapping import Plans, faithful_plans, snap_point
 from conjsearch.stopping import Stopped
 from conjsearch.witness.answers import QUICK_BITS
-from conjsearch.witness.arrays import Floats, fingerprint, to_floats
 from conjsearch.witness.costs import check_cost
-from conjsearch.witness.order import Complexity, complexity
-from conjsearch.witness.snapping import Drafts, faithful_drafts, snap_point
+from conjsearch.witness.order import Complexity, complexity, fingerprint
 from proofs_check.exact import Decision, Exact, Point, Verdict, decide
-from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
 
 
@@ -89,8 +91,11 @@ class Trials:
         self._costs: dict[Cell, float] = {}
 
     @property
-    def program(self) -> Program:
-        return self.statement.program(self.best.cell)
+    def sets(self) -> Sets:
+        return self.sets_in(self.best.cell)
+
+    def sets_in(self, cell: Cell) -> Sets:
+        return sets_of(self.statement.program(cell).domains)
 
     @contextmanager
     def allowance(self, seconds: float) -> Iterator[None]:
@@ -111,15 +116,15 @@ class Trials:
             raise Spent
         self.spent += seconds
 
-    def snap(self, drafts: Drafts) -> dict[str, Exact] | None:
-        return snap_point(drafts, self.charge)
+    def snap(self, plans: Plans) -> dict[str, Exact] | None:
+        return snap_point(plans, self.charge)
 
     def probe(self, floats: Floats, cell: Cell | None = None) -> View:
         """Check a float point at full accuracy."""
-        domains = self.statement.program(cell or self.best.cell).domains
+        sets = self.sets_in(cell or self.best.cell)
         if not all(np.isfinite(array).all() for array in floats.values()):
             return View(floats, HOPELESS)
-        return View(floats, self.check(self.snap(faithful_drafts(domains, floats)), cell))
+        return View(floats, self.check(self.snap(faithful_plans(sets, floats)), cell))
 
     def better_of(self, view: View, floats: Floats) -> View:
         """`floats` in place of the view's own, if they keep most of its violation."""

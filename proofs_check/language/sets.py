@@ -11,8 +11,6 @@ from proofs_check.language.messages import Fault, quoted
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.words import not_negative
 
-KINDS = SETS
-
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:
     declared, bounds = SETS[name], None

@@ -8,7 +8,8 @@ import flint
 import numpy as np
 import pytest
 
-from proofs_check.exact import Verdict, approximate, precision, values, work
+from conjsearch.sets.rationals import approximate
+from proofs_check.exact import Verdict, precision, values, work
 from proofs_check.language import Statement
 
 ONES = [[1, 1], [1, 1]]

@@ -6,8 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from conjsearch.sets.rationals import why_outside
 from proofs_check.domains import Constraint
-from proofs_check.exact import Exact, membership, shortcuts, why_outside
+from proofs_check.exact import Exact, membership, shortcuts
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Work
 from proofs_check.language import Statement

@@ -1,82 +1,19 @@
-"""Every kind of start lands in its domain, by checks written here from the definitions."""
+"""What is particular to some charts: how far they reach, and what they cost."""
 
 import jax
 import numpy as np
 import pytest
 
-from conjsearch import Conjecture, hunt
-from conjsearch.sets.charts import to_member
+from conjsearch import hunt
+from conjsearch.sets.charts import to_coordinates, to_points
 from conjsearch.sets.layout import families
-from proofs_check.domains import Constraint
+from tests.sets.members import domain_of
 
 pytestmark = pytest.mark.usefixtures("float64")
 
-DOMAINS = [
-    *("vector(3, complex=True)", "matrix(3, 4, rank=2)", "symmetric(3, complex=True, count=2)"),
-    *("symmetric(4, rank=2)", "positive()", "nonnegative(2, 3)", "box(-1, pi, 3)", "simplex(4)"),
-    *("psd(3, rank=1)", "pd(3, complex=True)", "density(3)", "effect(3, complex=True)"),
-    *("correlation(4, rank=2)", "doubly_nonnegative(5)", "doubly_nonnegative(4, rank=2)"),
-    *("similarity(4)", "gram(4, 2)", "doubly_stochastic(4)", "orthogonal(3)", "metric(6)"),
-    *("isometry(4, 2, complex=True)", "povm(2, 3)", "adjacency(4)", "adjacency(3, loops=True)"),
-    *("similarity(5, rank=3)", "doubly_nonnegative(6, rank=4)", "metric(14)"),
-]
 
-
-def near(a, b):
-    return np.allclose(a, b, atol=1e-9)
-
-
-def least(a):
-    return np.linalg.eigvalsh(a).min() / max(np.abs(a).max(), 1)
-
-
-def adjoint(a):
-    return np.swapaxes(a, -1, -2).conj()
-
-
-MEETS = {
-    Constraint.NONNEGATIVE: lambda a: a.min() >= -1e-12 * np.abs(a).max(),
-    Constraint.POSITIVE: lambda a: a.min() > 0,
-    Constraint.BOUNDED: lambda a: a.min() >= -1 and a.max() <= np.pi + 1e-12,
-    Constraint.UNIT_SUM: lambda a: near(a.sum(), 1),
-    Constraint.UNIT_LINE_SUMS: lambda a: near(a.sum(0), 1) and near(a.sum(1), 1),
-    Constraint.HERMITIAN: lambda a: np.abs(a - adjoint(a)).max() <= 1e-12 * (1 + np.abs(a).max()),
-    Constraint.PSD: lambda a: least(a) > -1e-12,
-    Constraint.DEFINITE: lambda a: least(a) > 0,
-    Constraint.BELOW_IDENTITY: lambda a: least(np.eye(len(a)) - a) > -1e-12,
-    Constraint.UNIT_TRACE: lambda a: near(np.trace(a), 1),
-    Constraint.UNIT_DIAGONAL: lambda a: near(np.diag(a), 1),
-    Constraint.ZERO_DIAGONAL: lambda a: not np.diag(a).any(),
-    Constraint.METRIC: lambda a: (
-        (a[:, None] <= (a[:, :, None] + a) * (1 + 1e-12)).all() and (a + np.eye(len(a))).min() > 0
-    ),
-    Constraint.UNIT_COLUMNS: lambda a: near(np.linalg.norm(a, axis=0), 1),
-    Constraint.ORTHONORMAL_COLUMNS: lambda a: near(adjoint(a) @ a, np.eye(a.shape[1])),
-    Constraint.SUM_TO_IDENTITY: lambda a: near(a.sum(0), np.eye(a.shape[-1])),
-}
-
-
-@pytest.fixture(scope="module")
-def drawn(draw):
-    with jax.enable_x64(True):
-        return draw({f"v{i}": domain for i, domain in enumerate(DOMAINS)}, 256)
-
-
-@pytest.mark.parametrize("index", range(len(DOMAINS)), ids=DOMAINS)
-def test_starts_lie_in_the_domain(drawn, index):
-    domain, points = (part[f"v{index}"] for part in drawn)
-    assert points.shape == (256, *domain.shape)
-    assert np.iscomplexobj(points) == domain.complex
-    usable = [a for a in points.reshape(-1, *domain.member_shape) if np.isfinite(a).all()]
-    assert len(usable) >= 240
-    for a in usable:
-        assert [c for c in domain.constraints if not MEETS[c](a)] == []
-        if domain.rank:
-            assert np.linalg.matrix_rank(a, rtol=1e-10) <= domain.rank
-
-
-def test_orthogonal_starts_have_both_determinants(drawn):
-    determinants = np.linalg.det(np.nan_to_num(drawn[1][f"v{DOMAINS.index('orthogonal(3)')}"]))
+def test_orthogonal_starts_have_both_determinants(draw):
+    determinants = np.linalg.det(np.nan_to_num(draw({"U": "orthogonal(3)"}, 256)[1]["U"]))
     assert (determinants > 0.9).sum() > 50 < (determinants < -0.9).sum()
 
 
@@ -105,9 +42,14 @@ def test_some_starts_of_a_large_metric_keep_all_their_points_apart(draw):
 
 
 def metric_chart(size):
-    statement = Conjecture("0 <= 1", {"D": f"metric({size})"}).statement
-    [family] = families(statement.program(statement.cells[0]).domains, "square")
-    return lambda x: to_member(family.domain, family.blocks, (), None, [x[None]])
+    layout = families({"D": domain_of(f"metric({size})")}, "square")
+    return lambda x: to_points(layout, x.ravel(), None, None)[0][0]
+
+
+def test_the_logarithmic_chart_of_gram_has_an_inverse_at_zeros():
+    layout, factor = families({"W": domain_of("gram(2, 2)")}, "exp"), np.array([[1, 0.6], [0, 0.8]])
+    x = to_coordinates(layout, {"W": factor}, None, None)
+    assert np.isfinite(x).all() and np.allclose(to_points(layout, x, None, None)[0][0], factor)
 
 
 def test_a_large_metric_is_the_shortest_paths_and_has_their_derivative():
@@ -118,7 +60,7 @@ def test_a_large_metric_is_the_shortest_paths_and_has_their_derivative():
 
     x, direction = np.random.default_rng(0).uniform(0.1, 2, (2, 30, 30))
     value, slope = jax.jvp(metric_chart(30), (x,), (direction,))
-    assert near(value, oracle(x))
+    assert np.allclose(value, oracle(x), atol=1e-9)
     assert np.allclose(slope, (oracle(x + 1e-7 * direction) - oracle(x)) / 1e-7, atol=1e-5)
 
 

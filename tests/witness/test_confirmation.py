@@ -122,7 +122,7 @@ def failing(error):
 @pytest.mark.parametrize(
     ("module", "step", "shrunk"),
     [
-        (shrinking, "cut_down", False),
+        (shrinking, "reduce_size", False),
         (shrinking, "polish", True),
         (confirmation, "certificate_document", False),
     ],

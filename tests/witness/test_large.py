@@ -5,12 +5,13 @@ import itertools
 import numpy as np
 import pytest
 
-from conjsearch.witness import cayley
-from conjsearch.witness.arrays import to_floats
+from conjsearch.sets import cayley
+from conjsearch.sets.lattices import FINEST, Multiples
+from conjsearch.sets.rationals import to_floats
+from conjsearch.sets.registry import set_of
+from conjsearch.sets.snapping import RoundingPlan
 from conjsearch.witness.display import as_text
-from conjsearch.witness.lattices import FINEST, Multiples
-from conjsearch.witness.snapping import Draft
-from tests.witness.members import domain_of, draw
+from tests.sets.members import domain_of, draw
 
 LARGE = [
     *("simplex(2000)", "positive(40, 40)", "box(1/pi, 2, 40, 40)", "gram(40, 40)", "metric(60)"),
@@ -65,12 +66,14 @@ def test_the_coarsest_isometry_is_the_nearest_signed_permutation():
     signed = np.eye(30)[rng.permutation(30)] * rng.choice([1, -1, 1j, -1j], 30)
     left, _, right = np.linalg.svd(signed + 0.02 * rng.normal(size=(30, 30)))
     domain = domain_of("orthogonal(30, complex=True)")
-    assert (to_floats(Draft.of(domain, left @ right, Multiples(1)).snap()) == signed).all()
+    assert (
+        to_floats(RoundingPlan.of(set_of(domain), left @ right, Multiples(1)).snap()) == signed
+    ).all()
 
 
 def test_a_point_that_could_never_be_stored_is_not_made():
     u = draw("orthogonal(200)", np.random.default_rng(0))
-    assert Draft.of(domain_of("orthogonal(200)"), u, FINEST).snap() is None
+    assert RoundingPlan.of(set_of(domain_of("orthogonal(200)")), u, FINEST).snap() is None
 
 
 def test_a_long_vector_shrinks_to_its_head(run, certified):

@@ -8,7 +8,7 @@ import pytest
 from conjsearch.witness import confirm
 from conjsearch.witness.display import as_latex, as_text
 from proofs_check.language import Statement
-from tests.witness.members import DOMAINS, domain_of, draw
+from tests.sets.members import DOMAINS, domain_of, draw
 
 # Each as the language writes it, and in NumPy.
 TERMS = {

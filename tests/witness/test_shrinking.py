@@ -6,14 +6,14 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from conjsearch.sets.lattices import Farey, Multiples
+from conjsearch.sets.rationals import to_floats
+from conjsearch.sets.snapping import plans_of
 from conjsearch.witness import trials
-from conjsearch.witness.arrays import to_floats
 from conjsearch.witness.display import as_text
-from conjsearch.witness.lattices import Farey, Multiples
 from conjsearch.witness.order import complexity
 from conjsearch.witness.repair import repair
 from conjsearch.witness.rounding import attempt
-from conjsearch.witness.snapping import drafts_of
 from proofs_check.exact import Exact
 from proofs_check.language import Statement
 
@@ -144,7 +144,7 @@ def test_a_violation_lost_in_rounding_is_repaired(lattice):
     cell, long = statement.cells[0], exact("0.4001", "0.4001", "0.4001")
     start = trials.Witness(cell, long, trials.HOPELESS, complexity(long))
     record = trials.Trials(statement, start, lambda: False)
-    miss = attempt(record, drafts_of(record.program.domains, {"x": np.full(3, 0.61)}, lattice), 99)
+    miss = attempt(record, plans_of(record.sets, {"x": np.full(3, 0.61)}, lattice), 99)
     assert miss.score.fails and record.best is start
 
     repair(record, miss, 99, np.random.default_rng(0))

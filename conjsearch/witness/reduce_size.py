@@ -1,19 +1,16 @@
 """Moving a counterexample to a smaller cell of the grid, by dropping rows, columns and members."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
-from conjsearch.witness.arrays import Floats
+from conjsearch.sets.base import ArraySet, Sets
+from conjsearch.sets.floats import Floats
 from conjsearch.witness.bases import rebased
-from conjsearch.witness.entrywise import normalise
 from conjsearch.witness.trials import Trials, View
-from proofs_check.domains import Constraint, Domain
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell, Statement
 
@@ -24,7 +21,7 @@ MOST_CELLS = 8
 CUTS_PER_VIEW = 12
 
 
-def cut_down(trials: Trials, view: View) -> View:
+def reduce_size(trials: Trials, view: View) -> View:
     """A view in the smallest cell that a part of this one refutes, or else this one."""
     cells = _smaller_cells(trials.statement, trials.best.cell)
     sources = [view]
@@ -33,13 +30,13 @@ def cut_down(trials: Trials, view: View) -> View:
             sources += rebased(trials, view)
     for cell in cells:
         with trials.allowance(0.05):
-            domains = trials.statement.program(cell).domains
-            cuts = (cuts_of(trials.program.domains, domains, source.floats) for source in sources)
+            sets = trials.sets_in(cell)
+            cuts = (cuts_of(trials.sets, sets, source.floats) for source in sources)
             for floats in filter(None, itertools.chain(*itertools.zip_longest(*cuts))):
                 if not (smaller := trials.probe(floats, cell)).score.fails:
                     break
         if trials.best.cell == cell:
-            return cut_down(trials, smaller)
+            return reduce_size(trials, smaller)
     return view
 
 
@@ -70,17 +67,13 @@ def _fits(inner: tuple[int, ...], outer: tuple[int, ...]) -> bool:
     return len(inner) == len(outer) and all(a <= b for a, b in zip(inner, outer, strict=True))
 
 
-def _axes(old: Domain, new: Domain) -> list[Axis]:
-    roles = ["index"] * len(old.member_shape)
-    if old.constraints & {Constraint.SUM_TO_IDENTITY, Constraint.UNIT_COLUMNS}:
-        roles[0] = "inner"
-    roles = ["member"] * (old.count is not None) + roles
-    return list(zip(roles, old.shape, new.shape, strict=True))
+def _axes(old: ArraySet, new: ArraySet) -> list[Axis]:
+    roles = ["member"] * (old.domain.count is not None) + ["inner"] * old.has_inner_axis
+    roles += ["index"] * (len(old.shape) - old.has_inner_axis)
+    return list(zip(roles, old.domain.shape, new.domain.shape, strict=True))
 
 
-def cuts_of(
-    old: Mapping[str, Domain], new: Mapping[str, Domain], floats: Floats
-) -> Iterator[Floats]:
+def cuts_of(old: Sets, new: Sets, floats: Floats) -> Iterator[Floats]:
     """Parts of a point that have the new shapes: its heaviest positions, then chosen at random."""
     axes = {name: _axes(old[name], new[name]) for name in old}
     weights: dict[Axis, np.ndarray] = defaultdict(lambda: np.zeros(1))
@@ -100,6 +93,6 @@ def cuts_of(
         if (choice := tuple(kept.values())) not in seen and len(seen) < CUTS_PER_VIEW:
             seen.add(choice)
             yield {
-                name: normalise(new[name], array[np.ix_(*(kept[axis] for axis in axes[name]))])
+                name: new[name].normalise(array[np.ix_(*(kept[axis] for axis in axes[name]))])
                 for name, array in floats.items()
             }

@@ -4,24 +4,22 @@ If S is skew and M = I + S + BᴴB, then 2M⁻¹ - I above 2BM⁻¹ has orthonor
 order of its rows and the signs of its columns every isometry is such, so S and B can be rounded.
 """
 
-from __future__ import annotations
-
 import math
 from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.witness.arrays import adjoint, identity, inverse, partwise, product
-from conjsearch.witness.interruptions import TooLong
-from conjsearch.witness.lattices import Lattice, Multiples
-from proofs_check.certificate import MAX_DIGITS, MAX_FILE_BYTES
+from conjsearch.sets.floats import nearest_isometry
+from conjsearch.sets.lattices import Lattice, Multiples
+from conjsearch.sets.rationals import TooLong, adjoint, identity, inverse, partwise, product
+from proofs_check.certificate import MAX_FILE_BYTES
+from proofs_check.certificates.parts import MAX_DIGITS
 from proofs_check.exact import Exact
 
 
 def cayley_isometry(matrix: np.ndarray, lattice: Lattice) -> Exact:
     """Near `matrix`, with its zero rows. The coarsest lattice gives a signed permutation."""
-    left, _, right = np.linalg.svd(matrix, full_matrices=False)
-    matrix = left @ right
+    matrix = nearest_isometry(matrix)
     pivots, phases = _pivots(matrix)
     others = np.setdiff1d(np.arange(len(matrix)), pivots)
     turned = matrix * phases.conj()

@@ -1,24 +1,14 @@
 """Rational unit vectors and isometries. Both are dense in their real counterparts."""
 
-from __future__ import annotations
-
 import math
+from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.witness.arrays import (
-    ONE,
-    adjoint,
-    identity,
-    parts,
-    partwise,
-    product,
-    stack,
-    to_floats,
-    without_tiny,
-)
-from conjsearch.witness.cayley import cayley_isometry
-from conjsearch.witness.lattices import Lattice, Multiples
+from conjsearch.sets.cayley import cayley_isometry
+from conjsearch.sets.floats import without_tiny
+from conjsearch.sets.lattices import Lattice, Multiples
+from conjsearch.sets.rationals import adjoint, identity, parts, partwise, product, stack, to_floats
 from proofs_check.exact import Exact
 
 # Reflections give the shorter entries, but beyond these sizes they take too long.
@@ -96,7 +86,7 @@ def _split_off(basis: Exact, unit: Exact) -> tuple[Exact, Exact]:
     mirror.re[pivot] += sign
     corner = [sign * part[pivot] for part in parts(mirror)]
     square = np.sum(np.square(corner))
-    inverse = Exact(*(part[None] * (ONE / square) for part in corner))
+    inverse = Exact(*(part[None] * (Fraction(1) / square) for part in corner))
     change = product(product(product(basis, mirror), inverse), adjoint(mirror))
     rest = partwise(lambda old, new: np.delete(old - new, pivot, axis=1), basis, change)
     return product(basis, column), rest

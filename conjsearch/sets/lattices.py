@@ -54,6 +54,17 @@ class Lattice(ABC):
 
         return Exact(rounded(array.real), rounded(array.imag) if np.iscomplexobj(array) else None)
 
+    def apportion(self, shares: np.ndarray) -> np.ndarray:
+        """With sum 1: from the smallest up, carrying each error on. The largest takes the rest."""
+        rounded, nearest = np.full(len(shares), Fraction(0), dtype=object), self.for_sums().nearest
+        *small, largest = np.argsort(shares, kind="stable")
+        carry = 0.0
+        for index in small:
+            rounded[index] = nearest(max(float(shares[index] + carry), 0.0))
+            carry += shares[index] - float(rounded[index])
+        rounded[largest] = 1 - rounded.sum()
+        return rounded
+
 
 @dataclass(frozen=True)
 class Multiples(Lattice):

@@ -8,11 +8,12 @@ import flint
 import numpy as np
 import pytest
 
-from conjsearch.witness.arrays import to_floats
-from conjsearch.witness.lattices import FINEST, Decimals, Farey, Multiples
+from conjsearch.sets.lattices import FINEST, Decimals, Farey, Multiples
+from conjsearch.sets.rationals import to_floats
+from conjsearch.sets.registry import set_of
+from conjsearch.sets.snapping import RoundingPlan
 from conjsearch.witness.order import digits, height
-from conjsearch.witness.snapping import Draft
-from tests.witness.members import DOMAINS, PSD, bounds_of, domain_of, draw
+from tests.sets.members import DOMAINS, PSD, bounds_of, domain_of, draw
 
 
 def real_form(re, im):
@@ -83,7 +84,7 @@ def test_snapped_points_are_in_the_domain_and_near(text):
         for (lattice, tolerance), factored in itertools.product(tolerances.items(), (False, True)):
             if factored and domain.kind not in PSD:
                 continue
-            exact = Draft.of(domain, floats, lattice, factored=factored).snap()
+            exact = RoundingPlan.of(set_of(domain), floats, lattice, factored=factored).snap()
             if exact is None:
                 assert tolerance is None, (style, lattice, factored)
                 continue
@@ -102,13 +103,15 @@ def test_the_finest_lattice_keeps_the_small_end_of_a_graded_matrix(text, factore
     rng = np.random.default_rng(1)
     factor = rng.normal(size=(4, 4)) * np.array([[1e-9], [1], [1e-14], [1e-4]])
     matrix = factor @ factor.T / np.sum(factor**2)
-    exact = Draft.of(domain_of(text), matrix, FINEST, factored=factored).snap()
+    exact = RoundingPlan.of(set_of(domain_of(text)), matrix, FINEST, factored=factored).snap()
     np.testing.assert_allclose(to_floats(exact), matrix, rtol=1e-12)
 
 
 def test_a_factor_makes_the_numerical_rank_exact():
     factor = np.random.default_rng(2).normal(size=(6, 2))
-    exact = Draft.of(domain_of("psd(6)"), factor @ factor.T, FINEST, factored=True).snap()
+    exact = RoundingPlan.of(
+        set_of(domain_of("psd(6)")), factor @ factor.T, FINEST, factored=True
+    ).snap()
     assert to_flint(exact.re).rank() == 2
 
 
@@ -117,7 +120,9 @@ def test_zeros_stay_exact(text):
     domain, rng = domain_of(text), np.random.default_rng(3)
     for _ in range(20):
         floats = draw(text, rng, "boundary")
-        assert ((Draft.of(domain, floats, FINEST).snap().re == 0) == (floats == 0)).all()
+        assert (
+            (RoundingPlan.of(set_of(domain), floats, FINEST).snap().re == 0) == (floats == 0)
+        ).all()
 
 
 def test_farey_rounding_is_within_its_height_and_close():

@@ -1,21 +1,53 @@
-"""The little arithmetic that building an exact point needs."""
-
-from __future__ import annotations
+"""The little arithmetic that building an exact point needs, and the test of its membership."""
 
 import math
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
-from proofs_check.exact import Exact, Point
-
-Floats = Mapping[str, np.ndarray]
+from proofs_check.certificate import MAX_FILE_BYTES as MAX_FILE_BYTES
+from proofs_check.domains import Domain
+from proofs_check.exact import DEFAULT_BITS, Exact, precision
+from proofs_check.exact.evaluation import Evaluation
+from proofs_check.exact.membership import find_bounds_fault, find_fault
+from proofs_check.exact.values import Value
+from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes
+from proofs_check.graph import Node, ancestors
 
 ZERO, ONE = Fraction(0), Fraction(1)
 _LARGEST = sys.float_info.max
+
+
+class TooLong(Exception):
+    """The exact point would have more digits than can be checked or stored."""
+
+
+def why_outside(domain: Domain, exact: Exact) -> str | None:
+    """None if the array is proved to be in the domain, and otherwise the reason it is not."""
+    value = Value.of(exact)
+    for work in passes(DEFAULT_BITS):
+        try:
+            with precision(work.bits):
+                return find_fault(work, domain, value) or find_bounds_fault(work, domain, value)
+        except (Undefined, Exhausted) as error:
+            return str(error)
+        except Imprecise as error:
+            reason = str(error)
+    return reason
+
+
+def approximate(node: Node) -> float:
+    """A float near a real scalar that no variable affects, or NaN if none is found."""
+    with precision(256):
+        try:
+            value = Evaluation(Work(256), ancestors([node]), {}).values.get(node, np.nan)
+        except Undefined:
+            return np.nan
+        return value if isinstance(value, float) else float(arb(value.re.item()))
 
 
 def parts(array: Exact) -> tuple[np.ndarray, ...]:
@@ -26,10 +58,6 @@ def parts(array: Exact) -> tuple[np.ndarray, ...]:
 def entries(array: Exact) -> Iterator[Fraction]:
     for part in parts(array):
         yield from part.flat
-
-
-def fingerprint(point: Point) -> Hashable:
-    return tuple(x.as_integer_ratio() for array in point.values() for x in entries(array))
 
 
 def length(array: Exact) -> float:
@@ -47,13 +75,28 @@ def stack(members: Iterable[Exact]) -> Exact:
     return partwise(lambda *group: np.stack(group), *members)
 
 
-def scaled(array: Exact, factor: Fraction) -> Exact:
+def take(array: Exact, index: Any) -> Exact:
+    return partwise(lambda part: part[index], array)
+
+
+def scaled(array: Exact, factor: Fraction | np.ndarray) -> Exact:
     return partwise(lambda part: part * factor, array)
 
 
+def with_line_times(array: Exact, position: int, factor: int) -> Exact:
+    """Each matrix with its row and its column at one position multiplied by `factor`."""
+    weights = np.ones(array.shape[-1], dtype=object)
+    weights[position] = factor
+    return scaled(array, np.outer(weights, weights))
+
+
+def zeros(shape: tuple[int, ...], complex_: bool) -> Exact:
+    return Exact(*np.full((1 + complex_, *shape), ZERO, dtype=object))
+
+
 def identity(size: int, complex_: bool) -> Exact:
-    zeros = np.full((size, size), ZERO, dtype=object)
-    return Exact(zeros + np.eye(size, dtype=object), zeros if complex_ else None)
+    np.fill_diagonal((matrix := zeros((size, size), complex_)).re, ONE)
+    return matrix
 
 
 def adjoint(matrix: Exact) -> Exact:
@@ -67,6 +110,10 @@ def product(left: Exact, right: Exact) -> Exact:
         return Exact(_from_flint(a * b))
     (c,), (d,) = imaginary_a, imaginary_b
     return Exact(_from_flint(a * b - c * d), _from_flint(a * d + c * b))
+
+
+def square(factor: Exact) -> Exact:
+    return product(factor, adjoint(factor))
 
 
 def inverse(matrix: Exact) -> Exact:
@@ -100,10 +147,3 @@ def to_floats(array: Exact) -> np.ndarray:
     except OverflowError:
         return to_floats(partwise(lambda part: np.clip(part, -_LARGEST, _LARGEST), array))
     return np.asarray(real + 1j * imaginary[0]) if imaginary else real
-
-
-def without_tiny(array: np.ndarray, share: float) -> np.ndarray:
-    """Put 0 for every real or imaginary part below this share of the largest entry."""
-    floor = share * np.abs(array).max(initial=0)
-    real, imaginary = (np.where(np.abs(part) < floor, 0, part) for part in (array.real, array.imag))
-    return np.asarray(real + 1j * imaginary) if np.iscomplexobj(array) else real

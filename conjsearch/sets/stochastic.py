@@ -1,0 +1,84 @@
+"""Nonnegative arrays with fixed sums."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from conjsearch.sets.coordinates import TINY, ChartInput
+from conjsearch.sets.deferred import Lattice, jax, jnp, rationals
+from conjsearch.sets.entries import Nonnegative
+from conjsearch.sets.floats import divided
+
+_SINKHORN_STEPS = 3
+
+
+class Simplex(Nonnegative, name="simplex"):
+    """{p : p ≥ 0, Σ pᵢ = 1}"""
+
+    def chart(self, at: ChartInput) -> jax.Array:
+        return (at.entries[0] + TINY) / jnp.sum(at.entries[0] + TINY)
+
+    def normalise(self, array: np.ndarray) -> np.ndarray:
+        array = super().normalise(array)
+        return divided(array, array.sum(axis=-1, keepdims=True))
+
+    def round_entries(self, member: np.ndarray, lattice: Lattice) -> rationals.Exact:
+        return rationals.Exact(lattice.apportion(member))
+
+    def restore(self, member: rationals.Exact) -> None:
+        member.re[np.argmax(member.re)] += 1 - member.re.sum()
+
+
+class DoublyStochastic(Nonnegative, name="doubly_stochastic"):
+    """{A : A ≥ 0, A 1 = Aᵀ 1 = 1}"""
+
+    has_walls = needs_diagonal = True
+
+    def chart(self, at: ChartInput) -> jax.Array:
+        """A few Sinkhorn steps, which need not converge, then a rank-one repair that is exact."""
+        a = at.entries[0] + TINY
+        for _ in range(_SINKHORN_STEPS):
+            a /= jnp.sum(a, axis=0)
+            a /= jnp.sum(a, axis=1, keepdims=True)
+        a /= jnp.maximum(jnp.sum(a, axis=0), 1)
+        rows = jnp.maximum(1 - jnp.sum(a, axis=1), 0)
+        columns = jnp.maximum(1 - jnp.sum(a, axis=0), 0)
+        return a + rows[:, None] * columns / (jnp.sum(rows) + TINY)
+
+    def typical(self, rng: np.random.Generator, size: float, sign: int) -> np.ndarray:
+        corners = [rng.permutation(np.eye(self.shape[0])) for _ in range(12)]
+        return np.average(corners, axis=0, weights=rng.random(12))
+
+    def round(self, member: np.ndarray, lattice: Lattice, push: float) -> rationals.Exact:
+        lattice = lattice.for_sums()
+        return super().round(member + push * lattice.step(1.0) / len(member), lattice, 0)
+
+    def normalise(self, array: np.ndarray) -> np.ndarray:
+        array = super().normalise(array)
+        for axis in (-1, -2) * 4:
+            array = divided(array, array.sum(axis=axis, keepdims=True))
+        return array
+
+    def restore(self, member: rationals.Exact) -> None:
+        """Make every line sum to 1 by changing only a spanning tree of the largest entries.
+
+        The tree's vertices are the rows, then the columns; it is grown by Prim's method.
+        """
+        matrix, size = member.re, len(member.re)
+        weights = np.full((2 * size, 2 * size), -np.inf)
+        weights[:size, size:] = matrix.astype(float)
+        weights[size:, :size] = weights[:size, size:].T
+        reached = np.arange(2 * size) == 0
+        heaviest, parents = weights[0].copy(), np.zeros(2 * size, int)
+        edges = []
+        for _ in range(2 * size - 1):
+            child = int(np.argmax(np.where(reached, -np.inf, heaviest)))
+            reached[child] = True
+            edges.append((int(parents[child]), child))
+            parents[weights[child] > heaviest] = child
+            heaviest = np.maximum(heaviest, weights[child])
+        for parent, child in reversed(edges):
+            if child < size:
+                matrix[child, parent - size] += 1 - matrix[child].sum()
+            else:
+                matrix[parent, child - size] += 1 - matrix[:, child - size].sum()

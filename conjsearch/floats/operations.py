@@ -12,6 +12,7 @@ from jax import Array, lax
 from conjsearch.floats import entrywise, linear, spectral
 from conjsearch.floats.means import power_mean
 from proofs_check.graph import Hypothesis, Node, Op
+from proofs_check.language.numbers import is_whole
 
 # Rounding may spoil a hypothesis that holds exactly by this much, relative to the entries.
 SLACK = 1e-11
@@ -119,30 +120,24 @@ def _require(hypothesis: Hypothesis, a: Array) -> tuple[Array, Premise]:
         values = spectral.eigenvalues(a)
         _, sign = _within(values + SLACK * jnp.abs(values[0]), 0, math.inf, True)
         return jnp.where(sign.met, a, jnp.eye(len(a))), sign._replace(met=sign.met & symmetry.met)
-    reality = _vanishes(jnp.imag(a), a)
-    if hypothesis is Hypothesis.REAL:
-        return jnp.real(a), reality
-    a, sign = _within(a, 0, math.inf, hypothesis is Hypothesis.NONNEGATIVE)
-    return a, sign._replace(met=sign.met & reality.met)
+    if hypothesis is Hypothesis.REAL:  # which is required before any sign
+        return jnp.real(a), _vanishes(jnp.imag(a), a)
+    return _within(a, 0, math.inf, hypothesis is Hypothesis.NONNEGATIVE)
 
 
 def _guard(node: Node, first: Array, *rest: Array) -> tuple[Array, Premise | None]:
     """The first argument, made safe for the operation, and the premise if there is one."""
-    nonnegative = node.args[0].facts.nonnegative
     if node.op is Op.REQUIRE:
         return _require(node.attrs[0], first)
     if (function := node.op.declaration.function) and function.interval:
         return _within(first, *function.interval, function.includes_ends)
     if node.op is Op.DIVIDE and node.args[1].literal is None:
         return first, Premise(jnp.all(rest[0] != 0), jnp.zeros(()))
-    if node.op is Op.POWER and not nonnegative:
-        fixed = node.args[1].literal
-        if isinstance(fixed, Fraction) and fixed.denominator == 1:
+    if node.op is Op.POWER and not node.args[0].facts.nonnegative:
+        # The language gives a complex base none but whole exponents.
+        if is_whole(node.args[1].literal) or jnp.iscomplexobj(first):
             return first, None
-        whole = rest[0] == jnp.round(rest[0])
-        if jnp.iscomplexobj(first):
-            return first, Premise(jnp.all(whole | (first == jnp.abs(first))), jnp.zeros(()))
-        return _within(first, 0, math.inf, True, exempt=whole)
+        return _within(first, 0, math.inf, True, exempt=rest[0] == jnp.round(rest[0]))
     if node.op in (Op.XLOGX, Op.POWER):
         # Known to be >= 0, so a negative entry is rounding.
         return jnp.where(first < 0, 0, first), None

@@ -46,7 +46,7 @@ class CloseLook(Evaluation):
 
     def _evaluate(self, node: Node, arguments: list[Any]) -> Value | float:
         asks_of_matrix = node.op is Op.REQUIRE and node.attrs in _OF_MATRICES
-        if node.op.has(Trait.SPECTRAL | Trait.PIVOTS) or asks_of_matrix:
+        if node.op.has(Trait.SPECTRAL) or node.op.has(Trait.PIVOTS) or asks_of_matrix:
             arguments = [
                 self._degeneracy.examined(arg) if len(arg.shape) == 2 and _is_inexact(x) else x
                 for arg, x in zip(node.args, arguments, strict=True)

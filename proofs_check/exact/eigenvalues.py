@@ -10,10 +10,10 @@ from proofs_check.graph import Facts
 
 
 def eig(work: Work, value: Value) -> Value:
-    return Value(_descending(work, value))
+    return Value(descending(work, value))
 
 
-def _descending(work: Work, value: Value, similar: Value | None = None) -> np.ndarray:
+def descending(work: Work, value: Value, similar: Value | None = None) -> np.ndarray:
     diagonal = spectra.diagonal_of(value)
     if diagonal is not None:
         from proofs_check.exact.order import in_order
@@ -25,21 +25,8 @@ def _descending(work: Work, value: Value, similar: Value | None = None) -> np.nd
     return np.array(found[::-1], dtype=object)
 
 
-def weighted_eig(work: Work, matrix: Value, weights: Value) -> Value:
-    p = weights.re
-    work.spend(4 * matrix.re.size, matrix.height + weights.height)
-    roots = each(lambda x: scalars.power(work, x, HALF), p)
-    scales = np.multiply.outer(roots, roots)
-    np.fill_diagonal(scales, p)
-    weighted = settle(work, matrix * Value(scales))
-    weighted.facts = Facts(psd=True, rank=matrix.facts.rank)
-    # Z diag(p) has the same eigenvalues, and is rational when the square roots are not.
-    similar = (Value(matrix.re) if weighted.im is None else matrix) * Value(p)
-    return Value(_descending(work, weighted, similar))
-
-
 def singular_values(work: Work, value: Value) -> Value:
     wide = value if value.shape[0] <= value.shape[1] else value.adjoint()
     gram = settle(work, linear.matmul(work, wide, wide.adjoint()))
     gram.facts = Facts(psd=True, rank=value.facts.rank)
-    return Value(each(lambda x: scalars.power(work, clamp(x), HALF), _descending(work, gram)))
+    return Value(each(lambda x: scalars.power(work, clamp(x), HALF), descending(work, gram)))

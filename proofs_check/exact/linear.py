@@ -36,9 +36,3 @@ def total(work: Work, axes: tuple[int, ...], value: Value) -> Value:
     value, height = afford(work, value, terms=prod(value.shape[axis] for axis in axes))
     work.spend(value.re.size, height)
     return value.linear(lambda part: np.add.reduce(part, axis=axes, initial=ZERO))
-
-
-def running_total(work: Work, axis: int, value: Value) -> Value:
-    value, height = afford(work, value, terms=value.shape[axis])
-    work.spend(value.re.size, height)
-    return value.linear(lambda part: part.cumsum(axis))

@@ -15,6 +15,8 @@ HALF = Fraction(1, 2)
 
 
 def common_shape(a: Shape, b: Shape) -> Shape:
+    if a == b or not a or not b:
+        return a or b
     if any(m != n and 1 not in (m, n) for m, n in zip(a[::-1], b[::-1], strict=False)):
         raise Fault(f"the shapes do not match: {shape_name(a)} and {shape_name(b)}.")
     return entrywise(a, b)

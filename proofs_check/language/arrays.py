@@ -1,7 +1,6 @@
 """Making, rearranging and multiplying arrays."""
 
 import math
-from collections.abc import Sequence
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import broadcast, common_shape, conj
@@ -97,12 +96,3 @@ def matmul(g: Builder, left: Value, right: Value) -> Node:
         raise Fault(f"the shapes do not match: {shape_name(a.shape)} @ {shape_name(b.shape)}.")
     common_shape(a.shape[:-2], b.shape[:-2])  # of the stacks
     return g.apply(Op.MATMUL, a, b)
-
-
-def concatenate(g: Builder, parts: Sequence[Node], axis: int) -> Node:
-    first = parts[0].shape
-    for part in parts:
-        if (part.shape[:axis], part.shape[axis + 1 :]) != (first[:axis], first[axis + 1 :]):
-            raise Fault(f"the blocks do not fit: {shape_name(first)} and {shape_name(part.shape)}.")
-    shape = (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
-    return g.make(Op.CONCATENATE, tuple(parts), shape, (axis,)) if len(parts) > 1 else parts[0]

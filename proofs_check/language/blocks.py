@@ -1,18 +1,21 @@
 """Matrices that are put together from blocks, factors or a diagonal."""
 
+from collections.abc import Sequence
+
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import conj, multiply
-from proofs_check.language.arrays import (
-    adjoint,
-    concatenate,
-    eye,
-    matmul,
-    matrix,
-    reshape,
-    transpose,
-)
+from proofs_check.language.arrays import adjoint, eye, matmul, matrix, reshape, transpose
 from proofs_check.language.builder import Builder, Value
-from proofs_check.language.messages import Fault
+from proofs_check.language.messages import Fault, shape_name
+
+
+def concatenate(g: Builder, parts: Sequence[Node], axis: int) -> Node:
+    first = parts[0].shape
+    for part in parts:
+        if (part.shape[:axis], part.shape[axis + 1 :]) != (first[:axis], first[axis + 1 :]):
+            raise Fault(f"the blocks do not fit: {shape_name(first)} and {shape_name(part.shape)}.")
+    shape = (*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :])
+    return g.make(Op.CONCATENATE, tuple(parts), shape, (axis,)) if len(parts) > 1 else parts[0]
 
 
 def block(g: Builder, rows: Value) -> Node:

@@ -51,9 +51,9 @@ class Builder:
         """The primitive's node, with the shape and the premises that it declares."""
         declared = op.declaration
         assert declared.shape is not None
-        shape = declared.shape(*attrs, *(arg.shape for arg in args))
-        needs = zip_longest(args, declared.needs)
-        return self.make(op, tuple(self.require(x, h) if h else x for x, h in needs), shape, attrs)
+        if needs := declared.needs:
+            args = tuple(self.require(x, h) if h else x for x, h in zip_longest(args, needs))
+        return self.make(op, args, declared.shape(*attrs, *[arg.shape for arg in args]), attrs)
 
     def make(
         self,

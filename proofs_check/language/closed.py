@@ -1,7 +1,6 @@
 """Real numbers that no variable affects, such as 2 * pi: their text, size and order."""
 
 import math
-from typing import Any
 
 from proofs_check.graph import Node
 from proofs_check.language.builder import Builder, Value, rational, value_name
@@ -14,7 +13,11 @@ def approximate(g: Builder, x: Node) -> int | float:
     if isinstance(number := rational(x), int) and abs(number) < 2**63:
         return number
     try:
-        value = _evaluate(g, x, balls=False) if x.literal is None else float(x.literal)
+        if x.literal is not None:
+            return float(x.literal)
+        from proofs_check.language.irrational import evaluate
+
+        value = evaluate(g, x, balls=False)
         if isinstance(value, float) and (math.isfinite(value) or x.value is not None):
             return value
     except (ArithmeticError, ValueError, TypeError):
@@ -28,13 +31,9 @@ def compare(g: Builder, left: Value, right: Value) -> int:
     if a is not None and b is not None:
         g.budget.spend((bits(a) + bits(b)) // 128)
         return (a > b) - (a < b)
-    x, y = g.node(left), g.node(right)
-    u, v = _evaluate(g, x, balls=True), _evaluate(g, y, balls=True)
-    if u < v or u > v:
-        return 1 if u > v else -1
-    if canonical(g, x) == canonical(g, y):
-        return 0
-    raise Fault(f"cannot tell whether {canonical(g, x)[:60]} and {canonical(g, y)[:60]} differ.")
+    from proofs_check.language.irrational import sign_of_difference
+
+    return sign_of_difference(g, g.node(left), g.node(right))
 
 
 def canonical(g: Builder, x: Node) -> str:
@@ -47,9 +46,3 @@ def canonical(g: Builder, x: Node) -> str:
     from proofs_check.language.irrational import spell
 
     return spell(g, x)
-
-
-def _evaluate(g: Builder, x: Node, balls: bool) -> Any:
-    from proofs_check.language.irrational import evaluate
-
-    return evaluate(g, x, balls)

@@ -14,7 +14,7 @@ from proofs_check.language.words import Words, not_negative
 from proofs_check.ops.declaration import Trait, entrywise
 
 Known = dict[str, Any]  # some fields of Facts
-Rule = Callable[[Node, Words], Known]
+Rule = Callable[[Node, list[Facts], Words], Known]  # given the facts of the arguments
 
 _MATRIX = ("hermitian", "psd", "unit_diagonal")
 _SIMPLE = (Facts(), Facts(real=True), Facts(real=True, nonnegative=True))
@@ -28,15 +28,18 @@ def derive(node: Node, words: Words) -> Facts:
     if words.hollow and _keeps_zero_diagonal(node, words.hollow):
         words.hollow.add(node)
     declared = node.op.declaration
-    spreads = declared.shape is entrywise or node.op is Op.BROADCAST
-    given = _operands(node) if spreads else [arg.facts for arg in node.args]
-    known = _shared(declared.keeps, *given) | dict.fromkeys(declared.gives, True)
+    spreads = node.shape and (declared.shape is entrywise or node.op is Op.BROADCAST)
+    given = [_spread(arg, node.shape) if spreads else arg.facts for arg in node.args]
+    known = _shared(declared.keeps, *given)
+    for fact in declared.gives:
+        known[fact] = True
     for premise, fact in declared.turns.items():
         known[fact] = known.get(fact) or all(each.show(premise) for each in given)
     if node.op.has(Trait.RANK):
         known["rank"] = given[0].rank
     if rule := _RULES.get(node.op):
-        known |= {name: known.get(name) or fact for name, fact in rule(node, words).items()}
+        for name, fact in rule(node, given, words).items():
+            known[name] = known.get(name) or fact
     return closed(node.shape, known)
 
 
@@ -66,13 +69,18 @@ def _rule(*ops: Op) -> Callable[[Rule], Rule]:
 
 
 def _shared(names: tuple[str, ...], *facts: Facts) -> Known:
-    return {name: all(getattr(each, name) for each in facts) for name in names}
+    known = dict.fromkeys(names, True)
+    for each in facts:
+        for name in names:
+            if not getattr(each, name):
+                known[name] = False
+    return known
 
 
 def _spread(arg: Node, shape: tuple[int, ...]) -> Facts:
     """The facts of an argument once it is broadcast to the shape."""
     facts = arg.facts
-    if not shape or (len(shape) >= 2 and arg.shape[-2:] == shape[-2:]):
+    if len(shape) >= 2 and arg.shape[-2:] == shape[-2:]:
         return facts
     if arg.shape:
         return _SIMPLE[facts.real + facts.nonnegative]
@@ -80,17 +88,13 @@ def _spread(arg: Node, shape: tuple[int, ...]) -> Facts:
     return Facts(facts.real, sign, facts.real, sign, arg.literal == 1, rank=1)
 
 
-def _operands(node: Node) -> list[Facts]:
-    return [_spread(arg, node.shape) for arg in node.args]
-
-
 @_rule(Op.CONSTANT)
-def _constant(node: Node, words: Words) -> Known:
+def _constant(node: Node, given: list[Facts], words: Words) -> Known:
     return {"nonnegative": not_negative(node)}
 
 
 @_rule(Op.RESHAPE, Op.TRANSPOSE)
-def _same_matrices(node: Node, words: Words) -> Known:
+def _same_matrices(node: Node, given: list[Facts], words: Words) -> Known:
     (arg,) = node.args
     if node.op is Op.RESHAPE:
         kept = arg.shape[-2:] == node.shape[-2:]
@@ -100,16 +104,16 @@ def _same_matrices(node: Node, words: Words) -> Known:
 
 
 @_rule(Op.STACK, Op.CONCATENATE)
-def _join(node: Node, words: Words) -> Known:
+def _join(node: Node, given: list[Facts], words: Words) -> Known:
     axis = node.attrs[0] if node.attrs else 0
     if axis >= len(node.shape) - 2:
         return {}
-    known = _shared(_MATRIX, *(arg.facts for arg in node.args))
+    known = _shared(_MATRIX, *given)
     return known | {"rank": max(arg.rank_bound for arg in node.args)}
 
 
 @_rule(Op.TAKE)
-def _take(node: Node, words: Words) -> Known:
+def _take(node: Node, given: list[Facts], words: Words) -> Known:
     import numpy as np
 
     (arg,) = node.args
@@ -133,8 +137,8 @@ def _take(node: Node, words: Words) -> Known:
 
 
 @_rule(Op.ADD, Op.SUBTRACT)
-def _add(node: Node, words: Words) -> Known:
-    (a, b), (x, y) = _operands(node), node.args
+def _add(node: Node, given: list[Facts], words: Words) -> Known:
+    (a, b), (x, y) = given, node.args
     is_open = node.op is Op.ADD and x.shape == y.shape and not (a.hermitian and b.hermitian)
     return {
         "rank": None if a.rank is None or b.rank is None else a.rank + b.rank,
@@ -143,8 +147,8 @@ def _add(node: Node, words: Words) -> Known:
 
 
 @_rule(Op.MULTIPLY)
-def _multiply(node: Node, words: Words) -> Known:
-    a, b = _operands(node)
+def _multiply(node: Node, given: list[Facts], words: Words) -> Known:
+    a, b = given
     known = {"rank": None if a.rank is None or b.rank is None else a.rank * b.rank}
     for x, y in (node.args, node.args[::-1]):
         if (x is y and x.facts.real) or (y.op is Op.CONJ and y.args[0] is x):
@@ -156,14 +160,14 @@ def _multiply(node: Node, words: Words) -> Known:
 
 
 @_rule(Op.DIVIDE)
-def _divide(node: Node, words: Words) -> Known:
-    a, b = _operands(node)
+def _divide(node: Node, given: list[Facts], words: Words) -> Known:
+    a, b = given
     return {} if node.args[1].shape else {"psd": a.psd and b.nonnegative, "rank": a.rank}
 
 
 @_rule(Op.POWER)
-def _power(node: Node, words: Words) -> Known:
-    base, t = _spread(node.args[0], node.shape), node.args[1].literal
+def _power(node: Node, given: list[Facts], words: Words) -> Known:
+    base, t = given[0], node.args[1].literal
     return {
         # A fractional power is defined only where its base is >= 0.
         "nonnegative": base.nonnegative or (base.real and t is not None and t % 2 != 1),
@@ -173,7 +177,7 @@ def _power(node: Node, words: Words) -> Known:
 
 
 @_rule(Op.EXP)
-def _exp(node: Node, words: Words) -> Known:
+def _exp(node: Node, given: list[Facts], words: Words) -> Known:
     return {"unit_diagonal": node.args[0] in words.hollow}
 
 
@@ -188,7 +192,7 @@ def _keeps_zero_diagonal(node: Node, hollow: set[Node]) -> bool:
 
 
 @_rule(Op.SUM, Op.PROD, Op.MIN, Op.MAX)
-def _reduce(node: Node, words: Words) -> Known:
+def _reduce(node: Node, given: list[Facts], words: Words) -> Known:
     (arg,), (axes,) = node.args, node.attrs
     facts, rows, adds = arg.facts, len(arg.shape) - 2, node.op is Op.SUM
     if axes[-1] < rows:  # across the matrices of a stack
@@ -203,7 +207,7 @@ def _reduce(node: Node, words: Words) -> Known:
 
 
 @_rule(Op.MATMUL)
-def _matmul(node: Node, words: Words) -> Known:
+def _matmul(node: Node, given: list[Facts], words: Words) -> Known:
     (a, b), known = node.args, Known()
     if len(a.shape) >= 2 and len(b.shape) >= 2:
         known["rank"] = min(a.rank_bound, b.rank_bound)
@@ -215,18 +219,18 @@ def _matmul(node: Node, words: Words) -> Known:
         else:
             known |= {"real": True, "nonnegative": word.is_psd()}
     if words.commute(a, b):
-        both = _shared(_MATRIX, a.facts, b.facts)
+        both = _shared(_MATRIX, *given)
         known |= {name: True for name in ("hermitian", "psd") if both[name]}
     return known
 
 
 @_rule(Op.POWM)
-def _powm(node: Node, words: Words) -> Known:
-    return {"rank": node.args[0].facts.rank if (node.args[1].value or 0) > 0 else None}
+def _powm(node: Node, given: list[Facts], words: Words) -> Known:
+    return {"rank": given[0].rank if (node.args[1].value or 0) > 0 else None}
 
 
 @_rule(Op.REQUIRE)
-def _require(node: Node, words: Words) -> Known:
+def _require(node: Node, given: list[Facts], words: Words) -> Known:
     (hypothesis,) = node.attrs
     name = "nonnegative" if hypothesis is Hypothesis.POSITIVE else hypothesis.value
-    return vars(node.args[0].facts) | {name: True}
+    return vars(given[0]) | {name: True}

@@ -10,7 +10,6 @@ from proofs_check.language.messages import Fault
 from proofs_check.ops import ELEMENTARY
 
 Function = Callable[..., Value]  # takes the Builder first
-_load = cache(resolve_name)
 
 
 def _in(file: str, names: str) -> dict[str, str]:
@@ -42,12 +41,17 @@ FUNCTIONS: Mapping[str, Function | str] = {
 CONSTANTS = ("pi", "inf")
 
 
+@cache
+def load(place: str) -> Function:
+    return resolve_name(f"proofs_check.language.{place}")
+
+
 def call(
     g: Builder, name: str, function: Function | str, args: list[Value], options: dict[str, Value]
 ) -> Value:
     """Apply a built-in function or domain, or say how it is called."""
     if isinstance(function, str):
-        function = _load(f"proofs_check.language.{function}")
+        function = load(function)
     try:
         return function(g, *args, **options)
     except TypeError:

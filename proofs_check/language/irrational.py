@@ -7,7 +7,7 @@ from typing import Any
 
 from proofs_check.graph import Node, Op, ancestors
 from proofs_check.language.builder import Builder
-from proofs_check.language.limits import MAX_EXPRESSION_CHARACTERS
+from proofs_check.language.limits import MAX_EXPRESSION_CHARACTERS, MAX_NUMBER_BITS
 from proofs_check.language.messages import Fault, quoted
 from proofs_check.ops import ELEMENTARY
 
@@ -62,16 +62,25 @@ def evaluate(g: Builder, x: Node, balls: bool) -> Any:
 
 def _enclose(op: Op, x: Any) -> Any:
     """The function of a ball, or NaN unless it is sure to have a value."""
-    from flint import arb, ctx
+    from flint import arb
 
     from proofs_check.exact import table, values, work
 
-    effort = work.Work(ctx.prec)
+    effort = work.Work(MAX_NUMBER_BITS)  # so that no angle that can be written counts as huge
     with suppress(work.Undefined, work.Imprecise):
         image = table.computation(op)(effort, values.Value(x))
         if not effort.doubts:
             return arb(image.re.item())
     return arb.nan()
+
+
+def sign_of_difference(g: Builder, x: Node, y: Node) -> int:
+    u, v = evaluate(g, x, balls=True), evaluate(g, y, balls=True)
+    if u < v or u > v:
+        return 1 if u > v else -1
+    if spell(g, x) == spell(g, y):
+        return 0
+    raise Fault(f"cannot tell whether {spell(g, x)[:60]} and {spell(g, y)[:60]} differ.")
 
 
 def spell(g: Builder, x: Node) -> str:

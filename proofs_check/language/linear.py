@@ -2,7 +2,7 @@
 
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.arithmetic import multiply
-from proofs_check.language.arrays import adjoint, concatenate, eye, matmul, matrix, transpose, zeros
+from proofs_check.language.arrays import adjoint, eye, matmul, matrix, transpose, zeros
 from proofs_check.language.builder import Builder, Value, value_name
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import total
@@ -55,8 +55,9 @@ def leading_eig(g: Builder, A: Node) -> Node:
 def eig(g: Builder, A: Value) -> Node:
     A = square(g, A)
     leading = leading_eig(g, A)
-    missing = A.shape[0] - leading.shape[0]
-    return concatenate(g, [leading, zeros(g, missing)], 0) if missing else leading
+    if not (missing := A.shape[0] - leading.shape[0]):
+        return leading
+    return g.make(Op.CONCATENATE, (leading, zeros(g, missing)), A.shape[:1], (0,))
 
 
 def singular_values(g: Builder, A: Value) -> Node:

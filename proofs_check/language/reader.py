@@ -223,14 +223,10 @@ class Reader:
         lists_rows = len(x.shape) == 1 or (len(x.shape) == 2 and keep_matrix)
         if not (lists_rows or isinstance(tree.slice, ast.Tuple)) and type(parts[0]) is tuple:
             parts = parts[0]
-        from proofs_check.language.indexing import index
-
-        return index(g, x, parts)
+        return functions.load("indexing:index")(g, x, parts)
 
     def _members(self, value: Value) -> tuple[Value, ...]:
-        from proofs_check.language.indexing import members
-
-        return members(self.g, value)
+        return functions.load("indexing:members")(self.g, value)
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:
         if not isinstance(tree, ast.Slice):

@@ -200,9 +200,10 @@ class Op(Enum):
     def __str__(self) -> str:
         return self.name.lower()
 
-    def has(self, traits: Trait) -> bool:
-        """Whether it has any of them."""
-        return bool(self.declaration.traits & traits)
+    def has(self, trait: Trait) -> bool:
+        return trait in self.declaration.traits
+
+    __hash__ = object.__hash__  # an enum's own is slow, and every node is looked up by it
 
 
 ELEMENTARY = {op: function for op in Op if (function := op.declaration.function)}

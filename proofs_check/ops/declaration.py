@@ -61,6 +61,7 @@ class Primitive:
 
 
 def entrywise(*shapes: Shape) -> Shape:
-    if len(set(shapes)) == 1:
+    """Of one or two arguments."""
+    if shapes[0] == shapes[-1]:
         return shapes[0]
     return tuple(map(max, zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)))[::-1]

@@ -40,12 +40,10 @@ class ValueKinds:
                 return ValueKind.SCALAR
             case ast.BinOp(left, operator, right):  # the reader shows only the end of a chain
                 sides = {self.of(left), self.of(right)}
-                if isinstance(operator, ast.MatMult) and sides == {ValueKind.VECTOR}:
+                is_matmul = isinstance(operator, ast.MatMult)
+                if is_matmul and sides == {ValueKind.VECTOR}:
                     return ValueKind.SCALAR
-                if isinstance(operator, ast.MatMult) and sides == {
-                    ValueKind.VECTOR,
-                    ValueKind.MATRIX,
-                }:
+                if is_matmul and sides == {ValueKind.VECTOR, ValueKind.MATRIX}:
                     return ValueKind.VECTOR
                 arrays = sides - {ValueKind.SCALAR}
                 return ValueKind.OTHER if len(arrays) > 1 else next(iter(arrays), ValueKind.SCALAR)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from conjsearch.statements.hints import hinting
-from conjsearch.statements.parsing import SEARCH_KEYS, several
+from conjsearch.statements.parsing import SEARCH_KEYS, parse_space, parse_statement, several
 from conjsearch.statements.spelling import nearest
 from proofs_check.errors import BadInput, printable
 from proofs_check.language import Space
@@ -42,7 +42,8 @@ def with_settings(statement: AnySpace, settings: Mapping[str, Sequence[Any]]) ->
                 f"{place}: this is not a parameter or a search setting.{advice} "
                 f"You can set {', '.join(known)}."
             )
-    return type(statement)(mapping, statement.origin)
+    parse = parse_statement if "claim" in mapping else parse_space
+    return cast(AnySpace, parse(mapping, statement.origin))
 
 
 def _typed(value: Any) -> Any:

@@ -105,8 +105,7 @@ class Domain:
     @property
     def meaning(self) -> str:
         declared = SETS[self.kind]
-        parts = ["real", declared.meaning]
-        if self.complex:
-            parts = ["complex", declared.complex_meaning or declared.meaning]
+        words = (self.complex and declared.complex_meaning) or declared.meaning
+        parts = ["complex" if self.complex else "real", words]
         parts += ["zero diagonal"] * (C.ZERO_DIAGONAL in self.constraints)
         return ", ".join(parts + ["in each member of the stack"] * (self.count is not None))

@@ -24,7 +24,7 @@ Meter = Callable[[float], None]  # told the estimated seconds of some work, befo
 
 
 def _unmetered(seconds: float) -> None:
-    pass
+    """For work that no allowance counts."""
 
 
 @dataclass(frozen=True)

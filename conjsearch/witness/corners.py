@@ -1,18 +1,16 @@
 """A counterexample of large arrays from one of small arrays, placed in their corners."""
 
-import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from conjsearch.sets.base import Sets
-from conjsearch.sets.floats import Floats
+from conjsearch.sets.floats import Floats, adjoint
 from conjsearch.witness.order import Complexity
-from conjsearch.witness.reduce_size import cuts_of
+from conjsearch.witness.reduce_size import refuting_cut
 from conjsearch.witness.trials import HOPELESS, Trials, View, Witness
 from proofs_check.errors import BadInput
-from proofs_check.exact import Point
 from proofs_check.language import Statement
 
 LARGE = 10  # rows; smaller matrices are within reach of the other passes
@@ -42,16 +40,15 @@ def into_corner(trials: Trials, view: View, simplify: Callable[[Trials, View], N
             continue
         if any(np.greater(wanted[n].domain.shape, s.domain.shape).any() for n, s in sets.items()):
             continue
-        cuts = itertools.zip_longest(*(cuts_of(sets, wanted, source) for source in sources))
         with small.allowance(0.04):
-            for floats in filter(None, itertools.chain(*cuts)):
-                if not (found := small.probe(floats)).score.fails:
-                    break
+            found = refuting_cut(small, small.best.cell, sets, sources)
         if small.best.point:
             with small.allowance(0.5):
                 simplify(small, found)
-            for point in _paddings(sets, small.best.point):
-                if not trials.check(point).fails:
+            inner = small.best.point
+            for how in _PADDINGS:
+                point = {n: a for n, s in sets.items() if (a := s.padded(inner[n], *how))}
+                if len(point) == len(sets) and not trials.check(point).fails:
                     break
         trials.spent += small.spent
         if small.best.point:
@@ -82,17 +79,10 @@ def _spectral_forms(sets: Sets, floats: Floats, size: int) -> list[Floats]:
     for name in cones:
         values, vectors = np.linalg.eigh(floats[name])
         top = vectors[..., -1:]
-        leading[name] = values[..., -1:, None] * top @ top.conj().swapaxes(-1, -2)
+        leading[name] = values[..., -1:, None] * top @ adjoint(top)
     members = np.concatenate([array.reshape(-1, size, size) for array in leading.values()])
     basis = np.linalg.eigh(sum(m / (np.trace(m) or 1) for m in members))[1]
-    rotated = {name: basis.conj().T @ floats[name] @ basis for name in cones}
+    rotated = {name: adjoint(basis) @ floats[name] @ basis for name in cones}
     # A trace of the original keeps a definite matrix definite.
     spiked = {name: leading[name] + 1e-3 * floats[name] / size for name in cones}
     return [{**floats, **rotated}, {**floats, **spiked}]
-
-
-def _paddings(sets: Sets, point: Point) -> Iterator[Point]:
-    for padding in _PADDINGS:
-        padded = {n: a for n, s in sets.items() if (a := s.padded(point[n], *padding))}
-        if len(padded) == len(sets):
-            yield padded

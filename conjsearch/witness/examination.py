@@ -62,10 +62,9 @@ class Examiner:
             return Examination(Status.CERTIFIED, checks[-1].certificate, checks[-1])
         for check in checks:
             if check.point is not None and check.answer in (Answer.VIOLATED, Answer.APPARENT):
-                document = storable_document(self._statement, self._cell, check.point)
-                document = document or float_document(
-                    self._statement, self._cell, floats, _TOO_LONG
-                )
+                where = self._statement, self._cell
+                document = storable_document(*where, check.point)
+                document = document or float_document(*where, floats, _TOO_LONG)
                 return Examination(Status.UNCONFIRMED, document)
         return Examination(Status.REJECTED if settled else Status.UNCHECKED)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -24,7 +25,7 @@ _COARSE = (
 # The most entries to give a denominator each: exact work grows with their common multiple.
 MOST_OWN = 150
 _LOW_RANK = 3
-_MOST_SOLVED, _SOLVING_STEP = 3, 1 / 16  # entries to solve for, and the spacing of the others
+_MOST_SOLVED, _SPACING = 3, 1 / 16  # entries to solve for, and the spacing of the others
 
 
 def full(sets: Sets, floats: Floats) -> Iterator[tuple[Plans, bool]]:
@@ -34,14 +35,10 @@ def full(sets: Sets, floats: Floats) -> Iterator[tuple[Plans, bool]]:
     entrywise = plans_of(sets, floats, FINEST)
     cleaned = {}
     for name, within in sets.items():
-        array = np.asarray(floats[name])
-        whole = RoundingPlan.of(within, array, FINEST, factored=True)
-        plan = RoundingPlan.of(
-            within, without_tiny(array, TINY), FINEST, factored=True, cutoff=TINY
-        )
-        if np.count_nonzero(plan.coordinates) < np.count_nonzero(whole.coordinates) and (
-            plan.singular or not plan.factored
-        ):
+        array, finest = np.asarray(floats[name]), partial(RoundingPlan.of, within, lattice=FINEST)
+        plan = finest(without_tiny(array, TINY), factored=True, cutoff=TINY)
+        before = np.count_nonzero(finest(array, factored=True).coordinates)
+        if np.count_nonzero(plan.coordinates) < before and (plan.singular or not plan.factored):
             cleaned[name] = plan
     if cleaned:
         yield {**entrywise, **cleaned}, False
@@ -103,9 +100,7 @@ def solved(sets: Sets, floats: Floats, gap_at: Callable[[Plans], float | None]) 
 
     The guess is exact when the gap is the square, or the size, of something linear in that entry.
     """
-    coarse = {
-        name: np.round(array / _SOLVING_STEP) * _SOLVING_STEP for name, array in floats.items()
-    }
+    coarse = {name: np.round(array / _SPACING) * _SPACING for name, array in floats.items()}
     # The last first: a variable that is declared last is most often the one to solve for.
     places = [
         (name, index)
@@ -116,7 +111,7 @@ def solved(sets: Sets, floats: Floats, gap_at: Callable[[Plans], float | None]) 
 
     def moved(name: str, index: Index, steps: float) -> Plans:
         array = np.array(coarse[name])
-        array[index] += steps * _SOLVING_STEP
+        array[index] += steps * _SPACING
         sets[name].mirror(array, index)
         return plans_of(sets, {**coarse, name: array}, Simplest(1e-11))
 

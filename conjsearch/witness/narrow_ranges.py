@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -68,9 +69,10 @@ def narrow_ranges(trials: Trials, view: View) -> View:
             break
         if (view := trials.better_of(view, milder)) is not start:
             break
-    for (name, within), change in itertools.product(sets.items(), (_sparsified, _floored)):
+    for (name, within), zeros in itertools.product(sets.items(), (True, False)):
+        change = within.sparsified if zeros else partial(_floored, within)
         for share in (0.1, 0.02, 3e-3, 3e-4, 1e-5, 1e-8):
-            array = change(within, view.floats[name], share)
+            array = change(view.floats[name], share)
             if np.array_equal(array, view.floats[name]):
                 break
             changed = trials.probe({**view.floats, name: within.normalise(array)})
@@ -91,12 +93,13 @@ def _compressed(within: ArraySet, array: np.ndarray, power: float) -> np.ndarray
     return array if changed is array else within.normalise(changed)
 
 
-def drawn_in(trials: Trials, view: View) -> View:
+def narrow_stepwise(trials: Trials, view: View) -> View:
     """Narrow the ranges in small steps, giving up most of the violation if need be."""
     sets, least = trials.sets, view.score.margin / 20
     groups = list(dict.fromkeys([tuple(sets), *((name,) for name in sets)]))
+    changes = (lambda within, array, power: within.regraded(array, power)), _compressed
     for power in (0.7, 0.85, 0.93):
-        for names, change in itertools.product(groups, (_regraded, _compressed)):
+        for names, change in itertools.product(groups, changes):
             while True:
                 milder = {name: change(sets[name], view.floats[name], power) for name in names}
                 if all(milder[name] is view.floats[name] for name in names):
@@ -114,11 +117,3 @@ def _floored(within: ArraySet, array: np.ndarray, share: float) -> np.ndarray:
         return np.where(small, share * values.max(), values) if small.any() else values
 
     return within.resized(array, floor)
-
-
-def _sparsified(within: ArraySet, array: np.ndarray, share: float) -> np.ndarray:
-    return within.sparsified(array, share)
-
-
-def _regraded(within: ArraySet, array: np.ndarray, power: float) -> np.ndarray:
-    return within.regraded(array, power)

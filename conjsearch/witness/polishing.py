@@ -67,10 +67,8 @@ def _clear_signs(trials: Trials) -> None:
     for size in sorted(set(sizes.values())):
         names = [name for name in sizes if sizes[name] == size]
         for position in range(size):
-            _offer(
-                trials,
-                {n: rationals.with_line_times(trials.best.point[n], position, -1) for n in names},
-            )
+            best = trials.best.point
+            _offer(trials, {n: rationals.with_line_times(best[n], position, -1) for n in names})
 
 
 def _simplify_entries(trials: Trials, name: str, zeros_only: bool) -> None:

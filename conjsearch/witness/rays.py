@@ -79,6 +79,5 @@ def _simplest(within: ArraySet, array: np.ndarray) -> Exact | None:
     twelfths = np.abs(array * 12 - np.round(array * 12))
     if not np.any((twelfths > 0) & (twelfths < 12 * NEAR)):
         return None
-    return RoundingPlan.of(
-        within, array, Simplest(NEAR) if array.size < 100 else Decimals(6)
-    ).snap()
+    lattice = Simplest(NEAR) if array.size < 100 else Decimals(6)
+    return RoundingPlan.of(within, array, lattice).snap()

@@ -10,7 +10,7 @@ import numpy as np
 from conjsearch.sets.base import ArraySet, Sets
 from conjsearch.sets.floats import Floats
 from conjsearch.witness.bases import rebased
-from conjsearch.witness.trials import Trials, View
+from conjsearch.witness.trials import HOPELESS, Trials, View
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell, Statement
 
@@ -30,14 +30,17 @@ def reduce_size(trials: Trials, view: View) -> View:
             sources += rebased(trials, view)
     for cell in cells:
         with trials.allowance(0.05):
-            sets = trials.sets_in(cell)
-            cuts = (cuts_of(trials.sets, sets, source.floats) for source in sources)
-            for floats in filter(None, itertools.chain(*itertools.zip_longest(*cuts))):
-                if not (smaller := trials.probe(floats, cell)).score.fails:
-                    break
+            smaller = refuting_cut(trials, cell, trials.sets, [each.floats for each in sources])
         if trials.best.cell == cell:
             return reduce_size(trials, smaller)
     return view
+
+
+def refuting_cut(trials: Trials, cell: Cell, old: Sets, sources: list[Floats]) -> View:
+    """A part of one of the points that refutes the claim in `cell`, trying them in turn."""
+    cuts = itertools.zip_longest(*(_cuts(old, trials.sets_in(cell), each) for each in sources))
+    views = (trials.probe(floats, cell) for floats in filter(None, itertools.chain(*cuts)))
+    return next((view for view in views if not view.score.fails), View({}, HOPELESS))
 
 
 def _smaller_cells(statement: Statement, cell: Cell) -> list[Cell]:
@@ -73,7 +76,7 @@ def _axes(old: ArraySet, new: ArraySet) -> list[Axis]:
     return list(zip(roles, old.domain.shape, new.domain.shape, strict=True))
 
 
-def cuts_of(old: Sets, new: Sets, floats: Floats) -> Iterator[Floats]:
+def _cuts(old: Sets, new: Sets, floats: Floats) -> Iterator[Floats]:
     """Parts of a point that have the new shapes: its heaviest positions, then chosen at random."""
     axes = {name: _axes(old[name], new[name]) for name in old}
     weights: dict[Axis, np.ndarray] = defaultdict(lambda: np.zeros(1))

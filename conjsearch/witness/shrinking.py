@@ -22,7 +22,7 @@ from conjsearch.sets.snapping import plans_of
 from conjsearch.witness.bases import rebased, settled
 from conjsearch.witness.corners import into_corner
 from conjsearch.witness.interruptions import surviving
-from conjsearch.witness.narrow_ranges import drawn_in, narrow_ranges, with_scales
+from conjsearch.witness.narrow_ranges import narrow_ranges, narrow_stepwise, with_scales
 from conjsearch.witness.order import complexity
 from conjsearch.witness.polishing import polish
 from conjsearch.witness.reduce_size import reduce_size
@@ -110,7 +110,7 @@ def _shorten(trials: Trials, views: list[View], spares: Sequence[Floats]) -> Non
     for view in views[:2]:
         if trials.best.complexity.digits > SHORT:
             with trials.allowance(0.15):
-                if (milder := drawn_in(trials, view)) is not view:
+                if (milder := narrow_stepwise(trials, view)) is not view:
                     views.insert(0, milder)
                     _secure(trials, [milder])
     for spare in spares:

@@ -1,7 +1,6 @@
 """Whether an exact array belongs to a domain. Only irrational bounds are compared in balls."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from proofs_check.exact.work import Exhausted, Imprecise, Work
 from proofs_check.graph import ancestors
 
 _LONGEST_SUM = 2**20
-_LARGE = 32  # rows and columns, from which a shortcut is quicker than elimination
+_LARGE = 32  # rows and columns, from which `shortcuts` is loaded, and beats elimination
 
 
 def find_fault(work: Work, domain: Domain, value: Value) -> str | None:
@@ -25,8 +24,7 @@ def find_fault(work: Work, domain: Domain, value: Value) -> str | None:
         return "it has an imaginary part"
     members = [value] if domain.count is None else [value[k] for k in range(domain.count)]
     for k, member in enumerate(members):
-        fault = _member_fault(work, domain, member)
-        if fault is not None:
+        if fault := _member_fault(work, domain, member):
             return fault if domain.count is None else f"in member {k}, {fault}"
     return None
 
@@ -38,11 +36,9 @@ def _member_fault(work: Work, domain: Domain, member: Value) -> str | None:
         work.spend(2 * member.re.size + 20, member.height)
         if not _CHECKS[constraint](work, member):
             return constraint.value
-    if domain.rank is not None and not both:
-        for matrix in _matrices(member):
-            if not _has_rank(work, matrix, domain.rank):
-                return f"its rank is above {domain.rank}"
-    return None
+    if not domain.rank or both or all(_has_rank(work, x, domain.rank) for x in _matrices(member)):
+        return None
+    return f"its rank is above {domain.rank}"
 
 
 def find_bounds_fault(work: Work, domain: Domain, value: Value) -> str | None:
@@ -59,12 +55,6 @@ def find_bounds_fault(work: Work, domain: Domain, value: Value) -> str | None:
     if not ((value.re >= low).all() and (value.re <= high).all()):
         raise Imprecise("an entry is too close to a bound")
     return None
-
-
-def _shortcuts() -> Any:
-    from proofs_check.exact import shortcuts  # a certificate of small matrices never needs them
-
-    return shortcuts
 
 
 def _matrices(value: Value) -> list[Value]:
@@ -90,13 +80,11 @@ def _sum_height(work: Work, value: Value, terms: int) -> int:
     return height
 
 
-def _sum(work: Work, value: Value, axis: int) -> Value:
+def _sums_to(work: Work, value: Value, axis: int, total: Value | None = None) -> bool:
+    """Whether the sums along an axis are `total`, or else all 1."""
     work.spend(2 * value.re.size, _sum_height(work, value, value.shape[axis]))
-    return value.linear(lambda part: np.add.reduce(part, axis=axis, initial=ZERO))
-
-
-def _sums_to_one(work: Work, value: Value, axis: int) -> bool:
-    return _equal(_sum(work, value, axis), Value(ONE))
+    sums = value.linear(lambda part: np.add.reduce(part, axis=axis, initial=ZERO))
+    return _equal(sums, Value(ONE) if total is None else total)
 
 
 def _is_hermitian(work: Work, value: Value) -> bool:
@@ -107,16 +95,19 @@ def _proves_psd_and_rank(work: Work, domain: Domain, value: Value) -> bool:
     """One proof serves for both, which halves the work on a large matrix."""
     if domain.rank is None or Constraint.PSD not in domain.constraints or value.shape[-1] < _LARGE:
         return False
+    from proofs_check.exact.shortcuts import proves_semidefinite
+
     most = domain.rank * (1 if value.im is None else 2)
-    proofs = (_shortcuts().proves_semidefinite(work, x.embedded(), most) for x in _matrices(value))
+    proofs = (proves_semidefinite(work, x.embedded(), most) for x in _matrices(value))
     return _is_hermitian(work, value) and all(proofs)
 
 
 def _has_rank(work: Work, value: Value, most: int) -> bool:
     matrix, most = value.embedded(), most * (1 if value.im is None else 2)
     if min(matrix.shape) >= _LARGE:
-        columns = _shortcuts().spanning_columns(work, matrix)
-        if columns is not None and len(columns) <= most:
+        from proofs_check.exact.shortcuts import spanning_columns
+
+        if (columns := spanning_columns(work, matrix)) is not None and len(columns) <= most:
             return True
     return spectra.rank(work, to_matrix(matrix)) <= most
 
@@ -124,8 +115,9 @@ def _has_rank(work: Work, value: Value, most: int) -> bool:
 def _is_psd(work: Work, value: Value, *, strictly: bool = False) -> bool:
     def holds(matrix: Value) -> bool:
         if len(real := matrix.embedded()) >= _LARGE:
-            quick = _shortcuts()
-            if (quick.proves_definite if strictly else quick.proves_semidefinite)(work, real):
+            from proofs_check.exact.shortcuts import proves_definite, proves_semidefinite
+
+            if proves_definite(work, real) if strictly else proves_semidefinite(work, real):
                 return True
         sign = spectra.least_sign(work, matrix)
         return sign > ZERO if strictly else sign >= ZERO
@@ -155,8 +147,7 @@ def _is_metric(work: Work, value: Value) -> bool:
 
 
 def _has_unit_columns(work: Work, value: Value) -> bool:
-    squares = Value((value * value.conjugate()).re, height=4 * value.height + 1)
-    return _sums_to_one(work, squares, -2)
+    return _sums_to(work, Value((value * value.conjugate()).re, height=4 * value.height + 1), -2)
 
 
 def _has_orthonormal_columns(work: Work, value: Value) -> bool:
@@ -173,10 +164,10 @@ _CHECKS: dict[Constraint, Callable[[Work, Value], bool]] = {
     Constraint.HERMITIAN: _is_hermitian,
     Constraint.UNIT_DIAGONAL: lambda work, x: _equal(_diagonal(x), Value(ONE)),
     Constraint.ZERO_DIAGONAL: lambda work, x: _equal(_diagonal(x), Value(ZERO)),
-    Constraint.UNIT_SUM: lambda work, x: _sums_to_one(work, x.linear(np.ravel), 0),
-    Constraint.UNIT_LINE_SUMS: lambda work, x: all(_sums_to_one(work, x, k) for k in (-1, -2)),
-    Constraint.UNIT_TRACE: lambda work, x: _sums_to_one(work, _diagonal(x), -1),
-    Constraint.SUM_TO_IDENTITY: lambda work, x: _equal(_sum(work, x, 0), identity(x.shape[-1])),
+    Constraint.UNIT_SUM: lambda work, x: _sums_to(work, x.linear(np.ravel), 0),
+    Constraint.UNIT_LINE_SUMS: lambda work, x: all(_sums_to(work, x, k) for k in (-1, -2)),
+    Constraint.UNIT_TRACE: lambda work, x: _sums_to(work, _diagonal(x), -1),
+    Constraint.SUM_TO_IDENTITY: lambda work, x: _sums_to(work, x, 0, identity(x.shape[-1])),
     Constraint.UNIT_COLUMNS: _has_unit_columns,
     Constraint.ORTHONORMAL_COLUMNS: _has_orthonormal_columns,
     Constraint.METRIC: _is_metric,

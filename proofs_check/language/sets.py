@@ -1,7 +1,5 @@
 """Reading a domain's arguments, and the facts that it gives its variable."""
 
-from dataclasses import replace
-
 from proofs_check.domains import SETS, C, Domain
 from proofs_check.graph import Node, Op
 from proofs_check.language import closed
@@ -26,16 +24,13 @@ def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Val
             raise Fault(f"`{name}` has no option {quoted(option)}. It takes {', '.join(allowed)}.")
     loops = _flag(options, "loops")
     count = integer(options["count"], "`count`", 1) if "count" in options else None
-    shape = _shape(name, args)
-    domain = Domain(name, shape, _flag(options, "complex"), None, count, bounds, loops)
-    check_size(domain.shape)
-    if "rank" in options:
-        rank = integer(options["rank"], "`rank`", 1)
-        if C.SUM_TO_IDENTITY in declared.constraints and rank * shape[0] < shape[-1]:
-            raise Fault(f"this domain is empty: so few matrices of rank {rank} cannot sum to I.")
-        if rank < min(shape[-2:]):
-            domain = replace(domain, rank=rank)
-    return domain
+    shape, is_complex = _shape(name, args), _flag(options, "complex")
+    check_size(shape if count is None else (count, *shape))
+    rank = integer(options["rank"], "`rank`", 1) if "rank" in options else None
+    if rank and C.SUM_TO_IDENTITY in declared.constraints and rank * shape[0] < shape[-1]:
+        raise Fault(f"this domain is empty: so few matrices of rank {rank} cannot sum to I.")
+    rank = rank if rank and rank < min(shape[-2:]) else None
+    return Domain(name, shape, is_complex, rank, count, bounds, loops)
 
 
 def _flag(options: dict[str, Value], name: str) -> bool:
@@ -68,9 +63,8 @@ def _bounds(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
     low, high = map(g.node, args)
     for bound in (low, high):
         if isinstance(bound.value, float):
-            raise Fault(
-                f"{INFINITY_IS_AN_ORDER} Use `real(...)`, and put a finite bound in `assume`."
-            )
+            advice = "Use `real(...)`, and put a finite bound in `assume`."
+            raise Fault(f"{INFINITY_IS_AN_ORDER} {advice}")
         closed.approximate(g, bound)
     if closed.compare(g, low, high) > 0:
         raise Fault(f"this domain is empty: `{name}(lo, hi)` needs lo <= hi.")
@@ -80,12 +74,11 @@ def _bounds(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
 def bind(g: Builder, name: str, domain: Domain) -> Node:
     """What the variable's name stands for."""
     has = domain.constraints.__contains__
+    above_zero = domain.bounds is not None and not_negative(domain.bounds[0])
     variable = g.learn(
         g.make(Op.VARIABLE, shape=domain.shape, attrs=(name,)),
         real=not domain.complex,
-        nonnegative=has(C.NONNEGATIVE)
-        or has(C.POSITIVE)
-        or (domain.bounds is not None and not_negative(domain.bounds[0])),
+        nonnegative=has(C.NONNEGATIVE) or has(C.POSITIVE) or above_zero,
         hermitian=has(C.HERMITIAN),
         psd=has(C.PSD),
         unit_diagonal=has(C.UNIT_DIAGONAL),

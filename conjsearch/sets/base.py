@@ -98,6 +98,12 @@ class ArraySet(ABC):
     def restore(self, member: rationals.Exact) -> None:  # noqa: B027
         """Solve the set's linear equations in place."""
 
+    def restored(self, array: rationals.Exact) -> rationals.Exact:
+        """The array, after `restore` on each of its members."""
+        for index in np.ndindex(array.shape[: self.domain.count is not None]):
+            self.restore(rationals.take(array, (*index, ...)))
+        return array
+
     def rounding_cost(self) -> float:
         """Estimated seconds to round a member and test it."""
         return 1.2e-4 * (1 + self.complex) + 3e-6 * self.size
@@ -110,6 +116,7 @@ class ArraySet(ABC):
         """Pass a change of one entry on to its copy, in place."""
 
     # Moves towards a simpler witness. One that is not offered gives back its argument, or None.
+    # A move in floats is rounded afterwards, which gives a member or nothing.
 
     def closure(self) -> ArraySet:
         """The set with its boundary."""
@@ -140,7 +147,7 @@ class ArraySet(ABC):
         return 1.0
 
     def without_line(self, array: rationals.Exact, position: int) -> rationals.Exact | None:
-        """With zeros for a row and its column, and its equations yet to be restored."""
+        """With zeros for a row and its column, before it is `restored`."""
         return None
 
     def padded(self, corner: rationals.Exact, diagonal: bool, scale: int) -> rationals.Exact | None:

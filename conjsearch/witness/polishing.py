@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 
 from conjsearch.sets import rationals
-from conjsearch.sets.base import ArraySet
 from conjsearch.sets.lattices import Farey
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, partwise, scaled
 from conjsearch.witness.order import LONG, complexity, digits
@@ -52,13 +51,7 @@ def _clear_lines(trials: Trials) -> None:
         for position in reversed(range(within.shape[-1] if within.shape else 0)):
             if (array := within.without_line(trials.best.point[name], position)) is None:
                 break
-            _offer(trials, {name: _restored(within, array)})
-
-
-def _restored(within: ArraySet, array: Exact) -> Exact:
-    for index in np.ndindex(array.shape[: within.domain.count is not None]):
-        within.restore(rationals.take(array, (*index, ...)))
-    return array
+            _offer(trials, {name: within.restored(array)})
 
 
 def _clear_signs(trials: Trials) -> None:
@@ -87,7 +80,7 @@ def _simplify_entries(trials: Trials, name: str, zeros_only: bool) -> None:
         for simpler in [Fraction(0)] if zeros_only else _simpler(parts(array)[part].item(index)):
             changed = partwise(np.copy, array)
             parts(changed)[part][index] = simpler
-            if _offer(trials, {name: _restored(within, changed)}):
+            if _offer(trials, {name: within.restored(changed)}):
                 break
 
 

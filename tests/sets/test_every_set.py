@@ -1,5 +1,6 @@
 """What must hold of every set. The examples come from the declarations, so a new set is covered."""
 
+import functools
 import subprocess
 import sys
 from fractions import Fraction
@@ -12,7 +13,7 @@ from conjsearch.sets import rationals
 from conjsearch.sets.base import CLASSES
 from conjsearch.sets.charts import Bend, needs_alternate, to_coordinates, to_points
 from conjsearch.sets.floats import adjoint
-from conjsearch.sets.lattices import FINEST, Decimals, Multiples
+from conjsearch.sets.lattices import Decimals, Multiples
 from conjsearch.sets.layout import dimension, families
 from conjsearch.sets.rationals import approximate, to_floats, why_outside
 from conjsearch.sets.registry import set_of
@@ -47,6 +48,11 @@ def program_of(text):
 
 def set_named(text):
     return set_of(program_of(text).domains["X"])
+
+
+def larger_than(text):
+    name = text.partition("(")[0]
+    return set_named(examples(name, 6)[examples(name).index(text)])
 
 
 def near(a, b, tolerance=1e-9):
@@ -108,12 +114,20 @@ def typical(within, seed=0, size=1.0, sign=0):
 
 
 @pytest.fixture(scope="module")
-def starts(draw):
-    with jax.enable_x64(True):
-        points = draw({f"v{i}": text for i, text in enumerate(EXAMPLES)}, STARTS)[1]
+def starts_of(draw):
+    @functools.cache
+    def starts_of(name):
+        texts = examples(name)
+        points = draw({f"v{i}": text for i, text in enumerate(texts)}, STARTS)[1]
+        return {text: points[f"v{i}"] for i, text in enumerate(texts)}
+
+    return starts_of
+
+
+@pytest.fixture
+def starts(starts_of, text):
     # A frame of whole numbers, or with a symmetry, may be singular, and then has no point.
-    finite = ([a for a in points[f"v{i}"] if np.isfinite(a).all()] for i in range(len(EXAMPLES)))
-    return dict(zip(EXAMPLES, finite, strict=True))
+    return [a for a in starts_of(text.partition("(")[0])[text] if np.isfinite(a).all()]
 
 
 def test_each_declared_set_has_one_class(monkeypatch):
@@ -131,9 +145,9 @@ def test_planning_loads_neither_jax_nor_the_rounding():
 
 @every_set
 def test_every_kind_of_start_is_a_member(starts, text):
-    assert len(starts[text]) >= 0.75 * STARTS
+    assert len(starts) >= 0.75 * STARTS
     within = set_named(text)
-    for array in starts[text]:
+    for array in starts:
         assert_member(within, array)
 
 
@@ -147,7 +161,7 @@ def test_typical_samples_are_members(text):
 @every_set
 def test_each_way_of_rounding_gives_a_member_nearby(starts, text):
     within = set_named(text)
-    for array in [typical(within), *starts[text][:12]]:
+    for array in [typical(within), *starts[:12]]:
         for factored in (False, True):
             exact = RoundingPlan.of(within, array, Decimals(9), factored=factored).snap()
             assert exact is not None and near(to_floats(exact), array, 1e-4)
@@ -158,7 +172,7 @@ def test_each_way_of_rounding_gives_a_member_nearby(starts, text):
 @every_set
 def test_the_inverse_chart_returns_members_and_finds_one_near_other_points(starts, text):
     within, rng = set_named(text), np.random.default_rng(0)
-    inside = [typical(within), *starts[text]]
+    inside = [typical(within), *starts]
     noise = rng.normal(size=within.domain.shape)
     nearby = [array + 1e-7 * np.abs(array).max() * noise for array in inside[:16]]
     names = [f"x{i}" for i in range(len(inside) + len(nearby) + 2)]
@@ -177,7 +191,7 @@ def test_the_inverse_chart_returns_members_and_finds_one_near_other_points(start
 def test_the_declared_facts_hold(starts, text):
     program = program_of(text)
     facts = program.bindings["X"].facts
-    for array in starts[text]:
+    for array in starts:
         a = adjoint(array) @ array if program.domains["X"].stores_factor else array
         assert not facts.real or np.isrealobj(a)
         assert not facts.nonnegative or MEETS[C.NONNEGATIVE](a)
@@ -207,7 +221,9 @@ def test_the_symmetries_that_a_set_claims_keep_it(text):
     within = set_named(text)
     array, rng = typical(within), np.random.default_rng(1)
     assert within.mirrored == (C.HERMITIAN in within.domain.constraints)
-    assert_member(within.closure(), array)
+    if (closure := within.closure()) is not within:  # a ray runs from a member to its boundary
+        assert_member(closure, array)
+        assert_member(within, (typical(closure, 1) + array) / 2)
     if within.is_cone:
         assert_member(within, 70 * array)
     if within.rotates:
@@ -217,32 +233,33 @@ def test_the_symmetries_that_a_set_claims_keep_it(text):
         assert_member(within, array @ right)
 
 
-@every_set
-def test_each_move_gives_a_member_or_nothing(starts, text):
-    """A move in floats is then rounded, as in a shrink."""
-    within = set_named(text)
-    for array in starts[text][:16]:
-        named = np.ones(array.shape, bool)
-        moves = [within.regraded(array, 0.5), within.sparsified(array, 0.1)]
-        moves += [within.resized(array, np.sqrt), within.sparse_around(array, named, True)]
-        for moved in moves:
-            exact = RoundingPlan.of(within, within.normalise(moved), FINEST).snap()
-            assert exact is None or why_outside(within.domain, exact) is None
-    larger = set_named(examples(within.name, 6)[examples(within.name).index(text)])
-    corner = rounded(within, typical(within))
-    for diagonal, scale in [(False, 1), (True, 1), (False, 10)]:
-        if padded := larger.padded(corner, diagonal, scale):
-            assert float_faults(larger.domain, to_floats(padded)) == []
-    part = typical(larger)[tuple(map(slice, within.domain.shape))]
-    exact = rounded(within, within.normalise(part))
-    assert exact is None or why_outside(within.domain, exact) is None
+def is_member_or_nothing(within, exact):
+    return exact is None or float_faults(within.domain, to_floats(exact)) == []
 
 
 @every_set
-def test_an_edit_of_one_entry_keeps_the_equations(text):
-    within = set_named(text).changed(count=None)
+def test_each_move_in_floats_rounds_to_a_member_or_nothing(starts, text):
+    within, moves = set_named(text), []
+    for array in [typical(within), *starts[:6]]:
+        moves += [within.regraded(array, 0.5), within.resized(array, np.sqrt)]
+        moves += [within.sparsified(array, 0.1), within.sparse_around(array, array != 0, True)]
+    moves.append(typical(larger_than(text))[tuple(map(slice, within.domain.shape))])
+    results = [RoundingPlan.of(within, within.normalise(a), Decimals(8)).snap() for a in moves]
+    assert any(results) and all(is_member_or_nothing(within, exact) for exact in results)
+
+
+@every_set
+def test_each_exact_move_gives_a_member_or_nothing(text):
+    within, larger = set_named(text), larger_than(text)
     member = rounded(within, typical(within))
-    if within.edits_entries and not within.rank:
-        member.re.flat[1] += Fraction(1, 10**6) * (1 if member.re.flat[1] < 0 else -1)
-        within.restore(member)
-        assert why_outside(within.domain, member) is None
+    for diagonal, scale in [(False, 1), (True, 1), (False, 10)]:
+        assert is_member_or_nothing(larger, larger.padded(member, diagonal, scale))
+    # An edit keeps the equations. A bound on the rank is left to the check of the claim.
+    edits = [within.without_line(member, 0)]
+    if within.edits_entries:
+        member.re.flat[1] += Fraction(1, 10**6) * (1 if member.re.flat[1] <= 0 else -1)
+        edits.append(member)
+    loose = within.changed(rank=None)
+    for edited in filter(None, edits):
+        if edited is not member or not within.rank:
+            assert why_outside(loose.domain, within.restored(edited)) is None

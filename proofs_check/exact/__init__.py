@@ -7,8 +7,7 @@ primitives), and then `evaluation`, `membership` and `decision`. A doubt or a ti
 No verdict depends on `eigenvectors` being right.
 """
 
-from proofs_check.exact.decision import DEFAULT_BITS, Decision, Verdict, decide, why_outside
-from proofs_check.exact.evaluation import approximate
+from proofs_check.exact.decision import DEFAULT_BITS, Decision, Verdict, decide
 from proofs_check.exact.points import Exact, Point, format_array, format_briefly
 from proofs_check.exact.work import precision
 
@@ -18,10 +17,8 @@ __all__ = [
     "Exact",
     "Point",
     "Verdict",
-    "approximate",
     "decide",
     "format_array",
     "format_briefly",
     "precision",
-    "why_outside",
 ]

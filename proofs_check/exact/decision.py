@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, fmpq
 
-from proofs_check.domains import Domain
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.membership import find_bounds_fault, find_fault
-from proofs_check.exact.points import Exact, Point
+from proofs_check.exact.points import Point
 from proofs_check.exact.scalars import ZERO, Real
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
@@ -95,20 +94,6 @@ def decide(
         if decision.verdict is not Verdict.UNDECIDED and is_enough:
             break
     return decision
-
-
-def why_outside(domain: Domain, exact: Exact) -> str | None:
-    """None if the array is proved to be in the domain, and otherwise the reason it is not."""
-    value = Value.of(exact)
-    for work in passes(DEFAULT_BITS):
-        try:
-            with precision(work.bits):
-                return find_fault(work, domain, value) or find_bounds_fault(work, domain, value)
-        except (Undefined, Exhausted) as error:
-            return str(error)
-        except Imprecise as error:
-            reason = str(error)
-    return reason
 
 
 def _decide_once(

@@ -3,22 +3,13 @@
 import numpy as np
 from flint import arb
 
+from proofs_check.exact import scalars
 from proofs_check.exact.eigenvalues import descending
 from proofs_check.exact.elementary import xlogx_of
 from proofs_check.exact.linear import total
 from proofs_check.exact.order import in_order
 from proofs_check.exact.products import product
-from proofs_check.exact.scalars import (
-    FUNCTION_COST,
-    HALF,
-    ONE,
-    ZERO,
-    Real,
-    between,
-    clamp,
-    is_zero,
-    power,
-)
+from proofs_check.exact.scalars import ONE, ZERO, Real, between, clamp, power
 from proofs_check.exact.values import Value, each, settle
 from proofs_check.exact.work import Imprecise, Undefined, Work
 from proofs_check.graph import Facts
@@ -27,7 +18,7 @@ from proofs_check.graph import Facts
 def weighted_eig(work: Work, matrix: Value, weights: Value) -> Value:
     p = weights.re
     work.spend(4 * matrix.re.size, matrix.height + weights.height)
-    roots = each(lambda x: power(work, x, HALF), p)
+    roots = each(lambda x: power(work, x, scalars.HALF), p)
     scales = np.multiply.outer(roots, roots)
     np.fill_diagonal(scales, p)
     weighted = settle(work, matrix * Value(scales))
@@ -44,7 +35,7 @@ def power_mean(work: Work, values: Value, weights: Value, order: Value | float) 
     # That the weights sum to 1 is how the language builds them; balls could not confirm it.
     if total(work, (0,), weights).re.item() != ONE:
         raise Undefined("weights that sum to 1")
-    pairs = [(x, w) for x, w in zip(x.tolist(), w.tolist(), strict=True) if not is_zero(w)]
+    pairs = [(x, w) for x, w in zip(x.tolist(), w.tolist(), strict=True) if not scalars.is_zero(w)]
     if not any(w > ZERO for _, w in pairs):
         raise Imprecise("no weight is certainly > 0")
     if not own_weights and not all(x > ZERO for x, _ in pairs):
@@ -75,7 +66,7 @@ def _extreme_mean(work: Work, pairs: list[tuple[Real, Real]], place: int) -> Rea
 
 
 def _finite_mean(work: Work, pairs: list[tuple[Real, Real]], t: Real, own_weights: bool) -> Real:
-    work.spend(FUNCTION_COST * len(pairs), work.max_height // 4)
+    work.spend(scalars.FUNCTION_COST * len(pairs), work.max_height // 4)
     if t == ZERO:
         if own_weights:
             return sum((xlogx_of(x) for x, _ in pairs), arb(0)).exp()

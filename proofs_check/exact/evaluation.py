@@ -6,13 +6,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 
 from proofs_check.exact.scalars import ONE, ZERO, clamp
 from proofs_check.exact.table import REARRANGEMENTS, computation
 from proofs_check.exact.values import Value, each, settle
-from proofs_check.exact.work import Imprecise, Undefined, Work, precision
-from proofs_check.graph import Node, Op, ancestors
+from proofs_check.exact.work import Imprecise, Undefined, Work
+from proofs_check.graph import Node, Op
 
 
 class Evaluation:
@@ -99,13 +99,3 @@ def _with_facts(node: Node, value: Value) -> Value:
 
 def _name(node: Node) -> str:
     return f"`{node.source}`" if node.source else str(node.op)
-
-
-def approximate(node: Node) -> float:
-    """A float near a real scalar that no variable affects, or NaN if none is found."""
-    with precision(256):
-        try:
-            value = Evaluation(Work(256), ancestors([node]), {}).values.get(node, np.nan)
-        except Undefined:
-            return np.nan
-        return value if isinstance(value, float) else float(arb(value.re.item()))

@@ -10,17 +10,10 @@ from collections.abc import Callable
 
 from flint import arb, fmpq
 
-from proofs_check.exact import linear, scalars, spectra
+from proofs_check.exact import linear, scalars, spectra, values
 from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, plus_or_minus
 from proofs_check.exact.table import computation
-from proofs_check.exact.values import (
-    Value,
-    diagonal_matrix,
-    identity,
-    repeat_product,
-    settle,
-    to_array,
-)
+from proofs_check.exact.values import Value, identity, settle, to_array
 from proofs_check.exact.work import Work
 from proofs_check.graph import Op
 
@@ -34,7 +27,7 @@ def powm(work: Work, value: Value, exponent: Value) -> Value:
         return identity(len(value.re))
     if scalars.is_integer(t) and abs(t) <= 1024 and value.is_exact:
         base = value if t > ZERO else settle(work, computation(Op.INV)(work, value))
-        return repeat_product(work, base, abs(int(t.p)), linear.matmul)
+        return values.repeat_product(work, base, abs(int(t.p)), linear.matmul)
 
     def modulus(nonzero: list[Real], error: arb) -> Real:
         if all(x > ZERO for x in nonzero):
@@ -55,7 +48,7 @@ def apply(work: Work, value: Value, function: Callable[[Real], Real], modulus: M
     work.spend(2 * scalars.FUNCTION_COST * len(value.re))
     diagonal = spectra.diagonal_of(value)
     if diagonal is not None:
-        return Value(diagonal_matrix([function(clamp(x)) for x in diagonal]))
+        return Value(values.diagonal_matrix([function(clamp(x)) for x in diagonal]))
     found = spectra.eigenvalues(work, value, psd=True)
     images = settle(work, Value([function(x) for x in found])).re.tolist()
     nonzero = [x for x in found if not scalars.is_zero(x)]

@@ -1,6 +1,6 @@
 """Proved eigenvalues of Hermitian matrices, which are handled as real symmetric ones."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
@@ -12,8 +12,7 @@ from proofs_check.exact.work import Work
 _LONGEST_HEIGHT = 2**24
 
 
-@dataclass(frozen=True)
-class Decomposition:
+class Decomposition(NamedTuple):
     """For the true matrix A, `basis` contains an orthogonal Q with ‖A − Q diag(λ) Qᵀ‖_F <= error.
 
     Here λ are the true eigenvalues of A, ascending, and `eigenvalues` encloses them.

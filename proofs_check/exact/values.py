@@ -38,7 +38,8 @@ class Value:
     def of(cls, exact: Exact) -> Value:
         """The same numbers, however long they are."""
         real = exact.im is None or not exact.im.any()
-        value = Value(exact.re, None if real else exact.im).entrywise(_from_fraction)
+        value = Value(exact.re, None if real else exact.im)
+        value = value.entrywise(lambda x: fmpq(int(x.numerator), int(x.denominator)))
         value.height = max((x.height_bits() for x in value.numbers()), default=0)
         return value
 
@@ -115,10 +116,6 @@ class Value:
         """The matrix f(self), given f(self.embedded())."""
         n = len(self.re)
         return Value(image) if self.im is None else Value(image[:n, :n], image[n:, :n])
-
-
-def _from_fraction(x: Any) -> fmpq:
-    return fmpq(int(x.numerator), int(x.denominator))
 
 
 def each(function: Callable[[Any], Real], array: np.ndarray) -> np.ndarray:

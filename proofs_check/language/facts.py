@@ -23,6 +23,8 @@ _RULES: dict[Op, Rule] = {}
 
 def derive(node: Node, words: Words) -> Facts:
     """The facts of a new node, whose own `facts` are not yet set."""
+    if node.op is Op.CONSTANT:
+        return _SIMPLE[1 + not_negative(node)]
     if len(node.shape) == 2 and node.shape[0] == node.shape[1]:
         words.note(node)
     if words.hollow and _keeps_zero_diagonal(node, words.hollow):
@@ -30,12 +32,12 @@ def derive(node: Node, words: Words) -> Facts:
     declared = node.op.declaration
     spreads = node.shape and (declared.shape is entrywise or node.op is Op.BROADCAST)
     given = [_spread(arg, node.shape) if spreads else arg.facts for arg in node.args]
-    known = _shared(declared.keeps, *given)
+    known = _shared(declared.keeps, *given) if declared.keeps else {}
     for fact in declared.gives:
         known[fact] = True
     for premise, fact in declared.turns.items():
         known[fact] = known.get(fact) or all(each.show(premise) for each in given)
-    if node.op.has(Trait.RANK):
+    if len(node.shape) >= 2 and node.op.has(Trait.RANK):
         known["rank"] = given[0].rank
     if rule := _RULES.get(node.op):
         for name, fact in rule(node, given, words).items():
@@ -86,11 +88,6 @@ def _spread(arg: Node, shape: tuple[int, ...]) -> Facts:
         return _SIMPLE[facts.real + facts.nonnegative]
     sign = not_negative(arg)  # a scalar becomes a multiple of the matrix of ones
     return Facts(facts.real, sign, facts.real, sign, arg.literal == 1, rank=1)
-
-
-@_rule(Op.CONSTANT)
-def _constant(node: Node, given: list[Facts], words: Words) -> Known:
-    return {"nonnegative": not_negative(node)}
 
 
 @_rule(Op.RESHAPE, Op.TRANSPOSE)

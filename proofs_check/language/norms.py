@@ -4,18 +4,11 @@ import math
 from fractions import Fraction
 
 from proofs_check.graph import Hypothesis, Node, Op
-from proofs_check.language.arithmetic import (
-    absolute,
-    add,
-    divide,
-    multiply,
-    power,
-    sqrt,
-    squared_modulus,
-)
+from proofs_check.language import arithmetic
+from proofs_check.language.arithmetic import absolute, add, divide, multiply, power
 from proofs_check.language.arrays import adjoint, matrix
 from proofs_check.language.builder import Builder, Value, value_name
-from proofs_check.language.linear import leading_eig, real_scalar, singular_values, square, tr
+from proofs_check.language.linear import leading_eig, real_scalar, singular_values, square
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import largest, total
 
@@ -25,7 +18,7 @@ _TINY = Fraction(1, 2**200)
 
 
 def frobenius(g: Builder, A: Value) -> Node:
-    return sqrt(g, total(g, squared_modulus(g, g.node(A))))
+    return arithmetic.sqrt(g, total(g, arithmetic.squared_modulus(g, g.node(A))))
 
 
 def _order(g: Builder, p: Value) -> Node:
@@ -59,13 +52,14 @@ def norm(g: Builder, x: Value, p: Value = 2) -> Node:
 def schatten(g: Builder, A: Value, p: Value) -> Node:
     A, p = matrix(g, A), g.node(p)
     order = p.literal
-    if order == 1 and A.facts.psd:
-        return tr(g, A)
     if order == 2:
         return frobenius(g, A)
-    if order in (4, 6, 8):
+    if order in (4, 6, 8) or (order == 1 and A.facts.psd):
+        from proofs_check.language.invariants import tr
         from proofs_check.language.matrix_functions import gram, powm
 
+        if order == 1:
+            return tr(g, A)
         product = gram(g, A if A.shape[0] >= A.shape[1] else adjoint(g, A))
         return power(g, tr(g, powm(g, product, order / 2)), 1 / order)
     return norm(g, leading_eig(g, A) if A.facts.hermitian else singular_values(g, A), p)

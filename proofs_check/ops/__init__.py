@@ -45,7 +45,7 @@ def reduced(axes: tuple[int, ...], shape: Shape) -> Shape:
 class Op(Enum):
     # Leaves.
     VARIABLE = Primitive("the witness array of the variable named attrs[0]", None, NOWHERE)
-    CONSTANT = Primitive("the scalar in `Node.value`", None, NOWHERE, gives=(real,))
+    CONSTANT = Primitive("the scalar in `Node.value`", None, NOWHERE)
     # Cells may differ here and still share their compiled code.
     PARAMETER = Primitive("its argument, under the name attrs[0]", None, NOWHERE, gives=(real,))
     PI = Primitive("π", scalar, NOWHERE, gives=ENTRIES)

@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from conjsearch.conjecture import Conjecture as Conjecture
     from conjsearch.data.api import diversity as diversity
     from conjsearch.data.api import read_features as read_features
-    from conjsearch.hunting import HuntResult as HuntResult
-    from conjsearch.hunting import hunt as hunt
-    from conjsearch.hunting import read_run as read_run
-    from conjsearch.runs.ray_setup import loopback_environment as loopback_environment
+    from conjsearch.runner.ray_setup import loopback_environment as loopback_environment
     from conjsearch.scores import lcr as lcr
     from conjsearch.scores import similarity as similarity
     from conjsearch.scores import vendi as vendi
-    from conjsearch.threshold import bound as bound
+    from conjsearch.tasks.bound.api import bound as bound
+    from conjsearch.tasks.hunt.api import hunt as hunt
+    from conjsearch.tasks.hunt.result import HuntResult as HuntResult
+    from conjsearch.tasks.hunt.result import read_run as read_run
     from proofs_check.errors import BadInput as BadInput
 
 __version__ = "0.2.0"
@@ -23,14 +23,14 @@ __version__ = "0.2.0"
 _HOMES = {
     "BadInput": "proofs_check.errors",
     "Conjecture": "conjsearch.conjecture",
-    "HuntResult": "conjsearch.hunting",
-    "bound": "conjsearch.threshold",
+    "HuntResult": "conjsearch.tasks.hunt.result",
+    "bound": "conjsearch.tasks.bound.api",
     "diversity": "conjsearch.data.api",
-    "hunt": "conjsearch.hunting",
+    "hunt": "conjsearch.tasks.hunt.api",
     "lcr": "conjsearch.scores",
-    "loopback_environment": "conjsearch.runs.ray_setup",
+    "loopback_environment": "conjsearch.runner.ray_setup",
     "read_features": "conjsearch.data.api",
-    "read_run": "conjsearch.hunting",
+    "read_run": "conjsearch.tasks.hunt.result",
     "similarity": "conjsearch.scores",
     "vendi": "conjsearch.scores",
 }

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from conjsearch import catalogue
+from conjsearch.options import listed
+from conjsearch.search.problems import Claim, GapFunction, Problem
 from conjsearch.statements.files import read_statement
-from conjsearch.statements.parsing import parse_statement
+from conjsearch.statements.parsing import parse_space, parse_statement
 from conjsearch.statements.settings import with_settings
 from proofs_check.errors import BadInput
-from proofs_check.language import Statement
+from proofs_check.language import Space, Statement
 from proofs_check.language.messages import quoted
-
-# Stands in for a claim that is a Python function. No point violates it.
-PLACEHOLDER_CLAIM = "0 <= 0"
 
 
 class Conjecture:
@@ -42,11 +42,10 @@ class Conjecture:
         name: str = "claim",
     ) -> None:
         self.name = name
-        self.gap: Callable[..., Any] | None = claim if callable(claim) else None
         keys = {
             "title": title,
             "source": source,
-            "claim": PLACEHOLDER_CLAIM if callable(claim) else claim,
+            "claim": None if callable(claim) else claim,
             "assume": assume,
             "where": where,
             "variables": variables,
@@ -55,40 +54,55 @@ class Conjecture:
             "search": search,
         }
         given = {key: value for key, value in keys.items() if value is not None}
-        self.statement = parse_statement(given, origin="Conjecture")
+        self.problem: Problem = (
+            GapFunction(parse_space(given, "Conjecture"), claim)
+            if callable(claim)
+            else Claim(parse_statement(given, "Conjecture"))
+        )
 
     @classmethod
     def from_statement(cls, statement: Statement, name: str = "claim") -> Conjecture:
         conjecture = cls.__new__(cls)
-        conjecture.name, conjecture.gap, conjecture.statement = name, None, statement
+        conjecture.name, conjecture.problem = name, Claim(statement)
         return conjecture
 
-    def with_settings(self, settings: Mapping[str, Sequence[Any]]) -> Conjecture:
+    @property
+    def statement(self) -> Space:
+        """It has no claim if the gap is a function."""
+        return self.problem.space
+
+    @property
+    def gap(self) -> Callable[..., Any] | None:
+        return self.problem.function if isinstance(self.problem, GapFunction) else None
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Conjecture:
         """A copy with keys of the grid or of the search replaced, as by `--set`."""
         changed = copy.copy(self)
-        changed.statement = with_settings(self.statement, settings)
+        if settings:
+            space = with_settings(self.statement, {k: listed(v) for k, v in settings.items()})
+            changed.problem = replace(self.problem, space=space)
         return changed
 
     def describe(self) -> str:
         """The statement as it was understood."""
         from conjsearch.advice import describe
 
-        text = describe(self.statement)
-        if self.gap is None:
-            return text
-        return text.replace(f" {PLACEHOLDER_CLAIM}\n", " the gap, a Python function, is >= 0\n", 1)
+        return describe(self.statement, "the gap, a Python function, is >= 0" if self.gap else "")
 
     def __repr__(self) -> str:
-        keys = self.statement.mapping | ({"claim": self.gap} if self.gap else {})
+        keys = ({"claim": self.gap} if self.gap else {}) | self.statement.mapping
         return f"Conjecture({', '.join(f'{key}={value!r}' for key, value in keys.items())})"
 
 
-def load(source: str | os.PathLike[str] | Conjecture | Statement) -> Conjecture:
+Source = str | os.PathLike[str] | Conjecture  # a bundled name, a file's path, or the thing itself
+
+
+def load(source: Source | Statement) -> Conjecture:
     """The conjecture in a file, or else the bundled one of that name."""
     if isinstance(source, Conjecture):
         return source
     if isinstance(source, Statement):
-        return Conjecture.from_statement(source)
+        return Conjecture.from_statement(parse_statement(source.mapping, source.origin))
     if not isinstance(source, str | os.PathLike):
         raise BadInput(
             "expected a bundled statement's name, a file's path or a Conjecture, "

@@ -1,9 +1,44 @@
-"""What became of a start."""
+"""What became of a start, and of a run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+
+
+class PlainEnum(StrEnum):
+    """A value that users see as a plain string, in files and at Python's prompt."""
+
+    __repr__ = str.__repr__
+
+
+class Ending(PlainEnum):
+    """Why a command stopped working on a run."""
+
+    FOUND = "found"  # the task has its answer
+    STARTS = "starts"  # all its chunks were run
+    TIME = "time"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"  # some chunks failed again and again
+    RUNNING = "running"
+    KILLED = "killed"  # never stored: the run says it is running, and no process has it
+
+
+class HuntVerdict(PlainEnum):
+    """Of a run or of a cell. A run has the first of these that any of its cells has."""
+
+    REFUTED = "refuted"
+    UNCONFIRMED = "unconfirmed"
+    INCONCLUSIVE = "inconclusive"
+    NOT_FOUND = "not-found"
+
+
+class BoundStatus(PlainEnum):
+    BRACKETED = "bracketed"
+    BOTH_FAIL = "both-fail"
+    NEITHER_FAILS = "neither-fails"
+    INCONCLUSIVE = "inconclusive"  # the hunt at an end could not settle the claim there
+    OUT_OF_TIME = "out-of-time"
 
 
 class Status(StrEnum):

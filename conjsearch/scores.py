@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from conjsearch.data.checks import as_orders, as_weights
-from conjsearch.data.kernels.matrix import Matrix
+from conjsearch.data.kernels.matrix import MatrixKernel
 from conjsearch.data.means import entropies, exp
 from conjsearch.data.names import in_row_order, labelled_matrix
 from proofs_check.errors import BadInput
@@ -53,7 +53,7 @@ def vendi(Z: Any, q: Any = 1, p: Any = None) -> Any:
         from conjsearch.data.traced import scores as traced
 
         return traced.vendi(*_checked_where_concrete(vendi, Z, q, p))
-    return _concrete(Matrix.vendi, Z, q, p)
+    return _concrete(MatrixKernel.vendi, Z, q, p)
 
 
 def lcr(Z: Any, q: Any = 1, p: Any = None) -> Any:
@@ -68,14 +68,14 @@ def lcr(Z: Any, q: Any = 1, p: Any = None) -> Any:
     return _concrete(_lcr, Z, q, p)
 
 
-def _lcr(matrix: Matrix, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+def _lcr(matrix: MatrixKernel, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
     return exp(entropies(matrix.log_times(weights), weights, orders))
 
 
 def _concrete(score: Callable[..., np.ndarray], Z: Any, q: Any, p: Any) -> Any:
     orders = as_orders(q)
     entries, names = labelled_matrix(Z)
-    matrix = Matrix.checked(entries)
+    matrix = MatrixKernel.checked(entries)
     weights = as_weights(in_row_order(p, names, "p"), len(matrix), "p")
     scores = score(matrix, weights, orders)
     return scores[0] if np.ndim(q) == 0 and len(orders) == 1 else scores

@@ -51,11 +51,11 @@ def draw():
     from conjsearch.search.draws import start_keys
     from conjsearch.search.objective import Objective
     from conjsearch.search.portfolio import portfolio_starts
-    from conjsearch.work import Job
+    from conjsearch.search.settings import Settings
 
     def draw(variables, count):
-        statement = Conjecture("0 <= 1", variables).statement
-        objective = Objective(Job(statement), statement.cells[0])
+        problem = Conjecture("0 <= 1", variables).problem
+        objective = Objective(problem, Settings(), problem.space.cells[0])
         reps = np.arange(count)
         starts = portfolio_starts(
             objective.layout, start_keys(0, reps), reps, np.ones(count), np.zeros((count, 0))
@@ -63,6 +63,6 @@ def draw():
         points = jax.jit(
             jax.vmap(lambda x, style: objective.name_variables(objective.values(x, style)[1]))
         )
-        return objective.program.domains, jax.device_get(points(starts.x, starts.style))
+        return objective.region.domains, jax.device_get(points(starts.x, starts.style))
 
     return draw

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conjsearch import __version__
-from conjsearch.cli import bound, catalogue, diversity, hunt, node, prove, report, verify
-from proofs_check.command import dispatch, run_as_process
+from proofs_check.command import dispatch, load_commands, run_as_process
+
+COMMANDS = "hunt", "catalogue", "verify", "prove", "bound", "report", "diversity", "node"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -15,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="Find small, exactly certified counterexamples to inequalities.",
     )
     parser.add_argument("--version", action="version", version=f"conjsearch {__version__}")
-    return dispatch(parser, (hunt, catalogue, verify, prove, bound, report, diversity, node), argv)
+    return dispatch(parser, load_commands(__name__, COMMANDS, argv), argv)
 
 
 def console() -> NoReturn:

@@ -8,14 +8,15 @@ from functools import partial
 
 from conjsearch.cli.hunt import prepare_process
 from conjsearch.cli.statement import add_statement_options, settings_of, split_values, statement_of
+from conjsearch.outcomes import BoundStatus
 from proofs_check.command import Exit
 
 _EXITS = {
-    "bracketed": Exit.OK,
-    "both-fail": Exit.REFUSED,
-    "neither-fails": Exit.REFUSED,
-    "inconclusive": Exit.UNDECIDED,
-    "out-of-time": Exit.UNDECIDED,
+    BoundStatus.BRACKETED: Exit.OK,
+    BoundStatus.BOTH_FAIL: Exit.REFUSED,
+    BoundStatus.NEITHER_FAILS: Exit.REFUSED,
+    BoundStatus.INCONCLUSIVE: Exit.UNDECIDED,
+    BoundStatus.OUT_OF_TIME: Exit.UNDECIDED,
 }
 _EXAMPLES = """\
 examples:
@@ -57,7 +58,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> int:
     prepare_process(arguments.device)
 
-    from conjsearch.threshold import bound
+    from conjsearch.tasks.bound.api import bound
 
     options = ("tolerance", "time", "starts", "seed", "workers", "device", "out")
     result = bound(

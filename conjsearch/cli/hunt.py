@@ -10,10 +10,11 @@ import sys
 import time
 
 from conjsearch.cli.statement import add_statement_options, settings_of, statement_of
-from conjsearch.work import OPTIMIZERS, STRATEGIES
+from conjsearch.outcomes import Ending, HuntVerdict
+from conjsearch.search.settings import Optimizer, Strategy
 from proofs_check.command import Exit
 
-_EXITS = {"not-found": Exit.OK, "refuted": Exit.REFUSED}
+_EXITS = {HuntVerdict.NOT_FOUND: Exit.OK, HuntVerdict.REFUTED: Exit.REFUSED}
 _EXAMPLES = """\
 examples:
   conjsearch hunt vendi-lcr
@@ -39,8 +40,8 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--starts", type=int, metavar="N", help="starts per cell and scale")
     add("--all", action="store_true", help="go on until every cell has a counterexample")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add("--strategy", metavar="NAME", help=f"one of {', '.join(STRATEGIES)}")
-    add("--optimizer", metavar="NAME", help=f"one of {', '.join(OPTIMIZERS)}")
+    add("--strategy", metavar="NAME", help=f"one of {', '.join(Strategy)}")
+    add("--optimizer", metavar="NAME", help=f"one of {', '.join(Optimizer)}")
 
     add = parser.add_argument_group("the hardware").add_argument
     add("--workers", type=int, metavar="N", help="1: this process; more: Ray; default: every core")
@@ -58,22 +59,26 @@ def run(arguments: argparse.Namespace) -> int:
     started = time.monotonic()
     prepare_process(arguments.device)
 
-    from conjsearch.advice import describe
-    from conjsearch.runs.request import make_request
+    from conjsearch.conjecture import load
+    from conjsearch.runner.hardware import Hardware
+    from conjsearch.tasks.hunt.request import make_request
 
-    settings = settings_of(arguments)
-    options = "out time starts all seed strategy optimizer workers address device shrink".split()  # noqa: SIM905
+    hardware = Hardware.of_options(arguments.workers, arguments.address, arguments.device)
+    conjecture = load(statement_of(arguments)).with_settings(settings_of(arguments))
+    options = "out", "time", "starts", "all", "seed", "shrink", "strategy", "optimizer"
     request = make_request(
-        statement_of(arguments), settings, **{name: getattr(arguments, name) for name in options}
+        conjecture, hardware.device, **{name: getattr(arguments, name) for name in options}
     )
     prose = sys.stderr if arguments.json else sys.stdout
-    print(describe(request.job.statement), end="\n\n", file=prose, flush=True)
+    print(conjecture.describe(), end="\n\n", file=prose, flush=True)
 
-    from conjsearch.runs.driver import drive
+    from conjsearch.runner.worker_pool import WorkerPool
+    from conjsearch.tasks.hunt.task import run_hunt
 
-    result, _ = drive(request, started, progress=True)
+    with WorkerPool(hardware) as pool:
+        result, _ = run_hunt(request, pool, started, progress=True)
     print(json.dumps(result.summary, indent=2, allow_nan=False) if arguments.json else result)
-    if result.ended in ("interrupted", "failed"):
+    if result.ended in (Ending.INTERRUPTED, Ending.FAILED):
         if arguments.json:
             print(f"{result.ended}: run the same command again to resume", file=sys.stderr)
         return Exit.FAILED
@@ -82,10 +87,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def prepare_process(device: str = "auto") -> None:
     """Keep NumPy and JAX to one thread a chunk. They read this as they load."""
-    from conjsearch.search.devices import own_process_env
+    from conjsearch.devices import Device, own_process_env
 
     os.environ.update(own_process_env())
     # Importing and tracing make millions of objects, and hardly any garbage.
     gc.set_threshold(200_000)
-    if device == "cpu":
+    if device == Device.CPU:
         os.environ["JAX_PLATFORMS"] = "cpu"  # or JAX would take hold of a GPU all the same

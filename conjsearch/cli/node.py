@@ -29,7 +29,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from conjsearch.runs.node import serve
+    from conjsearch.runner.node import serve
 
     head = arguments.head is not None
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command

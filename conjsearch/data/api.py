@@ -13,7 +13,7 @@ import pandas as pd
 from conjsearch.data import memory
 from conjsearch.data.checks import about, as_list, as_orders, shown
 from conjsearch.data.kernels import features
-from conjsearch.data.kernels.recipe import Recipe, Similarity, kernel_named
+from conjsearch.data.kernels.recipe import KernelChoice, Recipe, kernel_named
 from conjsearch.data.measures import SCORES, UNITS, Request, scored
 from conjsearch.data.names import as_names
 from conjsearch.data.population import Population, of_rows
@@ -22,7 +22,7 @@ from conjsearch.data.source import load_like
 from conjsearch.data.species import of_species
 from conjsearch.data.tables.columns import Choice
 from conjsearch.data.tables.files import Dialect
-from conjsearch.data.tables.opening import Reading
+from conjsearch.data.tables.opening import TableOptions
 from proofs_check.errors import BadInput
 
 _MISSING = ("error", "drop", "zero", "keep")
@@ -108,7 +108,9 @@ def diversity(
     if reference is not None and against is not None:
         raise BadInput("--reference and --against each give what to compare with; use only one")
     dialect = Dialect(header, sep, decimal, sheet, footer)
-    reading = Reading(dialect, Choice(columns, drop, keep), _missing(missing, traits is not None))
+    reading = TableOptions(
+        dialect, Choice(columns, drop, keep), _missing(missing, traits is not None)
+    )
     uses = {"classes": by, "weights": weights, "reference": reference}
 
     if by_species:
@@ -132,8 +134,8 @@ def diversity(
 
 
 def similarities(
-    population: Population, recipe: Recipe, by_species: bool, against: Any, reading: Reading
-) -> Similarity:
+    population: Population, recipe: Recipe, by_species: bool, against: Any, reading: TableOptions
+) -> KernelChoice:
     """The rows of a second data set join the population, with no weight but their reference's."""
     source = population.source
     values, count = source.features, len(source)
@@ -166,7 +168,7 @@ def similarity_matrix(data: Any, kernel: Any, k: Any, half_distance: Any, standa
     recipe = Recipe(kernel_named(kernel), k, half_distance, standardize=standardize)
     if len(recipe.rates or ()) > 1:
         raise BadInput(f"one matrix has one k; got {shown(recipe.rates)}")
-    reading = Reading(Dialect(), Choice())
+    reading = TableOptions(Dialect(), Choice())
     population = of_rows(data, reading, recipe.kernel, recipe.form, {})
     memory.require_square(len(population.rows), 3, "the similarity matrix", "cs.diversity, or ")
     found = similarities(population, recipe, False, None, reading)
@@ -198,7 +200,9 @@ def read_features(
 
     `result.attrs["notes"]` says which columns were left out, and why.
     """
-    reading = Reading(Dialect(**dialect), Choice(columns, drop, keep), _missing(missing, False))
+    reading = TableOptions(
+        Dialect(**dialect), Choice(columns, drop, keep), _missing(missing, False)
+    )
     source = of_rows(data, reading, "exp", "numbers", {}).source
     frame = pd.DataFrame(np.array(source.features), columns=source.columns or None)
     frame.attrs["notes"] = source.notes

@@ -17,7 +17,7 @@ from conjsearch.data.tables import totals
 from conjsearch.data.tables.cells import is_number
 from conjsearch.data.tables.columns import COUNT, IDENTIFIER, chosen, describe
 from conjsearch.data.tables.layout import HEADING
-from conjsearch.data.tables.opening import Reading
+from conjsearch.data.tables.opening import TableOptions
 from conjsearch.data.tables.table import Table
 from conjsearch.data.tables.totals import numbers_without_totals
 from proofs_check.errors import BadInput
@@ -45,7 +45,9 @@ class Abundances:
     reference: np.ndarray | None = None
 
 
-def from_long(table: Any, reading: Reading, species: Any, uses: Mapping[str, Any]) -> Abundances:
+def from_long(
+    table: Any, reading: TableOptions, species: Any, uses: Mapping[str, Any]
+) -> Abundances:
     """A row for each sighting, or for each species at each site."""
     if not isinstance(table, Table):
         raise BadInput("--species names a column, and an array has none; give --communities")
@@ -83,7 +85,7 @@ def from_long(table: Any, reading: Reading, species: Any, uses: Mapping[str, Any
     return Abundances(found.tolist(), True, False, sites, everywhere, notes, warnings, reference)
 
 
-def from_wide(table: Any, reading: Reading, sites_in: str, label: Any) -> Abundances:
+def from_wide(table: Any, reading: TableOptions, sites_in: str, label: Any) -> Abundances:
     """A site in each row or in each column. `label` is the column that names the rows, if given."""
     if not isinstance(table, Table):
         array = as_reals(table, "the abundances")
@@ -136,7 +138,7 @@ def _are_places(names: list[str]) -> bool:
 
 
 def _roles(
-    table: Table, reading: Reading, sites_in: str, label: Any
+    table: Table, reading: TableOptions, sites_in: str, label: Any
 ) -> tuple[dict[int, str], list[int], int | None]:
     """The columns that hold no abundances, those taken to, and the one that names the rows."""
     naming = None if label is None else table.find(label, _NAMING_OPTIONS[sites_in])
@@ -187,7 +189,7 @@ def _refuse_numbered_rows(table: Table, counts: np.ndarray, option: str) -> None
 
 
 def _refuse_summary_column(
-    table: Table, used: list[int], undecided: list[int], counts: np.ndarray, reading: Reading
+    table: Table, used: list[int], undecided: list[int], counts: np.ndarray, reading: TableOptions
 ) -> None:
     names = [table.names[j] for j in used]
     places = [place for place, name in enumerate(names) if _ABOUT_A_ROW.fullmatch(name)]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from conjsearch.data import means
 from conjsearch.data.checks import NotApplicable, listed
-from conjsearch.data.kernels.recipe import Similarity
+from conjsearch.data.kernels.recipe import KernelChoice
 from conjsearch.data.partition import MEASURES, Classes, partition, vendi_by_class
 from conjsearch.data.population import Population
 from conjsearch.data.result import Scores
@@ -40,7 +40,7 @@ class Request:
 
 
 def scored(
-    population: Population, found: Similarity, size: int, request: Request, mixable: bool
+    population: Population, found: KernelChoice, size: int, request: Request, mixable: bool
 ) -> Scores:
     """Of the first `size` elements. `mixable` says if a mixture of their features has a meaning."""
     source, orders = population.source, request.orders

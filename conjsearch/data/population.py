@@ -12,7 +12,7 @@ from conjsearch.data.checks import about, as_reals, as_weights, shown
 from conjsearch.data.names import as_names, in_row_order, near_twins
 from conjsearch.data.partition import Classes
 from conjsearch.data.source import Source, load, of_objects, refuse_unclear_kinds
-from conjsearch.data.tables.opening import Reading, opened, opened_beside
+from conjsearch.data.tables.opening import TableOptions, opened, opened_beside
 from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 
@@ -30,7 +30,7 @@ class Population:
 
 
 def of_rows(
-    data: Any, reading: Reading, kernel: Any, form: str, uses: Mapping[str, Any]
+    data: Any, reading: TableOptions, kernel: Any, form: str, uses: Mapping[str, Any]
 ) -> Population:
     """`uses` holds what was given as classes, weights and reference, which may name columns."""
     with about(data):
@@ -92,7 +92,7 @@ def _is_column(table: Any, given: Any) -> bool:
 
 
 def per_row(
-    source: Source, uses: Mapping[str, Any], reading: Reading
+    source: Source, uses: Mapping[str, Any], reading: TableOptions
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The values for each use that was given, and which rows have them all."""
     values, complete = {}, np.ones(len(source), bool)
@@ -125,7 +125,7 @@ def per_row(
     return values, complete
 
 
-def _given_per_row(source: Source, given: Any, use: str, reading: Reading) -> Any:
+def _given_per_row(source: Source, given: Any, use: str, reading: TableOptions) -> Any:
     if source.table is not None and _is_column(source.table, given):
         return _column_values(source.table, source.table.find(given, OPTIONS[use]), use, reading)
     if isinstance(given, str | os.PathLike):
@@ -140,7 +140,7 @@ def _given_per_row(source: Source, given: Any, use: str, reading: Reading) -> An
     return in_row_order(given, source.row_names(), f"the {use}") if labelled else given
 
 
-def _column_values(table: Table, column: int, use: str, reading: Reading) -> Any:
+def _column_values(table: Table, column: int, use: str, reading: TableOptions) -> Any:
     if use == "classes":
         return table.labels(column, reading.missing)
     return amounts(table, [column], table.numbers([column], *gap_rule(reading.missing)))[:, 0]
@@ -159,7 +159,7 @@ def amounts(table: Table, columns: list[int], values: np.ndarray) -> np.ndarray:
     return values
 
 
-def _from_file(source: Source, path: Any, use: str, reading: Reading) -> Any:
+def _from_file(source: Source, path: Any, use: str, reading: TableOptions) -> Any:
     """A value per row, or a name and a value per row. Their number shows if there is a header."""
     side = opened_beside(path, reading.dialect._replace(header=False))
     if not isinstance(side, Table):

@@ -11,7 +11,7 @@ import pandas as pd
 from conjsearch.data.checks import Ambiguous, about, as_reals, listed, require_finite, shown
 from conjsearch.data.names import as_names, is_unlabelled, lookup, near_twins, positions
 from conjsearch.data.tables.columns import Choice, assign, chosen, describe
-from conjsearch.data.tables.opening import Reading, opened_beside
+from conjsearch.data.tables.opening import TableOptions, opened_beside
 from conjsearch.data.tables.table import Table
 from conjsearch.data.tables.totals import numbers_without_totals
 from proofs_check.errors import BadInput
@@ -54,7 +54,11 @@ class Source:
 
 
 def load(
-    table: Any, reading: Reading, form: str, taken: Mapping[int, str], advice: str = _GAP_ADVICE
+    table: Any,
+    reading: TableOptions,
+    form: str,
+    taken: Mapping[int, str],
+    advice: str = _GAP_ADVICE,
 ) -> Source:
     """`table` has been opened. `form` is as for `assign`, and `taken` have another use."""
     if not isinstance(table, Table):
@@ -170,7 +174,7 @@ def of_objects(data: Any) -> Source:
     return Source(np.fromiter(data, object, len(data)), names)
 
 
-def load_like(data: Any, reading: Reading, model: Source) -> np.ndarray:
+def load_like(data: Any, reading: TableOptions, model: Source) -> np.ndarray:
     """The features of a second data set, in the columns that were used from the first."""
     with about(data, "--against"):
         other = opened_beside(data, reading.dialect)

@@ -15,14 +15,14 @@ from conjsearch.data.population import Population
 from conjsearch.data.source import Source, load
 from conjsearch.data.tables.columns import Choice
 from conjsearch.data.tables.layout import HEADING
-from conjsearch.data.tables.opening import Reading, opened_beside
+from conjsearch.data.tables.opening import TableOptions, opened_beside
 from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 
 
 def of_species(
     data: Any,
-    reading: Reading,
+    reading: TableOptions,
     sites_in: str | None,
     species: Any,
     uses: Mapping[str, Any],
@@ -57,7 +57,9 @@ def of_species(
     return _joined(found, source, rows)
 
 
-def _shared_out(reading: Reading, table: Any, traits: Any) -> tuple[Reading, Reading]:
+def _shared_out(
+    reading: TableOptions, table: Any, traits: Any
+) -> tuple[TableOptions, TableOptions]:
     """The options for the abundances, and for the traits. A column's name says where it is."""
     own, theirs = [], []
     for option in reading.choice:
@@ -92,7 +94,7 @@ def _joined(found: Abundances, source: Source, rows: np.ndarray) -> Population:
 
 
 def _described(
-    found: Abundances, table: Any, reading: Reading, form: str
+    found: Abundances, table: Any, reading: TableOptions, form: str
 ) -> tuple[Source, list[str] | None]:
     """What is known of the species, and the names that it goes by, if it has any."""
     if form == "tree":

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from conjsearch.outcomes import HuntVerdict
+from conjsearch.report.account import gap_text
 from conjsearch.report.markup import Markup, tag
-from conjsearch.runs.account import gap_text
-from conjsearch.runs.ledger import Tally
-from conjsearch.runs.result import HuntResult
-from conjsearch.runs.verdicts import HuntVerdict
+from conjsearch.store.run import Run
+from conjsearch.store.tallies import Tally
 
 COLUMNS = 20  # more values than this continue in another table
 SHADES = 4
@@ -21,7 +21,7 @@ _KEY = {
 }
 
 
-def gap_map(run: HuntResult) -> Markup:
+def gap_map(run: Run) -> Markup:
     """The parameter with the most values runs across, and the others run down."""
     cells = run.statement.cells
     values = {name: list(tallies) for name, tallies in run.by_parameter.items()}
@@ -75,7 +75,7 @@ def _state(verdict: HuntVerdict, tally: Tally) -> str:
     return "tight" if tally.sharp or (tally.min_gap or 0) <= 1e-9 else "loose"
 
 
-def _tile(run: HuntResult, index: int, state: str) -> Markup:
+def _tile(run: Run, index: int, state: str) -> Markup:
     """A finding's tile has no number: its witness was shrunk, perhaps from another cell."""
     tally, classes = run.by_cell[index], f"td.tile.{state}"
     if mark := {"refuted": "✕", "unconfirmed": "?"}.get(state):

@@ -4,15 +4,14 @@ import os
 from importlib import resources
 from pathlib import Path
 
-from conjsearch.outcomes import Status
+from conjsearch.outcomes import Ending, HuntVerdict, Status
+from conjsearch.report.account import gap_text, ignored_files, notes, verdict_reading
 from conjsearch.report.gap_map import gap_map
 from conjsearch.report.markup import Markup, joined, tag
 from conjsearch.report.statement import statement_section
 from conjsearch.report.witness import witness_section
-from conjsearch.runs.account import gap_text, ignored_files, notes, verdict_reading
-from conjsearch.runs.folder import write_atomically
-from conjsearch.runs.result import HuntResult, read_run
-from conjsearch.runs.verdicts import HuntVerdict
+from conjsearch.store.folder import write_atomically
+from conjsearch.store.run import Run
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -20,32 +19,32 @@ _HEAD = Markup(
     " content=\"default-src 'none'; style-src 'unsafe-inline'\">"
 )
 _UNFINISHED = {
-    "running": "The hunt is still going on, and this page shows it so far.",
-    "interrupted": "The hunt was interrupted.",
-    "killed": "The hunt was killed before it ended.",
-    "failed": "Some of the hunt's work failed, and is missing here.",
+    Ending.RUNNING: "The hunt is still going on, and this page shows it so far.",
+    Ending.INTERRUPTED: "The hunt was interrupted.",
+    Ending.KILLED: "The hunt was killed before it ended.",
+    Ending.FAILED: "Some of the hunt's work failed, and is missing here.",
 }
 
 
 def render(directory: str | os.PathLike[str]) -> str:
     """The report as one element, whose style affects nothing outside it, for a notebook."""
-    return str(_article(read_run(directory)))
+    return str(_article(Run.read(directory)))
 
 
 def write(directory: str | os.PathLike[str]) -> Path:
     """Save the report as a page in the run's folder."""
-    run, path = read_run(directory), Path(directory, "report.html")
+    run, path = Run.read(directory), Path(directory, "report.html")
     head = tag("head", _HEAD, tag("title", _title(run)))
     page = tag("html", head, tag("body", _article(run), style="margin:0"), lang="en")
     write_atomically(path, f"<!doctype html>\n{page}\n".encode())
     return path
 
 
-def _title(run: HuntResult) -> str:
+def _title(run: Run) -> str:
     return run.statement.title or run.settings.name
 
 
-def _article(run: HuntResult) -> Markup:
+def _article(run: Run) -> Markup:
     style = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
     source = run.statement.source
     return tag(
@@ -54,7 +53,7 @@ def _article(run: HuntResult) -> Markup:
         tag("style", Markup(style)),
         tag("header", tag("h1", _title(run)), tag("p.quiet", source) if source else ""),
         _verdict(run),
-        statement_section(run.statement, bool(run.settings.function)),
+        statement_section(run.statement),
         gap_map(run),
         witness_section(run),
         _search(run),
@@ -62,12 +61,12 @@ def _article(run: HuntResult) -> Markup:
     )
 
 
-def _verdict(run: HuntResult) -> Markup:
+def _verdict(run: Run) -> Markup:
     tested = run.total.tested
     effort = f"{run.total.starts:,} starts, "
     if tested < run.total.starts:
         effort = f"{tested:,} of {run.total.starts:,} starts tested the claim; "
-    effort += f"{run.total.evaluations:,} evaluations, {run.summary['seconds']:,.1f} s. "
+    effort += f"{run.total.evaluations:,} evaluations, {run.record.seconds:,.1f} s. "
     return tag(
         f"div.verdict.is-{run.verdict}",
         tag("strong", run.verdict.replace("-", " ").capitalize()),
@@ -80,7 +79,7 @@ def _verdict(run: HuntResult) -> Markup:
     )
 
 
-def _meaning(run: HuntResult) -> str:
+def _meaning(run: Run) -> str:
     cells, open_cells = len(run.by_cell), len(run.shortfalls)
     if run.verdict is HuntVerdict.REFUTED:
         label = run.statement.cells[next(iter(run.certified_cells))].label
@@ -88,7 +87,7 @@ def _meaning(run: HuntResult) -> str:
         where = f" at {label}" if refuted == 1 else f" in {refuted:,} cells"
         meaning = f"The claim is false{where * (cells > 1)}, as certified in exact arithmetic"
         meaning += verdict_reading(run)
-        if refuted < cells and not run.summary["budget"].get("all"):
+        if refuted < cells and not run.record.budget.get("all"):
             meaning += " The hunt stopped there, so it may fail in other cells too."
         elif open_cells:
             meaning += f" The hunt was inconclusive in {open_cells:,} of the other cells."
@@ -105,7 +104,7 @@ def _meaning(run: HuntResult) -> str:
     return f"The claim was not fully tested{where}."
 
 
-def _search(run: HuntResult) -> Markup:
+def _search(run: Run) -> Markup:
     if not run.by_strategy:
         return Markup()
     statuses = [status for status in Status if run.total.count(status)]
@@ -131,9 +130,9 @@ def _search(run: HuntResult) -> Markup:
     )
 
 
-def _reproduction(run: HuntResult) -> Markup:
+def _reproduction(run: Run) -> Markup:
     command = run.command
-    facts = {"seed": run.settings.seed, "device": run.summary["device"], **run.summary["versions"]}
+    facts = {"seed": run.settings.seed, "device": run.record.device, **run.record.versions}
     listed = " · ".join(f"{name} {value}" for name, value in facts.items() if value is not None)
     how = tag("pre", command) if command else tag("p", "Call hunt again with the same function.")
     return joined(tag("section", tag("h2", "To repeat the run"), how, tag("p.quiet", listed)))

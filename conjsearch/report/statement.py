@@ -10,11 +10,11 @@ from proofs_check.language.description import notes
 from proofs_check.language.reader import ENTRYWISE, JOINED
 
 
-def statement_section(space: Space, is_function: bool = False) -> Markup:
+def statement_section(space: Space) -> Markup:
     """A space with no claim is that of a gap written in Python."""
     typesetter = Typesetter(space)
     claim, typed = tag("p", "A gap written as a Python function is never negative."), Markup()
-    if isinstance(space, Statement) and not is_function:
+    if isinstance(space, Statement):
         is_vector = space.program(space.cells[0]).claim.larger.shape
         remark = tag("span.quiet", "in every entry") if is_vector else ""
         claim = tag("div.claim", typesetter.formula(space.outline.claims[0]), remark)

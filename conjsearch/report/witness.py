@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from conjsearch.report.account import shell_path
 from conjsearch.report.markup import Markup, joined, tag
-from conjsearch.runs.account import shell_path
-from conjsearch.runs.result import HuntResult
+from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text
 from proofs_check.certificate import Certificate, read_certificate
 
@@ -19,7 +19,7 @@ LONGEST_LABELLED_ROW = 90  # characters
 _POSITIVE, _NEGATIVE = (31, 95, 160), (196, 106, 22)
 
 
-def witness_section(run: HuntResult) -> Markup:
+def witness_section(run: Run) -> Markup:
     if not run.certificates:
         commands = [
             tag("li", tag("code", shell_path(path))) for path in run.unconfirmed[:MOST_WITNESSES]
@@ -27,7 +27,7 @@ def witness_section(run: HuntResult) -> Markup:
         return (
             tag("section", tag("h2", "Saved points"), tag("ul", commands)) if commands else Markup()
         )
-    certificate, decision = run.check_certificate()
+    certificate, decision = run.first_certificate()
     sides = [
         ("claimed smaller", decision.smaller),
         ("claimed larger", decision.larger),

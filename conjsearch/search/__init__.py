@@ -1,1 +1,1 @@
-"""Looking for points in floats: strategies, optimisers and the chunks that they run in."""
+"""Looking for points in floats. It knows no checker, no folder and no worker."""

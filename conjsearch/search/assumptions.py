@@ -8,6 +8,7 @@ from jax import Array
 
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import has_lone_term, measure
+from conjsearch.floats.structure import equations
 from proofs_check.graph import Comparison
 
 # The penalty's slope beyond its margin, which must exceed the claim's pull.
@@ -17,12 +18,6 @@ _SLOPE = 10.0
 class Weighing(NamedTuple):
     penalty: Array
     met: Array
-
-
-def equations(assumptions: Sequence[Comparison]) -> list[Comparison]:
-    """The assumptions whose opposite is assumed too."""
-    weak = {(a.smaller, a.larger) for a in assumptions if not a.strict}
-    return [a for a in assumptions if not a.strict and (a.larger, a.smaller) in weak]
 
 
 def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> Weighing:

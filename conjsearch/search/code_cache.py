@@ -39,9 +39,9 @@ def read(path: Path) -> tuple | None:
 def write(path: Path, code: tuple, most_bytes: int) -> None:
     """Keep the code if the disk allows, and drop the least recently used beyond the limit."""
     with contextlib.suppress(OSError):
-        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".xla", delete=False) as draft:
-            draft.write(zlib.compress(pickle.dumps(code), 1))
-        os.replace(draft.name, path)
+        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".xla", delete=False) as temporary:
+            temporary.write(zlib.compress(pickle.dumps(code), 1))
+        os.replace(temporary.name, path)
         files = sorted((f.stat().st_mtime, f.stat().st_size, f) for f in path.parent.glob("*.xla"))
         excess = sum(size for _, size, _ in files) - most_bytes
         for _, size, oldest in files:

@@ -21,10 +21,10 @@ class Build(NamedTuple):
 
     key: object | None  # with None, nothing is kept
     # Unoptimised code compiles in a third of the time and runs three to four times slower.
-    draft: bool = False
+    quick: bool = False
 
 
-class Kernel:
+class CompiledFunction:
     """`function`, compiled once for arguments like `examples()`, for whichever device a thread has.
 
     A call may overwrite its first argument.
@@ -64,10 +64,10 @@ class Kernel:
 
     def _compile(self, device: Any) -> None:
         # The name is part of the key of JAX's own cache, which must never answer for this.
-        def conjsearch_kernel(*arguments: Any) -> Any:
+        def conjsearch_function(*arguments: Any) -> Any:
             return self._function(*arguments)
 
-        lowered = jax.jit(conjsearch_kernel, donate_argnums=0).lower(*self._examples())
+        lowered = jax.jit(conjsearch_function, donate_argnums=0).lower(*self._examples())
         compiled = lowered.compile(_options(self._build) if device.platform == "cpu" else None)
         self._loaded[device.client] = compiled
         try:
@@ -81,10 +81,10 @@ class Kernel:
 def _options(build: Build) -> dict[str, Any]:
     """They go with each compilation: as flags, they would change the caller's own JAX."""
     options: dict[str, Any] = {
-        "xla_backend_optimization_level": 0 if build.draft else 1,
+        "xla_backend_optimization_level": 0 if build.quick else 1,
         "xla_cpu_parallel_codegen_split_count": 1,
     }
-    if build.draft:
+    if build.quick:
         options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
     if jaxlib.__version__.startswith("0.10."):
         # The older emitters take half the time. For later releases, see `own_process_env`.

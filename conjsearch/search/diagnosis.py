@@ -1,70 +1,86 @@
 """Why no start in a cell had a value, or met the assumptions."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
+from conjsearch.chunks import Floats
+from conjsearch.devices import Device
 from conjsearch.floats.structure import live_nodes, reachable
 from conjsearch.floats.undefined import can_lack_value, cause, has_value
 from conjsearch.outcomes import Status
 from conjsearch.search.draws import start_keys
+from conjsearch.search.groups import Search
 from conjsearch.search.objective import Objective
+from conjsearch.search.runtime import on_device
 from conjsearch.search.starts import Style
-from conjsearch.search.strategies import gaussian, plain_starts
-from conjsearch.work import Diagnosis, Job
+from conjsearch.search.strategies import SampleDrawer
 from proofs_check.language import Cell
 
 _SAMPLES = 64
-_EXACT_SAMPLES = 3
+_SECOND_OPINIONS = 3
 
 
-def explain(job: Job, cell: Cell, status: Status) -> Diagnosis:
-    """Evaluate every subexpression at some random points, and name the first at fault."""
-    objective = Objective(job, cell)
-    program = objective.program
-    suspects = live_nodes(program)
+class Diagnosis(NamedTuple):
+    """Why no start in a cell tested the claim."""
+
+    text: str
+    undefined: bool  # the claim has no value there, as against none that floats could reach
+
+
+def explain(
+    search: Search, cell: Cell, status: Status, lacks_value: Callable[[Floats], bool]
+) -> Diagnosis:
+    """Evaluate every subexpression at some random points, and name the first at fault.
+
+    `lacks_value` gives a second opinion on a point at which floats gave no value.
+    """
+    objective = Objective(search.problem, search.settings, cell)
+    region, subject = objective.region, search.problem.subject(cell)
+    suspects = live_nodes(region)
     if status is Status.INFEASIBLE:
-        suspects = reachable([s for c in program.assumptions for s in (c.smaller, c.larger)])
+        suspects = reachable([s for c in region.assumptions for s in (c.smaller, c.larger)])
     suspects = [n for n in suspects if can_lack_value(n)]
 
     def inspect(x: jax.Array, style: Style) -> tuple[list, list, tuple]:
         values, point = objective.values(x, style)
         defined = [has_value(node, values) for node in suspects]
-        gaps = [(values[c.larger] - values[c.smaller]).min() for c in program.assumptions]
+        gaps = [(values[c.larger] - values[c.smaller]).min() for c in region.assumptions]
         return defined, gaps, point
 
-    x = gaussian(np, objective.dimension, start_keys(0, np.arange(_SAMPLES)), np.ones(_SAMPLES))
+    reps, scales = np.arange(_SAMPLES), np.ones(_SAMPLES)
     parameters = np.tile(np.array(list(cell.numbers.values()), float), (_SAMPLES, 1))
-    starts = plain_starts("sample", x, _SAMPLES, parameters)
-    defined, gaps, points = jax.device_get(jax.jit(jax.vmap(inspect))(starts.x, starts.style))
+    starts = SampleDrawer(objective.layout).draw(start_keys(0, reps), reps, scales, parameters)
+    style = starts.style._replace(warp=np.ones(_SAMPLES))  # graded entries reach further
+    with on_device(Device.CPU):
+        defined, gaps, points = jax.device_get(jax.jit(jax.vmap(inspect))(starts.x, style))
     place = f" (at {cell.label})" if cell.parameters else ""
 
     by_sample = np.array(defined, bool).reshape(len(suspects), _SAMPLES).T
     faults = Counter(suspects[np.argmin(sample)] for sample in by_sample if not sample.all())
-    if status is Status.FAILED and not job.gap:
+    if status is Status.FAILED:
         feasible = np.all(np.reshape(gaps, (-1, _SAMPLES)) >= 0, axis=0)
-        likeliest = np.lexsort((~by_sample.all(axis=1), ~feasible))[:_EXACT_SAMPLES]
+        likeliest = np.lexsort((~by_sample.all(axis=1), ~feasible))[:_SECOND_OPINIONS]
         tried = [objective.name_variables(tuple(part[i] for part in points)) for i in likeliest]
-        from conjsearch.witness.confirmation import is_outside
-
         # Floats also give no value where they overflow, and that is no fault of the claim.
-        if not all(is_outside(program, point) for point in tried):
-            text = f"floats found no point where `{program.claim.source}` has a finite value"
+        if not all(map(lacks_value, tried)):
+            text = f"floats found no point where {subject} has a finite value"
             return Diagnosis(text + place, undefined=False)
     if faults.total() == _SAMPLES or (faults and status is Status.FAILED):
         [(node, _)] = faults.most_common(1)
         text = f"`{node.source}` has no value at any point tried{place}: {cause(node)}"
         return Diagnosis(text, undefined=True)
     if status is Status.FAILED:
-        subject = "the gap function" if job.gap else f"`{program.claim.source}`"
         return Diagnosis(f"{subject} has no finite value at any point tried{place}", undefined=True)
     # What no random point meets is the likeliest cause, though a descent may meet each alone.
     unmet = [
         assumption
-        for assumption, gap in zip(program.assumptions, gaps, strict=True)
+        for assumption, gap in zip(region.assumptions, gaps, strict=True)
         if not np.any(gap > 0 if assumption.strict else gap >= 0)
     ]
-    listed = " and ".join(f"`{a.source}`" for a in unmet or program.assumptions)
+    listed = " and ".join(f"`{a.source}`" for a in unmet or region.assumptions)
     others = " with the other assumptions" if 0 < len(unmet) < len(gaps) else ""
     return Diagnosis(f"no point tried meets {listed}{others}{place}", undefined=False)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from conjsearch.search.methods import Method, Probe
-from conjsearch.search.objective import Evaluation
+from conjsearch.search.objective import Measurement
 from conjsearch.search.starts import Starts, Style
 
 # Progress is judged over this many evaluations.
@@ -39,7 +39,7 @@ class State(NamedTuple):
 
 
 def advance(
-    evaluate: Callable[[Array, Style], Evaluation],
+    evaluate: Callable[[Array, Style], Measurement],
     method: Method,
     state: State,
     pool: Starts,
@@ -72,7 +72,9 @@ def advance(
     return lax.while_loop(busy, step, state)
 
 
-def _step_lane(method: Method, clock: Array, lane: Lanes, start: Starts, seen: Evaluation) -> Lanes:
+def _step_lane(
+    method: Method, clock: Array, lane: Lanes, start: Starts, seen: Measurement
+) -> Lanes:
     fresh, limits = lane.ended, start.limits
     gradient = jnp.where(start.free, seen.gradient, 0)
     sound = jnp.isfinite(seen.loss) & (jnp.sum(gradient * gradient) < _STEEPEST)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjsearch.search.draws import Draws
-from conjsearch.search.starts import Limits, Starts, Style, Yardstick
+from conjsearch.search.starts import PLAIN_WARP, Limits, Starts, Style, Yardstick
 from conjsearch.search.symmetry import Symmetry
 from conjsearch.sets.layout import Block, Family, Role
 
@@ -108,7 +108,7 @@ def portfolio_starts(
     pick = draws.uniform()
     style = Style(
         parameters=parameters,
-        warp=np.where(has.graded | (has.wide & (uniform() < 0.3)), 1, 1e-3)[:, 0],
+        warp=np.where(has.graded | (has.wide & (uniform() < 0.3)), 1, PLAIN_WARP)[:, 0],
         alternate=draws.chance(0.5) | mood.stiff[:, 0],
         yardstick=np.select(
             [pick < 0.7, pick < 0.85], [Yardstick.TERMS, Yardstick.NORMS], Yardstick.NONE

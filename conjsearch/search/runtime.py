@@ -12,8 +12,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import jax
+import numpy as np
 from jax._src.config import config_states
 from jaxlib import xla_client
+
+from conjsearch.devices import Device
 
 _POOL_SIZE = "PJRT_NPROC"  # read once, as a runtime is made
 # What the search needs, whatever the caller's JAX is set to. They hold for one thread alone.
@@ -48,17 +51,17 @@ def current_device() -> Any:
 
 
 @contextmanager
-def on_device(platform: str) -> Iterator[None]:
+def on_device(platform: Device) -> Iterator[None]:
     """Give this thread a device to itself, and the search's settings."""
-    _held.device = device = jax.devices(platform)[0] if platform != "cpu" else _borrow_core()
+    _held.device = device = _borrow_core() if platform is Device.CPU else jax.devices(platform)[0]
     try:
-        with jax.default_device(device), ExitStack() as settings:
+        with jax.default_device(device), np.errstate(all="ignore"), ExitStack() as settings:
             for name in _SETTINGS.keys() & config_states.keys():
                 settings.enter_context(config_states[name](_SETTINGS[name]))
             yield
     finally:
         del _held.device
-        if platform == "cpu":
+        if platform is Device.CPU:
             _idle.append(device)
 
 

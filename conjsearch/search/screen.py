@@ -4,24 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjsearch.floats.sides import has_lone_term
+from conjsearch.floats.structure import equations
 from conjsearch.outcomes import Status
-from conjsearch.search.assumptions import equations
 from conjsearch.search.draws import Draws
-from conjsearch.search.optimizers import Optimizer
+from conjsearch.search.minimisers import Minimiser
+from conjsearch.search.problems import Problem
+from conjsearch.search.rows import depth
 from conjsearch.search.starts import Ends, Starts, deepening, select, with_limits
 from conjsearch.stopping import Stop
-from conjsearch.work import depth
-from proofs_check.graph import Program
+from proofs_check.language import Cell
 
 # A sum is no more accurate than this share of its terms.
 ROUNDING = 1e-12
 # A real violation keeps its size when the coordinates move by such shares; rounding error does not.
 _NUDGES = np.geomspace(1e-13, 1e-11, 5)
-# No exact check follows for a gap written in JAX, so its screen must be the stricter.
-_FUNCTION_NUDGES = np.geomspace(1e-13, 1e-11, 40)
+# No exact check follows for an opaque gap, so its screen must be the stricter.
+_OPAQUE_NUDGES = np.geomspace(1e-13, 1e-11, 40)
 # Its terms are unknown too, so a tiny gap counts only if it stays negative this far around.
-_FUNCTION_STEPS = np.geomspace(1e-11, 1e-2, 20)
+_OPAQUE_STEPS = np.geomspace(1e-11, 1e-2, 20)
 # Where an equation cannot be met better, a violation this many times its miss is taken as real.
 _STEEPEST = 100
 
@@ -36,11 +36,10 @@ class Screening(NamedTuple):
 
 
 class Screen:
-    def __init__(self, optimizer: Optimizer, program: Program, *, is_function: bool) -> None:
-        self._optimizer, self._is_function = optimizer, is_function
-        # A lone term cancels against nothing, however small its norms would let it be.
-        self._floor = 0.0 if has_lone_term(program.claim) and not is_function else ROUNDING
-        self._has_equation = bool(equations(program.assumptions))
+    def __init__(self, minimiser: Minimiser, problem: Problem, cell: Cell) -> None:
+        self._minimiser, self._is_opaque = minimiser, problem.is_opaque
+        self._floor = ROUNDING if problem.can_cancel(cell) else 0.0
+        self._has_equation = bool(equations(problem.space.region(cell).assumptions))
 
     def __call__(self, starts: Starts, ends: Ends, stop: Stop) -> Screening:
         starts, gap = starts._replace(x=ends.x), ends.gap
@@ -48,12 +47,12 @@ class Screen:
         draws, axes = Draws(np.zeros(1, np.uint64)), np.arange(ends.x.shape[1])
 
         steady, survived = gap < 0, np.zeros(len(gap))
-        for size in _FUNCTION_NUDGES if self._is_function else _NUDGES:
+        for size in _OPAQUE_NUDGES if self._is_opaque else _NUDGES:
             moved = self._gaps(starts, steady, stop, factor=1 + size * draws.normal(axes))
             steady = np.abs(moved / gap - 1) < 0.1
             survived += steady
-        clear = tied & steady & self._is_function
-        for size in _FUNCTION_STEPS if clear.any() else ():
+        clear = tied & steady & self._is_opaque
+        for size in _OPAQUE_STEPS if clear.any() else ():
             clear = self._gaps(starts, clear, stop, step=size * draws.normal(axes)) < 0
         steady &= ~tied | clear
         if self._has_equation and steady.any():
@@ -84,7 +83,7 @@ class Screen:
         measured = np.ones(len(starts.x), bool)
         for _ in range(2):
             starts = starts._replace(style=starts.style._replace(margin=starts.style.margin / 100))
-            ends = self._optimizer.minimise(starts, stop)
+            ends = self._minimiser.minimise(starts, stop)
             starts = starts._replace(x=ends.x)
             depths.append(depth(ends.gap, ends.magnitude))
             measured &= np.isfinite(ends.gap)
@@ -105,5 +104,5 @@ class Screen:
         if among.any():
             once = with_limits(select(starts, among), evaluations=1)
             moved = once._replace(x=once.x * factor + step)
-            gaps[among] = self._optimizer.minimise(moved, stop).gap
+            gaps[among] = self._minimiser.minimise(moved, stop).gap
         return gaps

@@ -1,4 +1,4 @@
-"""The few starts of a cell that are worth an exact check, gathered as a chunk's pools finish."""
+"""The few starts of a cell that stand out, gathered as a chunk's pools finish."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from conjsearch.search.rows import credible_gaps, depth
 from conjsearch.search.screen import Screening
 from conjsearch.search.starts import Ends, Starts, select
-from conjsearch.work import depth
 
 LONGEST = 16
 _SPREAD = 3
@@ -35,6 +35,7 @@ class Shortlist:
     dismissed: list[Candidate] = field(default_factory=list)  # the other negative gaps
     blind: list[Candidate] = field(default_factory=list)  # ties, and points with no float value
     closest: list[Candidate] = field(default_factory=list)  # the least gaps, whatever their sign
+    by_row: dict[int, Candidate] = field(default_factory=dict)  # all those, and the least sure gap
     starts: int = 0
     blind_starts: int = 0
 
@@ -58,8 +59,12 @@ class Shortlist:
         self.starts += len(members)
         self.blind_starts += int(seen.blind[members].sum())
         # Only these are kept, so that the pool can go.
-        kept = sorted({index for _, chosen, _ in picks for index in chosen})
+        surest = _ranked(credible_gaps(seen.status[members], gap))[:1]
+        kept = sorted({index for _, chosen, _ in picks for index in chosen}.union(surest))
         batch, places = select(pool, members[kept]), {index: i for i, index in enumerate(kept)}
+        for i, place in places.items():
+            row = int(rows[members[i]])
+            self.by_row[row] = Candidate(gap[i], row, batch, place)
         for candidates, chosen, ranks in picks:
             candidates += [
                 Candidate(

@@ -1,10 +1,15 @@
-"""What a strategy tells an optimiser about each start. Arrays have a first axis over the starts."""
+"""What a strategy tells an optimiser about each start.
+
+Each array has a first axis over the starts, and only `x`, `free` and `parameters` have a second.
+"""
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import jax
 import numpy as np
+
+PLAIN_WARP = 1e-3  # so slight that entries are in proportion to their coordinates
 
 
 class Yardstick(IntEnum):
@@ -15,39 +20,42 @@ class Yardstick(IntEnum):
     NONE = 2
 
 
-class Style(NamedTuple):
+Numbers = TypeVar("Numbers", np.ndarray, jax.Array)  # the compiled code sees one start's
+
+
+class Style(NamedTuple, Generic[Numbers]):
     """How a start sees the problem."""
 
-    parameters: Any  # its cell's, in the grid's order
-    warp: Any  # this and the next are the fields of `charts.maps.Bend`
-    alternate: Any
-    yardstick: Any
-    focus: Any  # in [0, 1), picks the entry of a vector claim to attack; if negative, the worst
-    margin: Any  # how far inside the assumptions to stay, relative to their terms
-    lift: Any  # as in `floats.lowering.Values`
+    parameters: Numbers  # its cell's, in the grid's order
+    warp: Numbers  # this and the next are the fields of `sets.charts.Bend`
+    alternate: Numbers
+    yardstick: Numbers
+    focus: Numbers  # in [0, 1), picks the entry of a vector claim to attack; if negative, the worst
+    margin: Numbers  # how far inside the assumptions to stay, relative to their terms
+    lift: Numbers  # as in `floats.lowering.Values`
 
 
 class Limits(NamedTuple):
     """When a descent ends."""
 
-    evaluations: Any
-    goal: Any  # once the gap is this far below 0, relative to its terms
-    tolerance: Any  # once a step gains, and promises, less than this
-    patience: Any  # once a stretch of steps takes less than this share off the loss
+    evaluations: np.ndarray
+    goal: np.ndarray  # once the gap is this far below 0, relative to its terms
+    tolerance: np.ndarray  # once a step gains, and promises, less than this
+    patience: np.ndarray  # once a stretch of steps takes less than this share off the loss
 
 
 class Starts(NamedTuple):
-    x: Any
-    free: Any  # False for the coordinates that stay frozen
-    style: Style
+    x: np.ndarray  # the coordinates
+    free: np.ndarray  # False for the coordinates that stay frozen
+    style: Style[np.ndarray]
     limits: Limits
 
 
 class Ends(NamedTuple):
-    x: Any
-    gap: Any  # NaN if no point had a value, infinite if none met the assumptions
-    magnitude: Any
-    evaluations: Any
+    x: np.ndarray
+    gap: np.ndarray  # NaN if no point had a value, infinite if none met the assumptions
+    magnitude: np.ndarray
+    evaluations: np.ndarray
 
 
 def select(starts: Starts, index: np.ndarray | slice | int) -> Starts:

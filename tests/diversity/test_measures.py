@@ -341,7 +341,7 @@ def test_a_job_too_large_is_refused_with_what_would_work(monkeypatch):
 
 @pytest.mark.parametrize("kernel", ["exp", "inverse", "rbf"])
 def test_the_gpu_route_on_the_cpu(monkeypatch, kernel):
-    monkeypatch.setattr("conjsearch.search.devices.gpu_count", lambda: 1)
+    monkeypatch.setattr("conjsearch.devices.gpu_count", lambda: 1)
     x = 1e6 + cloud(90, 3)
     for q in ([1, 3], [2, math.inf]):
         options = {"kernel": kernel, "weights": np.arange(90) + 1, "by": np.arange(90) % 9}

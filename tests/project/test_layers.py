@@ -3,6 +3,8 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -15,17 +17,14 @@ ROOT = Path(__file__).parents[2]
 LAYERS = [
     {"conjsearch.__main__"},
     {"conjsearch.cli"},
-    {"conjsearch.threshold"},
-    {"conjsearch.hunting"},
-    {"conjsearch.report", "conjsearch.scores"},
-    {"conjsearch.runs", "conjsearch.data"},
-    {"conjsearch.search", "conjsearch.conjecture"},
-    {"conjsearch.witness", "conjsearch.catalogue"},
-    {"conjsearch.advice"},
+    {"conjsearch.tasks", "conjsearch.scores"},
+    {"conjsearch.report", "conjsearch.conjecture", "conjsearch.data"},
+    {"conjsearch.store", "conjsearch.witness"},
+    {"conjsearch.search", "conjsearch.advice", "conjsearch.catalogue"},
     {"conjsearch.sets"},
-    {"conjsearch.floats", "conjsearch.statements"},
-    {"conjsearch.power_mean", "conjsearch.work", "conjsearch.machine"},
-    {"conjsearch.outcomes", "conjsearch.stopping", "conjsearch.costs"},
+    {"conjsearch.floats", "conjsearch.statements", "conjsearch.runner"},
+    {"conjsearch.chunks", "conjsearch.devices", "conjsearch.options", "conjsearch.machine"},
+    {"conjsearch.outcomes", "conjsearch.stopping", "conjsearch.costs", "conjsearch.power_mean"},
     {"proofs_check.__main__"},
     {"proofs_check.cli"},
     {"proofs_check.paper", "proofs_check.certificate"},
@@ -40,13 +39,8 @@ DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 
 
 def imports(path):
-    """The dotted names that a file imports when it runs, at any depth."""
-    pending = [ast.parse(path.read_text(encoding="utf-8"))]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-            continue
-        pending += ast.iter_child_nodes(node)
+    """The dotted names that a file imports, at any depth, and for its types too."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -64,16 +58,49 @@ def sources(package):
     return files
 
 
-@pytest.mark.parametrize("package", ["conjsearch", "proofs_check"])
-def test_imports_run_downwards(package):
-    upwards = []
-    for path in sources(package):
-        own = part_of(".".join(path.relative_to(ROOT).with_suffix("").parts))
-        for other in map(part_of, imports(path)):
-            assert not other.startswith("experiments")
-            if other in DEPTH and other != own and DEPTH[other] <= DEPTH[own]:
-                upwards.append(f"{path.relative_to(ROOT)} imports {other}")
+# Less the first file of each package, which only names its parts and loads them on first use.
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sources("conjsearch") + sources("proofs_check")
+    if path.parent.parent != ROOT or path.name != "__init__.py"
+}
+
+
+def test_imports_run_downwards():
+    upwards = [
+        f"{module} imports {other}"
+        for module, path in MODULES.items()
+        for other in map(part_of, imports(path))
+        if other.startswith("experiments")
+        or (other != part_of(module) and DEPTH.get(other, len(LAYERS)) <= DEPTH[part_of(module)])
+    ]
     assert upwards == []
+
+
+def test_no_modules_import_each_other():
+    def home(name):
+        return name if name in MODULES else name.rpartition(".")[0]
+
+    TopologicalSorter({m: {*map(home, imports(path))} for m, path in MODULES.items()}).prepare()
+
+
+@pytest.mark.parametrize(
+    ("part", "strangers"),
+    [
+        ("conjsearch/search", ("proofs_check.exact", "proofs_check.certificate")),
+        ("conjsearch/search", ("conjsearch.runner",)),
+        ("conjsearch/runner", ("proofs_check.language", "proofs_check.exact", "jax")),
+    ],
+)
+def test_the_search_knows_no_checker_and_the_runner_no_statement(part, strangers):
+    names = [name for path in sources(part) for name in imports(path)]
+    assert [name for name in names if name.startswith(strangers)] == []
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in MODULES.values())
+    names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_trusted_core_needs_only_numpy_and_flint():

@@ -1,5 +1,6 @@
 """What users stored in each released format still opens whole. The samples are never edited."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.cli import main
-from conjsearch.runs.folder import run_digest
+from conjsearch.store.folder import run_digest
 
 
 @pytest.fixture
@@ -36,3 +37,12 @@ def test_a_statement_still_extends_its_run(stored):
 
 def test_the_mark_that_ties_stored_rows_to_their_run_never_changes(stored):
     assert run_digest(stored / "run") == "753a7d4c5fff9055"
+
+
+def test_the_run_of_a_function_is_stored_as_in_format_1_and_opens_with_no_claim(tmp_path):
+    cs.hunt(lambda x: x, variables={"x": "real()"}, starts=8, out=tmp_path)
+    stored = json.loads((tmp_path / "run.json").read_text())
+    assert stored["conjecture"] == {"claim": "0 <= 0", "variables": {"x": "real()"}}
+    run = cs.read_run(tmp_path)
+    assert (run.verdict, run.statement.mapping) == ("unconfirmed", {"variables": {"x": "real()"}})
+    assert "0 &lt;= 0" not in run._repr_html_()

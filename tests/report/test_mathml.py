@@ -90,6 +90,6 @@ def test_a_very_long_sum_is_still_shown():
 
 @pytest.mark.parametrize("name", catalogue.names())
 def test_every_bundled_statement_is_typeset_whole(name):
-    section = ElementTree.fromstring(statement_section(load(name).statement, False))
+    section = ElementTree.fromstring(statement_section(load(name).statement))
     assert section.find(".//math") is not None
     assert section.find(".//mtext") is None

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from conjsearch import hunt
+from conjsearch.chunks import Chunk
 from conjsearch.cli import main
 from conjsearch.conjecture import Conjecture
 from conjsearch.outcomes import Finding, Status
 from conjsearch.report import render, write
-from conjsearch.runs import folder
-from conjsearch.runs.findings import Findings
-from conjsearch.runs.request import Settings
-from conjsearch.runs.rows import RowWriter
-from conjsearch.work import Chunk, ChunkResult
+from conjsearch.search.rows import Rows
+from conjsearch.store import folder
+from conjsearch.store.findings import Findings
+from conjsearch.store.rows import RowWriter
 
 HOSTILE = '</title></style><script>alert("$x$")</script> & <img src=x onerror=1>'
 
@@ -32,16 +32,16 @@ def band(**keys):
 def hunting(directory, conjecture, gaps, witnesses=None):
     """A live run with one row for each cell in `gaps`."""
     statement, witnesses = conjecture.statement, witnesses or {}
-    settings = Settings(conjecture.name, 0, "portfolio", "lbfgs", (1.0,), "square", None)
-    with folder.claimed(directory, statement.mapping, settings):
+    settings = folder.RunSettings(name=conjecture.name)
+    with folder.locked(directory, statement, settings):
         folder.write_json(directory / "summary.json", {"budget": {"starts": 1}})
         rows = RowWriter(directory, statement)
         for cell, gap in gaps.items():
             status = Status.CERTIFIED if cell in witnesses else Status.NO_VIOLATION
             columns = map(np.array, ([cell], [1.0], [0], [0], [gap], [1.0], [7], [status.code]))
-            rows.add(ChunkResult(Chunk(0, (cell,), range(1)), *columns, ("descent",), ()))
+            rows.add(Rows(Chunk(0, (cell,), range(1)), *columns, ("descent",)))
         rows.flush()
-        findings = Findings.read(directory, statement)
+        findings = Findings(directory, statement)
         for cell, witness in witnesses.items():
             document = {"format": 1, "conjecture": statement.mapping, "witness": witness}
             document["parameters"] = statement.cells[cell].parameters

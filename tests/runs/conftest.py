@@ -6,8 +6,9 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.outcomes import Finding, Status
-from conjsearch.runs.crew import Crew
-from conjsearch.work import ChunkResult, Diagnosis
+from conjsearch.search.diagnosis import Diagnosis
+from conjsearch.search.rows import BestPoint, Rows
+from conjsearch.tasks.hunt.hunter import Catch
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +32,7 @@ def claim():
 
 
 class ScriptedSearcher:
-    """Stands in for the search, so that a test chooses each row and each delay."""
+    """Stands in for the search and its checks, so that a test chooses each row and each delay."""
 
     def __init__(self, statement):
         self.statement = statement
@@ -61,10 +62,14 @@ class ScriptedSearcher:
                 if outcome in (Status.CERTIFIED, Status.UNCONFIRMED):
                     findings.append(self.finding(self.moves.get(where, where), outcome))
         ones = np.ones(len(rep))
-        return ChunkResult(
-            chunk, cell, ones, rep, rep % 2, gap, 10 * ones, 3 + 0 * rep, status,
-            ("even", "odd"), tuple(findings), self.leads,
-        )  # fmt: skip
+        names = "even", "odd"
+        rows = Rows(chunk, cell, ones, rep, rep % 2, gap, 10 * ones, 3 + 0 * rep, status, names)
+        last = chunk.reps[-1]
+        best = {
+            c: BestPoint(1 + c + 1 / (1 + last), last, 1.0, {"x": np.full(1 + c // 2, last + 0.5)})
+            for c in chunk.cells
+        }
+        return Catch(rows, tuple(findings), self.leads, best)
 
     def finding(self, index, status):
         cell = self.statement.cells[index]
@@ -80,8 +85,8 @@ class ScriptedSearcher:
 @pytest.fixture
 def searcher(claim, monkeypatch):
     scripted = ScriptedSearcher(claim.statement)
-    monkeypatch.setattr(Crew, "searcher", lambda crew: scripted)
-    monkeypatch.setattr("conjsearch.runs.crew.usable_cores", lambda: 2)
+    monkeypatch.setattr("conjsearch.tasks.hunt.task.Hunter", lambda *_: scripted)
+    monkeypatch.setattr("conjsearch.runner.worker_pool.usable_cores", lambda: 2)
     yield scripted
     scripted.release.set()
 

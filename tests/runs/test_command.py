@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import conjsearch as cs
+from conjsearch import read_run
 from conjsearch.cli import main
-from conjsearch.runs.result import read_run
 
 TRUE = ["--claim", "sum(x * x) >= c", "--var", "x=vector(2)", "--set", "c=-1,-1/3"]
 DESCENT = [*TRUE, "--strategy", "descent"]
@@ -98,7 +98,7 @@ def test_an_address_where_nothing_listens_is_refused(command):
     ],
 )
 def test_the_budget_comes_from_the_options_or_else_the_file(monkeypatch, search, options, budget):
-    monkeypatch.setattr("conjsearch.hunting.drive", lambda request, *_: (request, None))
+    monkeypatch.setattr("conjsearch.tasks.hunt.api.run_hunt", lambda request, *_: (request, None))
     request = cs.hunt("x[0] >= 0", variables={"x": "vector(1)"}, search=search, **options)
     assert vars(request.budget) == budget | {"all": False}
 

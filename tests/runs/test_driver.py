@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 
 import conjsearch as cs
+from conjsearch.chunks import Chunk
 from conjsearch.outcomes import Status
-from conjsearch.runs import crew, driver
-from conjsearch.runs.ledger import Ledger
-from conjsearch.runs.progress import Progress
-from conjsearch.runs.request import Budget
-from conjsearch.search.plan import plan_groups
-from conjsearch.work import Chunk, Group, Job
+from conjsearch.runner import driver, worker_pool
+from conjsearch.runner.hardware import Hardware
+from conjsearch.search.groups import Group, Groups, Search
+from conjsearch.search.settings import Settings
+from conjsearch.tasks.pace import Pace
 
 CERTIFIED = Status.CERTIFIED, -1.0
 
@@ -44,16 +44,15 @@ def test_a_true_violation_is_the_smallest_gap_whatever_the_rounding_elsewhere(cl
 
 
 def test_the_time_left_does_not_take_compiling_for_work():
-    job = Job(cs.Conjecture("x <= c", {"x": "real()"}, {"c": [1, 2]}).statement)
-    groups = plan_groups(job)
+    problem = cs.Conjecture("x <= c", {"x": "real()"}, {"c": [1, 2]}).problem
+    groups = Groups(Search(problem, Settings()))
     groups.whole = {0: Group((0,), 0.001, 1), 1: Group((1,), 0.01, 1)}
     groups.opened = list(groups.whole.items())
-    request = SimpleNamespace(groups=groups, job=job, budget=Budget(10_000, None, False))
-    progress = Progress(request, Ledger(done={0: [(0, 300)]}), time.monotonic(), shown=False)
-    assert progress.update(set(), 2) is None
+    pace = Pace(groups)
+    assert pace.seconds_for([9_700, 10_000]) == float("inf")
     for seconds in (0.2, 5.2, 0.2):
-        progress.advance(Chunk(0, (0,), range(100)), seconds)
-    assert progress.update(set(), 2) == pytest.approx((9_700 * 0.002 + 10_000 * 0.02) / 2)
+        pace.note(Chunk(0, (0,), range(100)), seconds)
+    assert pace.seconds_for([9_700, 10_000]) == pytest.approx(9_700 * 0.002 + 10_000 * 0.02)
 
 
 def test_the_earliest_chunk_wins_even_when_it_is_slower(claim, searcher, monkeypatch):
@@ -69,7 +68,7 @@ def test_the_earliest_chunk_wins_even_when_it_is_slower(claim, searcher, monkeyp
 
 
 def test_under_all_refuted_cells_drop_out(claim, searcher, monkeypatch):
-    monkeypatch.setattr("conjsearch.runs.plan.MOST_ROWS", 100)
+    monkeypatch.setattr("conjsearch.tasks.plan.MOST_ROWS", 100)
     searcher.rows = {(1, 3): CERTIFIED, (3, 3): CERTIFIED, (3, 4): CERTIFIED}
     result = cs.hunt(claim, all=True, starts=1000, workers=1)
     assert list(result.certified_cells) == [1, 3]
@@ -201,31 +200,34 @@ def test_a_search_that_cannot_run_raises_its_own_error(claim, searcher, error):
     ],
 )
 def test_ray_comes_in_only_when_it_repays(monkeypatch, cores, workers, elapsed, left, started):
-    monkeypatch.setattr(crew, "usable_cores", lambda: cores)
-    monkeypatch.setattr(crew, "usable_memory", lambda: 1 << 40)
+    monkeypatch.setattr(worker_pool, "usable_cores", lambda: cores)
+    monkeypatch.setattr(worker_pool, "usable_memory", lambda: 1 << 40)
     counts = []
-    monkeypatch.setattr(crew.Crew, "_start_ray", lambda self, count: counts.append(count))
-    request = SimpleNamespace(job=SimpleNamespace(device="cpu"), workers=workers, address=None)
-    crew.Crew(request, None).consider_ray(elapsed, left)
+    pool = worker_pool.WorkerPool(Hardware(workers))
+    pool._start_ray, pool._task = counts.append, SimpleNamespace(began=time.monotonic() - elapsed)
+    pool.consider_growing(left)
     assert counts == started
 
 
 def test_threads_take_over_again_when_ray_fails(claim, searcher, monkeypatch):
     class BrokenCluster:
-        slots = ()
+        workers = ()
 
-        def __init__(self, request, board, workers, on_ready, on_failure):
-            on_ready()
-            on_failure(RuntimeError("no raylet"))
+        def __init__(self, hardware, workers, on_ready, on_failure):
+            self.on_ready, self.on_failure = on_ready, on_failure
+
+        def assign(self, task, scheduler):
+            self.on_ready(scheduler)
+            self.on_failure(RuntimeError("no raylet"))
             searcher.release.set()
 
         def close(self):
             pass
 
-    monkeypatch.setattr("conjsearch.runs.cluster.Cluster", BrokenCluster)
+    monkeypatch.setattr("conjsearch.runner.cluster.Cluster", BrokenCluster)
     for name, value in {"THREADS_WORTH": 1, "RAY_START_SECONDS": 0, "SETTLING_SECONDS": 0}.items():
-        monkeypatch.setattr(crew, name, value)
-    monkeypatch.setattr("conjsearch.runs.plan.MOST_ROWS", 100)
+        monkeypatch.setattr(worker_pool, name, value)
+    monkeypatch.setattr("conjsearch.tasks.plan.MOST_ROWS", 100)
     searcher.before_run = lambda chunk, stop: searcher.release.wait(30)
     result = cs.hunt(claim, starts=500, time=60)
     assert (result.ended, result.summary["starts"]) == ("starts", 2000)
@@ -233,7 +235,7 @@ def test_threads_take_over_again_when_ray_fails(claim, searcher, monkeypatch):
 
 
 def test_a_terminal_gets_a_bar_and_a_short_log_nothing(claim, searcher, monkeypatch, capsys):
-    monkeypatch.setattr("conjsearch.runs.progress.BAR_DELAY_SECONDS", 0)
+    monkeypatch.setattr("conjsearch.runner.progress.BAR_DELAY_SECONDS", 0)
     searcher.before_run = lambda chunk, stop: time.sleep(0.05)
     cs.hunt(claim, time=0.3, progress=True)
     assert capsys.readouterr() == ("", "")

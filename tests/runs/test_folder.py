@@ -11,15 +11,15 @@ import pandas as pd
 import pytest
 
 import conjsearch as cs
+from conjsearch import read_run
 from conjsearch.outcomes import Status
-from conjsearch.runs import rows
-from conjsearch.runs.result import read_run
+from conjsearch.store import rows
 
 
 @pytest.fixture
 def small_files(monkeypatch):
     monkeypatch.setattr(rows, "FEWEST_ROWS", 300)
-    monkeypatch.setattr("conjsearch.runs.plan.MOST_ROWS", 100)
+    monkeypatch.setattr("conjsearch.tasks.plan.MOST_ROWS", 100)
 
 
 def test_the_summary_agrees_with_the_rows(claim, searcher, small_files):
@@ -85,7 +85,7 @@ def test_results_can_be_read_at_every_moment(claim, searcher, small_files, monke
                 seen.append(pd.read_parquet("run/results"))
 
     monkeypatch.setattr(os, "replace", look_around)
-    monkeypatch.setattr("conjsearch.runs.driver.SAVE_SECONDS", 0)
+    monkeypatch.setattr("conjsearch.store.writer.SAVE_SECONDS", 0)
     cs.hunt(claim, starts=300, out="run")
     sizes = [len(table) for table in seen]
     assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (0, 1200) and len(set(sizes)) > 3
@@ -160,7 +160,7 @@ def test_a_live_run_can_be_read_but_not_joined(claim, searcher):
 
 
 def test_a_parameter_named_like_a_column_keeps_its_values():
-    from conjsearch.runs.rows import _parameter_columns
+    from conjsearch.store.rows import _parameter_columns
 
     grid = {"cell": [7], "grid_cell": [8]}
     conjecture = cs.Conjecture("x[0] >= cell + grid_cell", {"x": "vector(1)"}, grid)

@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 import conjsearch as cs
-from conjsearch.runs import crew, gpu
-from conjsearch.search.searcher import Searcher
-from conjsearch.work import Job
+from conjsearch.devices import Device
+from conjsearch.runner import gpu, worker_pool
+from conjsearch.tasks.hunt.hunter import Hunter
 
 PLUGIN = """
 from pathlib import Path
@@ -50,39 +50,37 @@ def test_an_easy_hunt_never_initialises_the_gpu(python):
 
 
 @pytest.mark.parametrize(
-    ("job", "shapes", "cores", "left", "expected"),
+    ("groups", "cores", "left", "expected"),
     [
-        ({"strategy": "descent"}, 1, 16, 22, True),
-        ({"strategy": "descent"}, 1, 16, 12, False),
-        ({"strategy": "descent"}, 13, 16, 57, False),
-        ({"strategy": "descent"}, 13, 16, 600, True),
-        ({"strategy": "descent"}, 1, 500, 57, False),
-        ({"strategy": "descent"}, 0, 16, 1e5, False),
-        ({"strategy": "descent", "optimizer": "scipy-bfgs"}, 1, 16, 1e5, False),
-        ({"strategy": "portfolio"}, 1, 16, 1e5, False),
+        (1, 16, 22, True),
+        (1, 16, 12, False),
+        (13, 16, 57, False),
+        (13, 16, 600, True),
+        (1, 500, 57, False),
+        (0, 16, 1e5, False),
     ],
 )
-def test_a_gpu_comes_in_only_when_it_repays(job, shapes, cores, left, expected):
-    assert gpu.repays(Job(None, **job), shapes, cores, left) == expected
+def test_a_gpu_comes_in_only_when_it_repays(groups, cores, left, expected):
+    assert gpu.repays(groups, cores, left) == expected
 
 
 @pytest.fixture
 def on_gpu(monkeypatch):
     """The chunks that the GPU was given. After their first, the cores wait until it has one."""
     for module, name, value in [
-        (crew, "may_have_gpu", lambda: True),
-        (crew, "usable_cores", lambda: 1),
-        (crew, "SETTLING_SECONDS", 0),
+        (worker_pool, "may_have_gpu", lambda: True),
+        (worker_pool, "usable_cores", lambda: 1),
+        (worker_pool, "SETTLING_SECONDS", 0),
         (gpu, "gpu_count", lambda: 1),
-        (gpu, "SHAPE_SECONDS", 0),
+        (gpu, "GROUP_SECONDS", 1e-9),
     ]:
         monkeypatch.setattr(module, name, value)
     chunks, on_cores, joined = [], [], threading.Event()
 
-    class StandIn(Searcher):
-        def __init__(self, job, move):
-            self.is_gpu = job.device == "gpu"
-            super().__init__(Job(**vars(job) | {"device": "cpu"}), move)
+    class StandIn(Hunter):
+        def __init__(self, search, every_cell, shrink, device):
+            self.is_gpu = device is Device.GPU
+            super().__init__(search, every_cell, shrink, Device.CPU)
 
         def run(self, chunk, stop):
             (chunks if self.is_gpu else on_cores).append(chunk)
@@ -93,7 +91,7 @@ def on_gpu(monkeypatch):
                 assert joined.wait(100)
             return super().run(chunk, stop)
 
-    monkeypatch.setattr("conjsearch.search.searcher.Searcher", StandIn)
+    monkeypatch.setattr("conjsearch.tasks.hunt.task.Hunter", StandIn)
     on_gpu = SimpleNamespace(chunks=chunks, on_cores=on_cores, joined=joined, act=lambda: None)
     return on_gpu
 
@@ -118,10 +116,13 @@ def test_the_cores_finish_what_a_broken_gpu_took(on_gpu):
     assert "ZeroDivisionError" in result.summary["workers"]["gpu_error"]
 
 
-@pytest.mark.parametrize("choice", [{"device": "cpu"}, {"workers": 1}])
-def test_a_choice_of_device_or_workers_keeps_the_gpu_out(on_gpu, choice, monkeypatch):
+@pytest.mark.parametrize(
+    "choice",
+    [{"device": "cpu"}, {"workers": 1}, {"strategy": "portfolio"}, {"optimizer": "scipy-bfgs"}],
+)
+def test_a_choice_of_device_workers_or_method_keeps_the_gpu_out(on_gpu, choice, monkeypatch):
     on_gpu.joined.set()
     asked = []
-    monkeypatch.setattr(crew, "may_have_gpu", lambda: asked.append(True))
-    assert cs.hunt("sum(x * x) >= -1", **TRUE | {"starts": 64}, **choice).summary["device"] == "cpu"
+    monkeypatch.setattr(worker_pool, "may_have_gpu", lambda: asked.append(True))
+    assert cs.hunt("sum(x * x) >= -1", **TRUE | {"starts": 64} | choice).summary["device"] == "cpu"
     assert not asked

@@ -8,30 +8,30 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.floats.structure import structure
-from conjsearch.runs.plan import remaining_chunks
-from conjsearch.search import plan
-from conjsearch.search.plan import plan_groups
-from conjsearch.work import Job
-from proofs_check.language import Statement
+from conjsearch.search import groups as grouping
+from conjsearch.search.groups import Groups, Search
+from conjsearch.search.settings import Settings
+from conjsearch.tasks.plan import remaining_chunks
+from proofs_check.language import Space
 
 SHAPES = {"n": [1, 2], "a": "range(1, 31)"}
 
 
-def job_of(claim, grid):
-    return Job(cs.Conjecture(claim, {"x": "vector(n)"}, grid).statement)
+def search_of(claim, grid):
+    return Search(cs.Conjecture(claim, {"x": "vector(n)"}, grid).problem, Settings())
 
 
 @pytest.fixture
 def written_out(monkeypatch):
-    cells, elaboration = set(), Statement.elaboration
-    monkeypatch.setattr(Statement, "elaboration", lambda s, c: cells.add(c) or elaboration(s, c))
+    cells, elaboration = set(), Space.elaboration
+    monkeypatch.setattr(Space, "elaboration", lambda s, c: cells.add(c) or elaboration(s, c))
     return cells
 
 
 @pytest.fixture
 def every_grid_is_large(monkeypatch):
-    monkeypatch.setattr(plan, "_WHOLE_GRID_STEPS", 0)
-    monkeypatch.setattr(plan, "_SECTION_STEPS", 600)
+    monkeypatch.setattr(grouping, "_WHOLE_GRID_STEPS", 0)
+    monkeypatch.setattr(grouping, "_SECTION_STEPS", 600)
 
 
 @pytest.mark.parametrize(
@@ -43,22 +43,22 @@ def test_the_first_chunk_waits_for_few_cells_and_a_resumed_run_goes_to_new_ones(
 ):
     for done in ({}, {cell: [(0, 5)] for cell in range(cells // 2)}):
         written_out.clear()
-        job = job_of(claim, {"n": [2], "a": f"range({cells})"})
-        first = next(remaining_chunks(job, plan_groups(job), None, done, ()))
+        search = search_of(claim, {"n": [2], "a": f"range({cells})"})
+        first = next(remaining_chunks(search.settings, Groups(search), None, done, ()))
         assert (first.cells[0], first.reps.start) == (len(done), 0)
         assert len(written_out) < cells / 4
 
 
 def test_every_missing_start_is_planned_once_under_code_that_fits_it(every_grid_is_large):
-    job, draw = job_of("sum(x * x) >= -a", SHAPES), random.Random(0)
-    code = [structure(job.statement.program(cell)) for cell in job.statement.cells]
+    search, draw = search_of("sum(x * x) >= -a", SHAPES), random.Random(0)
+    code = [structure(search.problem.space.program(cell)) for cell in search.problem.space.cells]
     for _ in range(20):
         done = {cell: [tuple(sorted(draw.sample(range(12), 2)))] for cell in range(0, 60, 2)}
-        dropped, groups = set(draw.sample(range(60), 5)), plan_groups(job)
-        chunks = list(remaining_chunks(job, groups, 9, done, dropped))
+        dropped, groups = set(draw.sample(range(60), 5)), Groups(search)
+        chunks = list(remaining_chunks(search.settings, groups, 9, done, dropped))
         assert len(groups.opened) > 2 and len({chunk.group for chunk in chunks}) == 2
         # A worker sorts no cells, and must read a group's number as the planner meant it.
-        theirs = plan_groups(job)
+        theirs = Groups(search)
         assert all(code[cell] == code[theirs[c.group].cells[0]] for c in chunks for cell in c.cells)
         missing = Counter(itertools.product(set(range(60)) - dropped, range(9)))
         missing -= Counter((cell, rep) for cell in done for rep in range(*done[cell][0]))

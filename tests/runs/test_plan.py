@@ -4,12 +4,15 @@ from collections import Counter
 
 import pytest
 
+from conjsearch.chunks import Chunk
 from conjsearch.machine import usable_cores, usable_memory
-from conjsearch.runs.plan import MOST_ROWS, joined, plan_chunks, without
-from conjsearch.work import Chunk, Group, Job
+from conjsearch.search.groups import Group
+from conjsearch.search.settings import Settings
+from conjsearch.store.spans import joined
+from conjsearch.tasks.plan import MOST_ROWS, plan_chunks, without
 
 GROUPS = (Group((0, 1, 2), 1e-5, 32), Group((3,), 1e-3, 8), Group(tuple(range(4, 44)), 0.05, 1))
-JOB = Job(statement=None, scales=(1.0, 2.0))
+SETTINGS = Settings(scales=(1.0, 2.0))
 
 
 def starts_of(chunks):
@@ -23,11 +26,11 @@ def cost(chunk):
 @pytest.mark.parametrize("budget", [1, 5, 64, 999])
 def test_a_budget_plans_every_start_once(budget):
     expected = Counter(itertools.product(range(44), range(budget)))
-    assert starts_of(plan_chunks(JOB, GROUPS, budget)) == expected
+    assert starts_of(plan_chunks(SETTINGS, GROUPS, budget)) == expected
 
 
 def test_an_open_ended_plan_starts_small_and_shares_the_time():
-    chunks = list(itertools.islice(plan_chunks(JOB, GROUPS, None), 300))
+    chunks = list(itertools.islice(plan_chunks(SETTINGS, GROUPS, None), 300))
     assert [chunk.group for chunk in chunks[:3]] == [0, 1, 2]
     assert all(cost(chunk) < 0.4 for chunk in chunks[:3])
     assert all(len(chunk.reps) >= 64 for chunk in chunks[:2])  # each member of the portfolio
@@ -37,19 +40,19 @@ def test_an_open_ended_plan_starts_small_and_shares_the_time():
 
 
 def test_the_last_chunks_of_a_budget_are_short():
-    chunks = list(plan_chunks(JOB, GROUPS[:2], 50_000))
+    chunks = list(plan_chunks(SETTINGS, GROUPS[:2], 50_000))
     assert max(map(cost, chunks)) > 1.5
     assert max(map(cost, chunks[-4:])) < 0.3
 
 
 def test_nearly_free_starts_still_come_in_bounded_chunks():
-    chunks = itertools.islice(plan_chunks(JOB, [Group((0,), 1e-12, 1)], None), 5)
+    chunks = itertools.islice(plan_chunks(SETTINGS, [Group((0,), 1e-12, 1)], None), 5)
     assert all(2 * len(chunk.reps) <= MOST_ROWS for chunk in chunks)
 
 
 def test_an_open_ended_plan_ends_when_every_cell_has_dropped_out():
     dropped = set()
-    plan = plan_chunks(JOB, GROUPS, None, dropped)
+    plan = plan_chunks(SETTINGS, GROUPS, None, dropped)
     next(plan)
     dropped.update(range(44))
     assert list(plan) == []

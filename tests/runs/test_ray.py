@@ -1,7 +1,6 @@
 """Real Ray, on loopback."""
 
 import contextlib
-import dataclasses
 import importlib
 import ipaddress
 import os
@@ -14,8 +13,11 @@ import psutil
 import pytest
 
 import conjsearch as cs
-from conjsearch.runs import cluster, crew
-from conjsearch.runs.result import read_run
+from conjsearch import read_run
+from conjsearch.devices import Device
+from conjsearch.runner import worker_pool
+from conjsearch.runner.threads import ThreadWorker
+from conjsearch.tasks.hunt.hunter import Hunter
 
 VARIABLES = {"x": "vector(2)"}
 CLAIM = ["--claim", "sum(x * x) >= -1", "--var", "x=vector(2)", "--strategy", "descent"]
@@ -116,9 +118,9 @@ def test_a_lost_node_loses_no_row(durability, tmp_path, rows_of_one_worker):
 
 def test_threads_hand_over_to_ray(monkeypatch, rows_of_one_worker):
     for name, value in {"THREADS_WORTH": 1, "RAY_START_SECONDS": 0, "SETTLING_SECONDS": 0}.items():
-        monkeypatch.setattr(crew, name, value)
-    monkeypatch.setattr(crew, "usable_cores", lambda: 2)
-    run, on_threads, lock = crew._Thread.run, [], threading.Lock()
+        monkeypatch.setattr(worker_pool, name, value)
+    monkeypatch.setattr(worker_pool, "usable_cores", lambda: 2)
+    run, on_threads, lock = ThreadWorker.run, [], threading.Lock()
 
     def slow_run(worker, attempt):
         """Threads would finish before Ray is up: hold them after their first chunks."""
@@ -128,7 +130,7 @@ def test_threads_hand_over_to_ray(monkeypatch, rows_of_one_worker):
             threading.Event().wait(0.05)
         return run(worker, attempt)
 
-    monkeypatch.setattr(crew._Thread, "run", slow_run)
+    monkeypatch.setattr(ThreadWorker, "run", slow_run)
     environment = dict(os.environ)
     result = cs.hunt(CLAIM[1], variables=VARIABLES, strategy="descent", starts=STARTS, time=300)
     assert result.summary["workers"]["threads"] == 2 and result.summary["workers"]["ray"] >= 1
@@ -154,11 +156,11 @@ def test_a_notebooks_function_reaches_the_workers_and_its_other_files_do_not(mon
 
 def test_each_gpu_gets_one_worker(monkeypatch, tmp_path):
     """The GPUs are logical: Ray deals them out, and the arithmetic stays on the CPU."""
-    for module in ("conjsearch.runs.request", "conjsearch.runs.crew"):
+    for module in ("conjsearch.runner.hardware", "conjsearch.runner.worker_pool"):
         monkeypatch.setattr(f"{module}.gpu_count", lambda: 2)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    pack = cluster.pack
-    monkeypatch.setattr(cluster, "pack", lambda job: pack(dataclasses.replace(job, device="cpu")))
+    on_cpu = lambda search, every_cell, shrink, _: Hunter(search, every_cell, shrink, Device.CPU)  # noqa: E731
+    monkeypatch.setattr("conjsearch.tasks.hunt.task.Hunter", on_cpu)
 
     def gap(x):
         import os

@@ -69,6 +69,7 @@ def test_no_exception_leaves_with_a_verdicts_status(error):
     script = (
         "from conjsearch import cli\n"
         f"def run(arguments): raise {error}\n"
+        "import conjsearch.cli.catalogue\n"
         "cli.catalogue.run = run\n"
         "cli.console()"
     )

@@ -11,7 +11,7 @@ import pytest
 import conjsearch as cs
 from conjsearch.outcomes import Status
 from conjsearch.report import render
-from conjsearch.work import Lead
+from conjsearch.store.record import Lead
 
 CERTIFIED = Status.CERTIFIED, -1.0
 

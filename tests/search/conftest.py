@@ -1,17 +1,17 @@
 import pytest
 
 from conjsearch import Conjecture
-from conjsearch.search.plan import plan_groups
-from conjsearch.search.searcher import Searcher
-from conjsearch.work import Chunk, Job
+from conjsearch.devices import Device
+from conjsearch.search.groups import Search
+from conjsearch.search.settings import ChartName, Optimizer, Settings, Strategy
 
 
 @pytest.fixture(scope="session")
-def search():
-    """Run some reps of every cell in a claim's first group, and return the rows."""
+def search_of():
+    def make(claim, variables, statement=None, device="cpu", **settings):
+        kinds = {"strategy": Strategy, "optimizer": Optimizer, "chart": ChartName}
+        settings = {key: kinds[key](v) if key in kinds else v for key, v in settings.items()}
+        problem = Conjecture(claim, variables, **(statement or {})).problem
+        return Search(problem, Settings(**settings), Device(device))
 
-    def run(claim, variables, reps, *, statement=None, **settings):
-        job = Job(Conjecture(claim, variables, **(statement or {})).statement, **settings)
-        return Searcher(job).run(Chunk(0, plan_groups(job)[0].cells, reps), lambda: False)
-
-    return run
+    return make

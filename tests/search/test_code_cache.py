@@ -6,8 +6,9 @@ import pytest
 from jax.experimental import serialize_executable
 
 import proofs_check
+from conjsearch.devices import Device
 from conjsearch.search import code_cache
-from conjsearch.search.compiler import Build, Kernel
+from conjsearch.search.compiler import Build, CompiledFunction
 from conjsearch.search.runtime import on_device
 
 
@@ -18,8 +19,8 @@ def traces(tmp_path, monkeypatch):
     seen = []
 
     def run():
-        with on_device("cpu"):
-            kernel = Kernel(
+        with on_device(Device.CPU):
+            kernel = CompiledFunction(
                 Build("twice"), lambda x: seen.append(x) or 2 * x, lambda: (np.ones(2),)
             )
             for _ in range(2):
@@ -50,8 +51,11 @@ def test_code_that_cannot_be_stored_still_runs():
         return jax.pure_callback(np.negative, jax.ShapeDtypeStruct(x.shape, x.dtype), x)
 
     x = np.ones(2, np.float32)
-    with on_device("cpu"):
-        assert np.asarray(Kernel(Build(None), calls_back, lambda: (x,))(x)).tolist() == [-1, -1]
+    with on_device(Device.CPU):
+        assert np.asarray(CompiledFunction(Build(None), calls_back, lambda: (x,))(x)).tolist() == [
+            -1,
+            -1,
+        ]
 
 
 def test_an_option_of_jax_is_part_of_the_key(traces):

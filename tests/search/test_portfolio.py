@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from conjsearch.runs.plan import PORTFOLIO_CYCLE
 from conjsearch.search.draws import Draws, start_keys
 from conjsearch.search.portfolio import MEMBERS, NAMES, members
+from conjsearch.search.settings import Strategy
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -21,7 +21,7 @@ def test_members_are_what_their_names_say(draw):
 
 
 def test_the_planner_knows_how_often_the_members_repeat():
-    assert sum(turns for turns, _ in MEMBERS.values()) == PORTFOLIO_CYCLE
+    assert sum(turns for turns, _ in MEMBERS.values()) == Strategy.PORTFOLIO.habits.cycle
 
 
 def test_draws_are_standard_normal_and_unrelated():

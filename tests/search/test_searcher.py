@@ -2,23 +2,47 @@ import os
 import stat
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from conjsearch import Conjecture
+from conjsearch.chunks import Chunk
+from conjsearch.devices import Device
 from conjsearch.outcomes import Status
 from conjsearch.search import compiler
-from conjsearch.search.hunter import batch_sizes
-from conjsearch.search.plan import plan_groups
+from conjsearch.search.descender import batch_sizes
+from conjsearch.search.groups import Groups
 from conjsearch.search.runtime import on_device
 from conjsearch.search.searcher import Searcher
-from conjsearch.work import OPTIMIZERS, Chunk, Job
+from conjsearch.search.settings import Optimizer
+from conjsearch.tasks.hunt.hunter import Hunter
 
 VENDI = "vendi(Z, q) >= lcr(Z, q)", {"Z": "gram(5, 3)"}
 ORDERS = {"grid": {"q": [-10, -1, 1, 4]}}
+
+
+def hunter_of(search):
+    return Hunter(search, every_cell=False, shrink=True, device=search.device)
+
+
+@pytest.fixture
+def search(search_of):
+    """Hunt some reps of every cell in a claim's first group. Gives the rows and findings."""
+
+    def run(claim, variables, reps, **options):
+        search = search_of(claim, variables, **options)
+        catch = hunter_of(search).run(Chunk(0, Groups(search)[0].cells, reps), lambda: False)
+        return SimpleNamespace(**vars(catch.rows), findings=catch.findings)
+
+    return run
+
+
+def rows_of(searcher, chunk):
+    with searcher.run(chunk, lambda: False) as landing:
+        return landing.rows
 
 
 def count(rows, status):
@@ -26,24 +50,24 @@ def count(rows, status):
 
 
 @pytest.mark.parametrize("strategy", ["descent", "portfolio"])
-def test_a_row_does_not_depend_on_its_chunk(strategy):
-    job = Job(Conjecture(*VENDI, **ORDERS).statement, strategy=strategy, scales=(0.1, 2.0))
-    searcher, [group] = Searcher(job), plan_groups(job)
-    # The reps straddle the change from the draft build to the optimised one.
-    change = group.draft_reps
+def test_a_row_does_not_depend_on_its_chunk(search_of, strategy):
+    search = search_of(*VENDI, ORDERS, strategy=strategy, scales=(0.1, 2.0))
+    searcher, [group] = Searcher(search), Groups(search)
+    # The reps straddle the change from the quick build to the optimised one.
+    change = group.quick_reps
     assert change > 0
-    whole = searcher.run(Chunk(0, group.cells, range(change - 8, change + 30)), lambda: False)
+    whole = rows_of(searcher, Chunk(0, group.cells, range(change - 8, change + 30)))
     for cells, reps in [
         ((2,), range(change - 3, change + 4)),
         ((1, 3), range(change + 9, change + 30)),
     ]:
-        part = searcher.run(Chunk(0, cells, reps), lambda: False)
+        part = rows_of(searcher, Chunk(0, cells, reps))
         same = np.isin(whole.cell, cells) & np.isin(whole.rep, reps)
         np.testing.assert_array_equal(part.gap, whole.gap[same])
         np.testing.assert_array_equal(part.evaluations, whole.evaluations[same])
 
 
-@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("optimizer", Optimizer)
 def test_each_optimiser_reaches_a_known_minimum(search, optimizer):
     # The least value of tr(A) + tr(inv(A)) is 2n, at the identity.
     claim = "tr(A) + tr(inv(A)) >= 5"
@@ -119,7 +143,7 @@ def test_starts_are_led_inside_the_assumptions(search, strategy):
     ],
 )
 def test_a_theorem_written_in_jax_raises_no_alarm(search, gap):
-    rows = search(gap, {"A,B": "psd(3)"}, range(3000), gap=gap)
+    rows = search(gap, {"A,B": "psd(3)"}, range(3000))
     assert count(rows, Status.ROUNDING) > 0
     assert rows.findings == ()
 
@@ -139,12 +163,12 @@ def test_rounding_error_is_not_a_candidate(search):
         ("sum(x) <= 0", ["x[0] > 0", "x @ x < -1"], Status.INFEASIBLE, "meets `x @ x < -1`"),
     ],
 )
-def test_a_hopeless_cell_is_explained(claim, assume, status, named):
-    searcher = Searcher(Job(Conjecture(claim, {"x": "vector(2)"}, assume=assume).statement))
-    rows = searcher.run(Chunk(0, (0,), range(64)), lambda: False)
+def test_a_hopeless_cell_is_explained(search_of, claim, assume, status, named):
+    hunter = hunter_of(search_of(claim, {"x": "vector(2)"}, {"assume": assume}))
+    rows = hunter.run(Chunk(0, (0,), range(64)), lambda: False).rows
     assert count(rows, status) == 64
     assert np.isnan(rows.gap).all()
-    assert named in searcher.explain(0, status).text
+    assert named in hunter.explain(0, status).text
 
 
 def test_threads_making_batched_lapack_calls_do_not_deadlock(tmp_path):
@@ -160,16 +184,20 @@ def test_threads_making_batched_lapack_calls_do_not_deadlock(tmp_path):
     assert printed.split() == [b"272", b"2"]
 
 
-def test_a_stopped_chunk_gives_no_rows():
-    job = Job(Conjecture(*VENDI, **ORDERS).statement, strategy="descent")
-    assert Searcher(job).run(Chunk(0, (0,), range(4)), lambda: True) is None
+def test_a_stopped_chunk_gives_no_rows(search_of):
+    assert (
+        hunter_of(search_of(*VENDI, ORDERS, strategy="descent")).run(
+            Chunk(0, (0,), range(4)), lambda: True
+        )
+        is None
+    )
 
 
 def test_wide_batches_drawn_on_the_device_agree_with_the_cpu_path(search, monkeypatch):
     narrow = search(*VENDI, range(600), statement=ORDERS, strategy="sample")
     cpus = jax.devices("cpu")
     monkeypatch.setattr(jax, "devices", lambda backend=None: cpus)
-    monkeypatch.setattr("conjsearch.search.hunter.batch_sizes", lambda *_: (256, 1024))
+    monkeypatch.setattr("conjsearch.search.descender.batch_sizes", lambda *_: (256, 1024))
     wide = search(*VENDI, range(600), statement=ORDERS, strategy="sample", device="gpu")
     np.testing.assert_allclose(wide.gap, narrow.gap, rtol=1e-2)
     descended = search(*VENDI, range(600), statement=ORDERS, strategy="descent", device="gpu")
@@ -194,8 +222,8 @@ class TestCache:
 
         def run():
             x = np.ones(2)
-            with on_device("cpu"):
-                kernel = compiler.Kernel(
+            with on_device(Device.CPU):
+                kernel = compiler.CompiledFunction(
                     compiler.Build("double"), lambda x: function(x), lambda: (x,)
                 )
                 assert np.asarray(kernel(x)).tolist() == [2, 2]

@@ -7,8 +7,8 @@ import threading
 import pytest
 
 import conjsearch as cs
-from conjsearch.runs import driver
-from conjsearch.search.searcher import Searcher
+from conjsearch.runner import driver
+from conjsearch.tasks.hunt.hunter import Hunter
 from experiments.benchmarks.verdicts import verdicts
 from experiments.random_statements import random_pair
 
@@ -24,25 +24,24 @@ def test_a_claim_or_its_strict_reverse_is_refuted(seed, largest):
 @pytest.fixture
 def cut_after(monkeypatch):
     """Hunt until the search has asked so many times whether to stop, as a deadline would fall."""
-    run, begin = Searcher.run, driver._Driver.run
+    run, begin = Hunter.run, driver._Driver.run
 
     def hunt(polls, *arguments, **options):
         drivers, asked = [], itertools.count()
 
-        def counting(searcher, chunk, stop):
+        def counting(hunter, chunk, stop):
             def asking():
                 if next(asked) == polls:
-                    drivers[0]._deadline = 0
-                    drivers[0].board.events.put(None)
+                    drivers[0].hurry()
                     while not stop():
                         threading.Event().wait(0.001)
                 return stop()
 
-            return run(searcher, chunk, asking)
+            return run(hunter, chunk, asking)
 
         with monkeypatch.context() as patch:
-            patch.setattr("conjsearch.search.checks._FINISHING_SECONDS", 0)
-            patch.setattr(Searcher, "run", counting)
+            patch.setattr("conjsearch.tasks.hunt.checks.FINISHING_SECONDS", 0)
+            patch.setattr(Hunter, "run", counting)
             patch.setattr(driver._Driver, "run", lambda self: drivers.append(self) or begin(self))
             return cs.hunt(*arguments, **options)
 

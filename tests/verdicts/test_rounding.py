@@ -75,12 +75,12 @@ def test_missing_an_equation_neither_makes_nor_hides_a_violation(
 
 
 def test_more_candidates_than_a_pool_holds_are_followed_up(monkeypatch):
-    monkeypatch.setattr("conjsearch.search.hunter.batch_sizes", lambda *_: (1, 3))
+    monkeypatch.setattr("conjsearch.search.descender.batch_sizes", lambda *_: (1, 3))
     assert hunt("tr(A @ B) <= 1", {"A,B": "psd(3)"}).verdict == "refuted"
 
 
 def test_a_hit_among_the_dismissed_widens_the_checking_of_other_cells(monkeypatch):
-    monkeypatch.setattr("conjsearch.search.checks._SAMPLE_SECONDS", 0)
+    monkeypatch.setattr("conjsearch.tasks.hunt.exact_checks._SAMPLE_SECONDS", 0)
     grid = {"a": ["0", *(f"{k}/20" for k in range(10, 15))]}
     run = hunt("1e40 + x <= 1e40 + a", {"x": "box(0, 1)"}, starts=16, grid=grid, all=True)
     assert len(run.certificates) == 6

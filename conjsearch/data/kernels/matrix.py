@@ -24,7 +24,7 @@ _ADVICE = "the features in place of the matrix, --scores lcr, or "
 
 
 @dataclass(frozen=True)
-class Matrix(Kernel):
+class MatrixKernel(Kernel):
     entries: np.ndarray  # float64, with a unit diagonal
     defect: float  # the rounding that its number type or its diagonal showed; 0 if none
 

@@ -10,7 +10,7 @@ from conjsearch.data import memory
 from conjsearch.data.blas import own_threads
 from conjsearch.data.checks import NotApplicable
 from conjsearch.data.kernels.kernel import Kernel
-from conjsearch.data.kernels.matrix import Matrix
+from conjsearch.data.kernels.matrix import MatrixKernel
 from conjsearch.data.newick import Tree
 from conjsearch.data.progress import with_progress
 
@@ -53,7 +53,7 @@ class Pairwise(Kernel):
         return np.concatenate(self._map(lambda _, block: block @ vectors, height))
 
     def collision(self, weights: np.ndarray) -> float:
-        return Matrix(self.dense(), 0).collision(weights)
+        return MatrixKernel(self.dense(), 0).collision(weights)
 
     def require_nonnegative(self) -> None:
         if self.signed and (least := min(self._map(lambda _, block: block.min()))) < 0:
@@ -66,13 +66,13 @@ class Pairwise(Kernel):
         return entries
 
     def require_psd(self) -> None:
-        Matrix(self.dense(), 0).require_psd()
+        MatrixKernel(self.dense(), 0).require_psd()
 
     def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-        return Matrix(self.dense(), 0).spectral_vendi(weights, orders)
+        return MatrixKernel(self.dense(), 0).spectral_vendi(weights, orders)
 
     def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-        return Matrix(self.dense(), 0).vendi(weights, orders)
+        return MatrixKernel(self.dense(), 0).vendi(weights, orders)
 
 
 def of_features(formula: Callable[..., np.ndarray], features: np.ndarray, signed: bool) -> Pairwise:

@@ -13,7 +13,7 @@ from conjsearch.data.kernels.cosine import Cosine
 from conjsearch.data.kernels.distances import Points, distinct_rows
 from conjsearch.data.kernels.features import is_hollow
 from conjsearch.data.kernels.kernel import Identity, Kernel
-from conjsearch.data.kernels.matrix import Matrix
+from conjsearch.data.kernels.matrix import MatrixKernel
 from conjsearch.data.kernels.radial import EXPONENTIAL, GAUSSIAN, INVERSE, Radial
 from proofs_check.errors import BadInput
 
@@ -42,7 +42,7 @@ _GPU_FROM = 8192
 
 
 @dataclass(frozen=True)
-class Similarity:
+class KernelChoice:
     kernels: dict[float, Kernel]  # by k, which is NaN for a kernel that has none
     places: np.ndarray  # of each row among the kernels' elements
     notes: list[str]
@@ -115,22 +115,22 @@ class Recipe:
             rates = decay.k_for(np.array(as_rates(self.half_distance, "the half-distance")))
         return as_rates(rates)
 
-    def build(self, features: Any, rows: np.ndarray, weights: np.ndarray) -> Similarity:
+    def build(self, features: Any, rows: np.ndarray, weights: np.ndarray) -> KernelChoice:
         """Among those rows of the features, which have been `prepared`."""
         if self.form in ("square", "tree"):
             kernels, note = self._given(features)
-            return Similarity(kernels, np.arange(len(features)), [note]).among(rows)
+            return KernelChoice(kernels, np.arange(len(features)), [note]).among(rows)
         if len(rows) != len(features) or (np.diff(rows) != 1).any():
             features = features[rows]
         if self.is_radial:
             return self._radial(features, weights)
         kernel, places, note = self._fixed(features)
-        return Similarity({math.nan: kernel}, places, [f"Similarity: {note}."])
+        return KernelChoice({math.nan: kernel}, places, [f"Similarity: {note}."])
 
     def _given(self, given: Any) -> tuple[dict[float, Kernel], str]:
         rates = self.rates
         if self.kernel == "precomputed":
-            return {math.nan: Matrix.checked(given)}, "Similarity: as given."
+            return {math.nan: MatrixKernel.checked(given)}, "Similarity: as given."
         if self.kernel == "tree" and rates is None:
             note = "Similarity: the share of their path from the root that two tips have in common."
             return {math.nan: pairwise.of_tree(given, None)}, note
@@ -151,7 +151,7 @@ class Recipe:
         distances = given.astype(float)
         np.fill_diagonal(distances, 0)
         note = "Similarity: exp(-k d), with d as given."
-        return {rate: Matrix.checked(np.exp(-rate * distances)) for rate in rates}, note
+        return {rate: MatrixKernel.checked(np.exp(-rate * distances)) for rate in rates}, note
 
     def _fixed(self, features: np.ndarray) -> tuple[Kernel, np.ndarray, str]:
         """A kernel with no k, each row's place in it, and what to call it."""
@@ -163,7 +163,7 @@ class Recipe:
             features = features[rows]
         if callable(self.kernel):
             return (
-                Matrix.from_function(self.kernel, list(features)),
+                MatrixKernel.from_function(self.kernel, list(features)),
                 places,
                 "from the function given",
             )
@@ -174,7 +174,7 @@ class Recipe:
         signed = self.kernel == "tanimoto" and features.min() < 0
         return pairwise.of_features(formula, features, signed), places, note
 
-    def _radial(self, features: np.ndarray, row_weights: np.ndarray) -> Similarity:
+    def _radial(self, features: np.ndarray, row_weights: np.ndarray) -> KernelChoice:
         rates = self.rates
         rows, places = distinct_rows(features)
         points, decay = Points(features, rows), DECAYS[str(self.kernel)]
@@ -209,13 +209,13 @@ class Recipe:
             kind = AcceleratedRadial
             notes.append("Computed on the GPU.")
         kernels: dict[float, Kernel] = {rate: kind(points, decay, rate / stretch) for rate in rates}
-        return Similarity(kernels, places, notes, chosen)
+        return KernelChoice(kernels, places, notes, chosen)
 
 
 def _uses_gpu(device: str, size: int) -> bool:
     if device == "cpu" or (device == "auto" and size < _GPU_FROM):
         return False
-    from conjsearch.search import devices
+    from conjsearch import devices
 
     found = devices.gpu_count() > 0
     if device == "gpu" and not found:

@@ -16,7 +16,7 @@ from conjsearch.data.tables.table import Table
 from proofs_check.errors import BadInput
 
 
-class Reading(NamedTuple):
+class TableOptions(NamedTuple):
     dialect: Dialect
     choice: Choice
     missing: str = "error"
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
         mentioned = frozenset(str(name).lower() for names in given for name in as_list(names))
         return opened(data, self.dialect._replace(square=square, mentioned=mentioned))
 
-    def beside(self, **changes: Any) -> "Reading":
+    def beside(self, **changes: Any) -> "TableOptions":
         """For a second table, whose own summary rows --footer does not count."""
         dialect = self.dialect._replace(footer=0 if self.dialect.footer == 0 else None)
         return self._replace(dialect=dialect, is_main=False, **changes)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from conjsearch.data.checks import Ambiguous, shown
-from conjsearch.data.tables.opening import Reading
+from conjsearch.data.tables.opening import TableOptions
 from conjsearch.data.tables.table import Table
 
 _SUMMARY = re.compile(
@@ -18,7 +18,7 @@ _SHORT = re.compile(r"(?i)(s\.?[de]\.?m?|cv|var|min(imum)?|max(imum)?|range|coun
 
 
 def numbers_without_totals(
-    table: Table, columns: list[int], labels: list[int], reading: Reading, advice: str
+    table: Table, columns: list[int], labels: list[int], reading: TableOptions, advice: str
 ) -> np.ndarray:
     """Those columns side by side, once it is clear that no row is a summary of the others."""
     if reading.dialect.footer is not None:

@@ -1,0 +1,288 @@
+"""The closing account of a hunt, as plain text."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from conjsearch.advice import entrywise_note, has_equation, reading_note
+from conjsearch.outcomes import Ending, HuntVerdict, Status
+from conjsearch.search.rows import NEGLIGIBLE
+from conjsearch.store.run import Run
+from conjsearch.store.tallies import SHARP, Tally
+from conjsearch.store.verdicts import Shortfall
+from proofs_check.language.messages import printable
+
+MOST_LISTED = 12  # cells or files named one by one
+MOST_VALUES = 24  # rows of one parameter in the table of gaps
+MOST_POINT_CHARACTERS = 3000
+WIDTH = 88
+
+EQUATION_ADVICE = (
+    "An equation among the assumptions is hard to meet exactly. Solve the equation for one "
+    "variable and make that a definition: for x + y = 3, declare only x and pass "
+    "--define 'y=3 - x'."
+)
+
+_CUT_SHORT = {
+    Ending.INTERRUPTED: "The hunt was interrupted. Run the same command again to resume it.",
+    Ending.KILLED: "The hunt was killed. Run the same command again to resume it.",
+    Ending.RUNNING: "The hunt is still going on.",
+    Ending.FAILED: "The hunt did not get through its work. Run the same command again to retry.",
+}
+
+
+def account(run: Run) -> str:
+    tell = {
+        HuntVerdict.REFUTED: _refuted,
+        HuntVerdict.UNCONFIRMED: _unconfirmed,
+        HuntVerdict.INCONCLUSIVE: _inconclusive,
+        HuntVerdict.NOT_FOUND: _not_found,
+    }
+    saved = f"Run saved in {shell_path(run.directory)}"
+    if resumed := run.record.starts_resumed:
+        saved += f"\n{resumed:,} of its starts come from earlier commands."
+    paragraphs = [*tell[run.verdict](run), *_troubles(run), saved]
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
+
+
+def gap_text(run: Run, tally: Tally) -> str:
+    """The smallest gap. One that is negative only by rounding must not look like a finding."""
+    unchecked, least = tally.min_unchecked_gap, tally.min_gap
+    # Under "not found", an exact check has disproved a deeper violation than any unchecked one.
+    in_doubt = unchecked is not None and run.verdict is not HuntVerdict.NOT_FOUND
+    if unchecked is not None and in_doubt and (least is None or unchecked < least):
+        return f"{unchecked:.2g} (unchecked)"
+    if tally.lowest is None:
+        return "-"
+    return "0 (rounding)" if tally.lowest.status == Status.ROUNDING else f"{tally.lowest.gap:.2g}"
+
+
+def notes(run: Run) -> list[str]:
+    """What a reader needs in order to weigh a hunt, a sentence or two each."""
+    total, found = run.total, shortfalls(run)
+    if (lowest := total.lowest) and run.verdict is HuntVerdict.NOT_FOUND:
+        label = run.statement.cells[lowest.cell].label
+        gap = f"{lowest.gap:.2g}"
+        if lowest.status == Status.ROUNDING:
+            gap = "0 to within rounding error"
+        found.append(
+            f"The smallest gap was {gap}{f', at {label}' if label else ''} "
+            f"({lowest.strategy}, scale {lowest.scale:g}, rep {lowest.rep})."
+        )
+        found.append(_sharpness(run))
+    unchecked = "looked negative in floats, with no exact check to settle it"
+    if run.verdict is HuntVerdict.NOT_FOUND:
+        unchecked = "looked negative too, but less so than one of those in the same cell"
+    for status, fate in (
+        (Status.REJECTED, "looked negative in floats, and proved to be rounding error"),
+        (Status.UNCHECKED, unchecked),
+        (Status.INFEASIBLE, "never met the assumptions"),
+        (Status.FAILED, "found no point where the claim has a value"),
+    ):
+        unverifiable = run.settings.function and status is Status.UNCHECKED
+        if (count := total.count(status)) and not unverifiable:
+            found.append(f"{count:,} start{'s' * (count != 1)} {fate}.")
+    rarely_met = any(2 * tally.count(Status.INFEASIBLE) > tally.starts for tally in run.by_cell)
+    hindered = rarely_met or Shortfall.UNCHECKED in run.shortfalls.values()
+    if hindered and run.verdict is not HuntVerdict.REFUTED and has_equation(run.statement):
+        found.append(EQUATION_ADVICE)
+    return found
+
+
+def ignored_files(run: Run) -> list[str]:
+    listed = list(run.ignored.items())[:MOST_LISTED]
+    return [printable(f"{shell_path(path)} does not count: {why}") for path, why in listed]
+
+
+def verdict_reading(run: Run) -> str:
+    """The end of the verdict's sentence: how the claim was read, if it could be read otherwise."""
+    if run.certificates:
+        reading = reading_note(json.loads(run.certificates[0].read_bytes()))
+    else:
+        reading = entrywise_note(run.statement)
+    return f", {reading}." if reading else "."
+
+
+def shortfalls(run: Run) -> list[str]:
+    sentences, reasons = [], [*map(run.shortfalls.get, range(len(run.by_cell)))]
+    for reason in Shortfall:
+        if labels := _labels(run, (other is reason for other in reasons)):
+            sentences.append(f"Inconclusive in {labels}: {reason}.")
+    if diagnosis := run.record.diagnosis:
+        sentences.append(printable(f"The likely cause: {diagnosis}."))
+    return sentences
+
+
+def _sharpness(run: Run) -> str:
+    if sharp := sum(tally.sharp for tally in run.by_cell):
+        where = f" in {sharp} of {len(run.by_cell)} cells" if len(run.by_cell) > 1 else ""
+        return f"The bound looks sharp: its sides came within {SHARP:g} of their size{where}."
+    lowest, ratio = run.total.lowest, run.total.min_relative_gap
+    if ratio is None or (lowest and lowest.gap <= NEGLIGIBLE):
+        return "The gap approaches 0, but only where both sides are near 0."
+    return (
+        f"At the points tried, the sides never came closer than {ratio:.2g} of their size. "
+        "That says nothing of other points, such as very large or very small ones."
+    )
+
+
+def _refuted(run: Run) -> list[str]:
+    label = run.statement.cells[next(iter(run.certified_cells))].label
+    headline = f"REFUTED{f' at {label}' if label else ''}, in exact arithmetic, after "
+    headline += _effort(run, run.total.starts)
+    try:
+        paragraphs = [headline + verdict_reading(run), *_witness(run)]
+    except Exception as error:  # the certificate is checked and saved, so the verdict stands
+        paragraphs = [f"{headline}.", printable(f"The witness could not be printed: {error!r}")]
+    files = shell_path(run.certificates[0])
+    if len(run.certificates) > 1 or run.record.budget.get("all"):
+        for verdict, words in (
+            (HuntVerdict.REFUTED, "Refuted"),
+            (HuntVerdict.UNCONFIRMED, "Unconfirmed"),
+            (HuntVerdict.NOT_FOUND, "Not found, which is no proof,"),
+        ):
+            labels = _labels(run, (other is verdict for other in run.cell_verdicts))
+            paragraphs.append(labels and _wrapped(f"{words} in {labels}."))
+        paragraphs += map(_wrapped, shortfalls(run))
+        files = f"{shell_path(run.certificates[0].parent)}/*.json"
+    return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]
+
+
+def _witness(run: Run) -> list[str]:
+    from conjsearch.witness.display import as_latex, as_text
+
+    certificate, decision = run.first_certificate()
+    witness = as_text(certificate, brief=True)
+    return [
+        textwrap.indent(witness, "  "),
+        f"  side claimed smaller: {decision.smaller}\n  side claimed larger:  {decision.larger}",
+        f"As LaTeX:\n{as_latex(certificate)}"
+        if witness == as_text(certificate)
+        else f"In full, and as LaTeX:\n  conjsearch report {shell_path(run.directory)}",
+    ]
+
+
+def _unconfirmed(run: Run) -> list[str]:
+    reason = (
+        "The function is negative at a point, in floats. That may be rounding error, even if the "
+        "value is large. A Python function cannot be checked exactly: write the claim as a "
+        "statement to get a certificate."
+        if run.settings.function
+        else "A violation survives at high precision, but could not be proved."
+    )
+    points = "\n".join(f"  {shell_path(path)}" for path in run.unconfirmed[:MOST_LISTED])
+    headline = f"UNCONFIRMED after {_effort(run, run.total.starts)}{verdict_reading(run)}"
+    headline += f"\n{_wrapped(reason)}"
+    point = _float_point(run.unconfirmed[0]) if run.settings.function else ""
+    return [headline, point, f"Saved points:\n{points}", "\n".join(map(_wrapped, notes(run)))]
+
+
+def _float_point(path: Path) -> str:
+    """With every digit, since the sign of a rounding error depends on the last."""
+    try:
+        document = json.loads(path.read_bytes())
+        values = document["parameters"] | document["float_point"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return ""
+    lines = [printable(f"{name} = {value}") for name, value in values.items()]
+    if sum(map(len, lines)) > MOST_POINT_CHARACTERS:
+        return "The point is too long to print."
+    return textwrap.indent("\n".join(lines).replace("], [", "],\n     ["), "  ")
+
+
+def _inconclusive(run: Run) -> list[str]:
+    if not run.total.starts and not run.record.leads:
+        hint = " Compiling comes first: allow more --time." if run.ended is Ending.TIME else ""
+        return [_wrapped(f"INCONCLUSIVE: nothing was tested, since no start finished.{hint}")]
+    advice, reasons = [], {*run.shortfalls.values()}
+    if reasons - {Shortfall.FINDING_GONE, Shortfall.UNCHECKED}:
+        advice.append(
+            f'"Not found" needs {run.starts_needed} starts that test the claim in each cell. '
+            "Run the command again with more --time or --starts."
+        )
+    if run.record.leads:
+        advice.append("The exact check of a violation was cut short. Allow more --time for it.")
+    if Shortfall.FINDING_GONE in reasons:
+        advice.append("Run the same command again to make that file anew.")
+    return [
+        f"INCONCLUSIVE after {_effort(run, run.total.tested)}{verdict_reading(run)} "
+        "The claim was not fully tested.",
+        *_figures(run),
+        "\n".join(map(_wrapped, advice)),
+    ]
+
+
+def _not_found(run: Run) -> list[str]:
+    effort = _effort(run, run.total.tested)
+    return [f"NOT FOUND after {effort}{verdict_reading(run)} This is not a proof.", *_figures(run)]
+
+
+def _figures(run: Run) -> list[str]:
+    by_strategy = [(name, tally) for name, tally in run.by_strategy.items()]
+    by_parameter = [
+        (f"{name} = {value}", tally)
+        for name, tallies in run.by_parameter.items()
+        if 1 < len(tallies) <= MOST_VALUES
+        for value, tally in tallies.items()
+    ]
+    return [
+        "\n".join(map(_wrapped, notes(run))),
+        _table(run, "strategy", by_strategy),
+        _table(run, "parameter", by_parameter),
+    ]
+
+
+def _troubles(run: Run) -> list[str]:
+    failures = [
+        f"  {_some(failure['cells'])} reps {failure['reps'][0]} to {failure['reps'][1] - 1}: "
+        + printable(textwrap.shorten(failure["error"], 300))
+        for failure in run.record.failures[:MOST_LISTED]
+    ]
+    heading = ["These chunks failed again and again, and have no rows:"] if failures else []
+    trouble = run.record.workers.get("ray_error")
+    return [
+        _wrapped(f"Ray failed, so the hunt went on in this process: {trouble}") if trouble else "",
+        "\n".join(heading + failures),
+        "\n".join(ignored_files(run)),
+        _CUT_SHORT.get(run.ended, ""),
+    ]
+
+
+def _effort(run: Run, starts: int) -> str:
+    return f"{starts:,} start{'s' * (starts != 1)} and {run.record.seconds:,.1f} s"
+
+
+def _table(run: Run, heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
+    if not tallies:
+        return ""
+    rows = [(heading, "starts", "smallest gap")]
+    rows += [(name, f"{tally.starts:,}", gap_text(run, tally)) for name, tally in tallies]
+    a, b, c = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(f"  {name:<{a}}  {starts:>{b}}  {gap:>{c}}" for name, starts, gap in rows)
+
+
+def _labels(run: Run, chosen: Iterable[bool]) -> str:
+    cells = run.statement.cells
+    labels = [cell.label for cell, is_chosen in zip(cells, chosen, strict=True) if is_chosen]
+    if labels and len(cells) == 1:
+        return "the only cell"
+    return f"{len(labels)} of {len(cells)} cells ({_some(labels)})" if labels else ""
+
+
+def _some(labels: Sequence[str]) -> str:
+    return "; ".join([*labels[:MOST_LISTED], *["..."] * (len(labels) > MOST_LISTED)])
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def shell_path(path: Path) -> str:
+    """A path that can be pasted into a shell, and that no command takes for an option."""
+    here = Path.cwd()
+    text = str(path.relative_to(here) if path.is_relative_to(here) else path)
+    return shlex.quote(f"./{text}" if text.startswith("-") else text)

@@ -1,1 +1,0 @@
-"""Running a hunt: its options, its chunks of starts, its workers and its folder."""

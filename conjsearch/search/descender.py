@@ -1,0 +1,77 @@
+"""The compiled search of one group of cells: it draws starts, descends, and screens their ends."""
+
+import numpy as np
+
+from conjsearch.chunks import Floats
+from conjsearch.devices import Device
+from conjsearch.search.compiler import Build
+from conjsearch.search.draws import start_keys
+from conjsearch.search.groups import Group, Search
+from conjsearch.search.methods import LBFGS, Adam
+from conjsearch.search.minimisers import CompiledLoop, Minimiser, ScipyMinimiser
+from conjsearch.search.objective import Objective
+from conjsearch.search.runtime import current_device
+from conjsearch.search.screen import Screen
+from conjsearch.search.settings import Optimizer
+from conjsearch.search.starts import Starts, select
+from conjsearch.search.strategies import DRAWERS, plain_starts
+from conjsearch.sets.charts import needs_alternate
+
+# The most coordinates in a CPU's pool of starts.
+_POOL_ENTRIES = 1 << 18
+# Arrays the size of a start's coordinates that one lane needs, with room for the objective's.
+_ARRAYS_PER_LANE = 200
+
+
+class Descender:
+    def __init__(self, search: Search, group: Group, quick: bool) -> None:
+        self._settings, self._cells = search.settings, search.problem.space.cells
+        cell = self._cells[group.cells[0]]
+        self.objective = Objective(search.problem, search.settings, cell)
+        self.drawer = DRAWERS[search.settings.strategy](self.objective.layout)
+        self.minimiser = self._compile(search.problem.code(cell), group, quick)
+        self.screen = Screen(self.minimiser, search.problem, cell)
+        if search.device is Device.GPU and search.settings.suits_gpu:
+            self.drawer.move_to_device(self.minimiser.capacity)
+
+    def _compile(self, code: str | None, group: Group, quick: bool) -> Minimiser:
+        settings, objective = self._settings, self.objective
+        example = self.draw(np.array(group.cells[:1]), np.ones(1), np.zeros(1, int))
+        habits = settings.strategy.habits
+        choices = settings.optimizer, habits.varied, habits.pairs, settings.chart
+        build = Build(code and (code, objective.parameter_names, choices), quick)
+        if method := settings.optimizer.scipy_method:
+            return ScipyMinimiser(objective, method, example, build)
+        rule = Adam() if settings.optimizer is Optimizer.ADAM else LBFGS(habits.pairs)
+        sizes = batch_sizes(group.lanes, objective.dimension, current_device().memory_stats())
+        return CompiledLoop(objective, rule, example, *sizes, build)
+
+    def draw(self, cells: np.ndarray, scales: np.ndarray, reps: np.ndarray) -> Starts:
+        keys = np.empty(len(reps), np.uint64)
+        parameters = np.empty((len(reps), len(self.objective.parameter_names)))
+        edges = np.flatnonzero((np.diff(cells) != 0) | (np.diff(scales) != 0)) + 1
+        for first, last in zip((0, *edges), (*edges, len(reps)), strict=True):
+            cell = self._cells[cells[first]]
+            identity = self._settings.seed, sorted(cell.parameters.items()), float(scales[first])
+            keys[first:last] = start_keys(identity, reps[first:last])
+            parameters[first:last] = list(cell.numbers.values())
+        return self.drawer.draw(keys, reps, scales, parameters)
+
+    def start_at(self, cells: np.ndarray, points: list[Floats]) -> Starts:
+        """A plain descent from each point, in the cell at the same position."""
+        parameters = np.array([[*self._cells[cell].numbers.values()] for cell in cells], float)
+        x = np.empty((len(points), self.objective.dimension))
+        starts = plain_starts(x, parameters)
+        starts.style.alternate[:] = needs_alternate(self.objective.layout)
+        for place, point in enumerate(points):
+            x[place] = self.objective.coordinates(point, select(starts, place).style)
+        return starts
+
+
+def batch_sizes(most_lanes: int, size: int, memory: dict[str, int] | None) -> tuple[int, int]:
+    """Lanes, and starts in a pool. A device that reports its memory gets as many as fit."""
+    if not memory or "bytes_limit" not in memory:
+        return most_lanes, max(most_lanes, min(4096, _POOL_ENTRIES // size))
+    fitting = max(1, memory["bytes_limit"] // (4 * 8 * _ARRAYS_PER_LANE * size))
+    lanes = min(most_lanes, 1 << (fitting.bit_length() - 1))
+    return lanes, 8 * lanes

@@ -1,0 +1,150 @@
+"""Which cells share compiled code, and roughly what a start in them costs. Needs no JAX."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
+
+from conjsearch.costs import float_cost
+from conjsearch.devices import Device
+from conjsearch.floats.structure import live_nodes
+from conjsearch.search.problems import Problem
+from conjsearch.search.settings import Settings
+from conjsearch.sets.layout import chart_cost
+
+_SCIPY_SECONDS = 2e-4
+# A GPU runs a wide batch about this much faster than a core.
+_GPU_SPEED = 30
+# Work that takes this long on optimised code loses on the quick build what optimising would cost.
+_QUICK_SECONDS = 0.2
+_ALL_QUICK_SECONDS = 0.9
+_FEWEST_QUICK_REPS = 5
+# In steps of writing a cell out, of which a core takes about 400,000 a second.
+_WHOLE_GRID_STEPS = 120_000
+_SECTION_STEPS = 40_000
+_CELL_STEPS = 20  # what any cell costs besides
+
+
+@dataclass(frozen=True)
+class Search:
+    """Everything that fixes the row of a start."""
+
+    problem: Problem
+    settings: Settings
+    device: Device = Device.CPU
+
+
+@dataclass(frozen=True)
+class Group:
+    """Cells that share compiled code."""
+
+    cells: tuple[int, ...]  # positions in the grid
+    start_cost: float  # a rough, repeatable estimate of one start's seconds on one core
+    lanes: int  # starts that advance together; a chunk with far fewer wastes work
+    # This many first reps run on the quick build: unoptimised code, which is ready sooner. The two
+    # builds round differently, so the choice depends on the rep and never on the budget.
+    quick_reps: int = 0
+
+
+Section = dict[int, Group]  # by the group's number
+
+
+class Groups:
+    """A search's cells by the code that they share. A chunk names its group by a number here.
+
+    A small grid is sorted whole, cheapest group first. Writing out all the cells of a large one
+    would hold up the first start. There, number i stands for the code of cell i, and cells are
+    sorted a section at a time, as their turn comes.
+    """
+
+    def __init__(self, search: Search) -> None:
+        self._search, self._space = search, search.problem.space
+        self._numbers: dict[object, int] = {}
+        self._alone: Section = {}
+        self.whole: Section = {}  # empty for a large grid
+        self.cells = count = len(self._space.cells)
+        few = count * _CELL_STEPS < _WHOLE_GRID_STEPS
+        if few and len(next(self._stretches(range(count), [_WHOLE_GRID_STEPS]))) == count:
+            sharing = self._sharing(range(count)).values()
+            by_cost = sorted(sharing, key=lambda cells: self._evaluation_cost(cells[0]))
+            self.whole = dict(enumerate(self._group(cells, len(sharing)) for cells in by_cost))
+        self.opened = list(self.whole.items())  # every group of every section so far
+
+    def __len__(self) -> int:
+        return len(self.whole or self._space.cells)
+
+    def __getitem__(self, number: int) -> Group:
+        if not 0 <= number < len(self):
+            raise IndexError(number)
+        if self.whole:
+            return self.whole[number]
+        if number not in self._alone:
+            self._alone[number] = self._group((number,), len(self))
+        return self._alone[number]
+
+    def number_of(self, cell: int) -> int:
+        """Of a group whose code runs the cell."""
+        if self.whole:
+            return next(number for number, group in self.whole.items() if cell in group.cells)
+        return self._numbers.setdefault(self._code(cell), cell)
+
+    def sections(self, cells: Iterable[int]) -> Iterator[Section]:
+        """Groups that hold at least these cells. A large grid's come in the order given."""
+        if self.whole:
+            yield self.whole
+            return
+        # The first are short, so that the first rows come soon.
+        steps = chain([_SECTION_STEPS // 16, _SECTION_STEPS // 4], repeat(_SECTION_STEPS))
+        for stretch in self._stretches(cells, steps):
+            section = {}
+            for code, sharing in self._sharing(stretch).items():
+                number = self._numbers.setdefault(code, sharing[0])
+                section[number] = replace(self[number], cells=sharing)
+            self.opened += section.items()
+            yield section
+
+    def _stretches(self, cells: Iterable[int], limits: Iterable[int]) -> Iterator[list[int]]:
+        """The cells in order, cut wherever writing them out has taken the next limit's steps."""
+        space, left = self._space, iter(cells)
+        for steps in limits:
+            stretch = []
+            for cell in left:
+                stretch.append(cell)
+                steps -= _CELL_STEPS + space.elaboration(space.cells[cell]).steps
+                if steps < 0:
+                    break
+            if not stretch:
+                return
+            yield stretch
+
+    def _sharing(self, cells: Iterable[int]) -> dict[object, tuple[int, ...]]:
+        sharing: dict[object, list[int]] = {}
+        for cell in cells:
+            sharing.setdefault(self._code(cell), []).append(cell)
+        return {code: tuple(same) for code, same in sharing.items()}
+
+    def _code(self, cell: int) -> object:
+        return self._search.problem.code(self._space.cells[cell]) or cell
+
+    def _evaluation_cost(self, cell: int) -> float:
+        """Seconds for one value and gradient on one core, to within a small factor."""
+        region = self._space.region(self._space.cells[cell])
+        return 7e-7 + chart_cost(region.domains) + float_cost(live_nodes(region))
+
+    def _group(self, cells: tuple[int, ...], groups: int) -> Group:
+        settings, seconds = self._search.settings, self._evaluation_cost(cells[0])
+        evaluations = settings.strategy.habits.evaluations
+        if settings.optimizer.scipy_method:
+            return Group(cells, evaluations * (seconds + _SCIPY_SECONDS), 1)
+        cost = evaluations * seconds
+        if self._search.device is Device.GPU:
+            return Group(cells, cost / _GPU_SPEED, _lanes(seconds, 0.1, 1 << 14))
+        quick_seconds = min(_QUICK_SECONDS, _ALL_QUICK_SECONDS / groups)
+        reps = int(quick_seconds / (cost * len(cells) * len(settings.scales)))
+        lanes = _lanes(seconds, 2.5e-4, 32)
+        return Group(cells, cost, lanes, reps if reps >= _FEWEST_QUICK_REPS else 0)
+
+
+def _lanes(seconds: float, step_seconds: float, most: int) -> int:
+    """Enough to hide a step's fixed costs: a power of two whose work takes about `step_seconds`."""
+    return min(most, 2 ** max(0, round(math.log2(step_seconds / seconds))))

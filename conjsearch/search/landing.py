@@ -1,0 +1,128 @@
+"""Where the starts of one chunk ended: a row for each, and the points of the few that stand out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from conjsearch.chunks import Chunk, Floats
+from conjsearch.outcomes import Status
+from conjsearch.search.descender import Descender
+from conjsearch.search.rows import BestPoint, Rows, credible_gaps, depth
+from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first
+from conjsearch.search.starts import Ends, deepening, join
+from conjsearch.stopping import Stop
+
+
+class Deepened(NamedTuple):
+    candidate: Candidate  # at the deeper point, if there is one
+    ends: Ends | None  # of the descent that went deeper: one number in each field
+
+
+class Landing:
+    """A caller that learns more of a start, as by an exact check, may change its row's status."""
+
+    def __init__(self, chunk: Chunk, scales: Sequence[float], descender: Descender) -> None:
+        axes = np.array(chunk.cells), np.array(scales, float), np.array(chunk.reps)
+        cell, scale, rep = (a.ravel() for a in np.meshgrid(*axes, indexing="ij"))
+        self.rows = Rows(
+            chunk=chunk,
+            cell=cell,
+            scale=scale,
+            rep=rep,
+            strategy=descender.drawer.members(rep),
+            gap=np.empty(len(rep)),
+            magnitude=np.empty(len(rep)),
+            evaluations=np.empty(len(rep), np.int32),
+            status=np.empty(len(rep), np.int8),
+            strategy_names=descender.drawer.names,
+        )
+        self.shortlists: dict[int, Shortlist] = defaultdict(Shortlist)
+        self.is_complete = False  # if not, only the rows of shortlisted starts are filled in
+        self._descender = descender
+
+    def descend(self, descender: Descender, places: np.ndarray, stop: Stop) -> None:
+        """Fill in the rows at these places, a pool at a time, and shortlist the best."""
+        self._descender, rows, chunk = descender, self.rows, self.rows.chunk
+        for pool in np.array_split(places, -(-len(places) // descender.minimiser.capacity)):
+            cells, reps = rows.cell[pool], rows.rep[pool]
+            if chunk.origins:
+                starts = descender.start_at(cells, [chunk.origins[r - chunk.reps[0]] for r in reps])
+            else:
+                starts = descender.draw(cells, rows.scale[pool], reps)
+            ends = descender.minimiser.minimise(starts, stop)
+            seen = descender.screen(starts, ends, stop)
+            rows.gap[pool] = np.where(np.isfinite(ends.gap), ends.gap, np.nan)
+            rows.magnitude[pool], rows.evaluations[pool] = ends.magnitude, ends.evaluations
+            rows.status[pool] = seen.status
+
+            starts = starts._replace(x=ends.x)
+            for members in np.split(np.arange(len(pool)), np.flatnonzero(np.diff(cells)) + 1):
+                self.shortlists[int(cells[members[0]])].add(members, pool, starts, ends, seen)
+
+    def points(self, candidates: Sequence[Candidate]) -> list[Floats]:
+        return [point for point, _ in self._evaluate(candidates)]
+
+    def deepen(self, best: list[Candidate], stop: Stop) -> list[Deepened]:
+        """Descend on from violations, since a larger one survives coarser rounding. Best first."""
+        originals, batches = len(best), [candidate.start for candidate in best]
+        # Spare places go to copies that descend with nothing frozen, and often go much deeper.
+        spare = range(min(originals, LONGEST - originals))
+        frozen = [i for i in spare if best[i].rank < 0 and not batches[i].free.all()]
+        batches += [batches[i]._replace(free=np.ones_like(batches[i].free)) for i in frozen]
+        best, starts = best + [best[i] for i in frozen], join(batches)
+
+        ends = self._descender.minimiser.minimise(deepening(starts), stop)
+        moved = ends._replace(gap=np.where(ends.evaluations > 1, ends.gap, 0))
+        ranks, deeper = self._descender.screen(starts, moved, stop).rank, starts._replace(x=ends.x)
+        results = []
+        for i, candidate in enumerate(best):
+            if ranks[i] < min(candidate.rank, 0):
+                candidate = Candidate(ranks[i], candidate.row, deeper, i)
+                results.append(Deepened(candidate, Ends(*(column[i] for column in ends))))
+            elif i < originals:
+                results.append(Deepened(candidate, None))
+        return sorted(results, key=lambda result: result.candidate.rank)
+
+    def adopt(self, deepened: Deepened) -> None:
+        """Let a start's row end where it was deepened to."""
+        if (ends := deepened.ends) is not None:
+            rows, row = self.rows, deepened.candidate.row
+            rows.gap[row], rows.magnitude[row] = ends.gap, ends.magnitude
+            rows.evaluations[row] += ends.evaluations
+            self.shortlists[int(rows.cell[row])].by_row[row] = deepened.candidate
+
+    def deepest_unchecked(self, cell: int) -> tuple[int, float] | None:
+        """The rep and depth of the cell's deepest violation, unless its status has changed."""
+        rows = self.rows
+        for row in (candidate.row for candidate in first(self.shortlists[cell].best, 1)):
+            if rows.status[row] == Status.UNCHECKED.code:
+                return int(rows.rep[row]), float(depth(rows.gap[row], rows.magnitude[row]))
+        return None
+
+    def best_points(self, cells: Sequence[int]) -> dict[int, BestPoint]:
+        """For each cell that has one, the point with the least gap that is not in doubt."""
+        rows, best = self.rows, {}
+        gaps = credible_gaps(rows.status, rows.gap)
+        queues = {}
+        for cell in cells:
+            by_row = self.shortlists[cell].by_row
+            order = sorted((gaps[row], row) for row in by_row if gaps[row] < np.inf)
+            queues[cell] = iter([by_row[row] for _, row in order])
+        # A descent that stepped outside the assumptions keeps its earlier gap, but not that point.
+        while turn := {cell: c for cell, queue in queues.items() if (c := next(queue, None))}:
+            for cell, (point, gap) in zip(turn, self._evaluate([*turn.values()]), strict=True):
+                if np.isfinite(gap):
+                    row = turn[cell].row
+                    best[cell] = BestPoint(
+                        float(rows.gap[row]), int(rows.rep[row]), float(rows.scale[row]), point
+                    )
+                    del queues[cell]
+        return best
+
+    def _evaluate(self, candidates: Sequence[Candidate]) -> list[tuple[Floats, float]]:
+        if not candidates:
+            return []
+        found = self._descender.minimiser.points(join([c.start for c in candidates]))
+        return [(self._descender.objective.name_variables(point), gap) for point, gap in found]

@@ -1,0 +1,179 @@
+"""Minimisers: from a batch of starts to where each ended."""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Protocol
+
+import jax
+import numpy as np
+
+from conjsearch.search import loop
+from conjsearch.search.compiler import Build, CompiledFunction
+from conjsearch.search.methods import Method, Probe
+from conjsearch.search.objective import Objective
+from conjsearch.search.runtime import current_device
+from conjsearch.search.starts import Ends, Starts, select, with_limits
+from conjsearch.stopping import Stop, Stopped
+
+# The compiled loop returns this often, so that a hunt can be stopped.
+_SLICE_SECONDS = 0.1
+
+
+class Minimiser(Protocol):
+    capacity: int  # the most starts that `minimise` works on at once
+
+    def minimise(self, starts: Starts, stop: Stop) -> Ends: ...
+
+    def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
+        """At the coordinates of each start: the variables, by family, and the gap."""
+
+
+class CompiledLoop:
+    """Runs `loop.advance`, which is compiled for one number of lanes and one size of pool."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        method: Method,
+        example: Starts,
+        lanes: int,
+        capacity: int,
+        build: Build,
+    ) -> None:
+        self.capacity, self._lanes = capacity, lanes
+        self._blank = _blank_state(objective, method, lanes, capacity)
+        self._steps_per_slice = 4
+        self._advance = CompiledFunction(
+            build._replace(key=build.key and (build.key, lanes, capacity)),
+            partial(loop.advance, objective.evaluate, method),
+            lambda: (self._blank, self._pad(example), np.int32(0), np.int32(0)),
+        )
+
+    def minimise(self, starts: Starts, stop: Stop) -> Ends:
+        pools = _batches(starts, self.capacity)
+        ends = np.concatenate([self._run(pool, stop).ends for pool in pools])[: len(starts.free)]
+        return Ends(ends[:, :-3], ends[:, -3], ends[:, -2], ends[:, -1].astype(np.int32))
+
+    def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
+        # A lane keeps the variables of its latest trial, so each lane takes one start.
+        for batch in _batches(with_limits(starts, evaluations=1), self._lanes):
+            state = self._run(batch, lambda: False)
+            points, gaps = jax.device_get((state.points, state.lanes.gap))
+            for lane in range(len(batch.x)):
+                yield tuple(part[lane].copy() for part in points), gaps[lane]
+
+    def _pad(self, starts: Starts) -> Starts:
+        def pad(rows: Any) -> Any:
+            if len(rows) == self.capacity:
+                return rows
+            padded = np.zeros((self.capacity, *rows.shape[1:]), rows.dtype)
+            padded[: len(rows)] = rows
+            return padded
+
+        return jax.tree.map(pad, starts)
+
+    def _run(self, starts: Starts, stop: Stop) -> loop.State:
+        count = len(starts.free)
+        pool = jax.device_put(self._pad(starts), current_device())
+        state, until = self._blank, 0
+        while True:
+            if stop():
+                raise Stopped
+            steps, began = self._steps_per_slice, time.perf_counter()
+            until += steps
+            state = self._advance(state, pool, np.int32(count), np.int32(until))
+            if int(state.clock) < until:
+                return state
+            pace = _SLICE_SECONDS / (time.perf_counter() - began)
+            self._steps_per_slice = max(1, int(steps * min(pace, 16)))
+
+
+def _batches(starts: Starts, size: int) -> list[Starts]:
+    if (count := len(starts.free)) <= size:
+        return [starts]
+    return [select(starts, slice(i, i + size)) for i in range(0, count, size)]
+
+
+def _blank_state(objective: Objective, method: Method, lanes: int, capacity: int) -> loop.State:
+    # NumPy's zeros cost nothing, where each of JAX's would be compiled.
+    zeros: Any = np.zeros
+    vector, number, count = zeros(objective.dimension), zeros(()), zeros((), np.int32)
+    lane = loop.Lanes(
+        start=count,
+        ended=zeros((), bool),
+        evaluations=count,
+        base=Probe(vector, number, vector),
+        trial=vector,
+        gap=number,
+        magnitude=number,
+        milestone=number,
+        memory=jax.eval_shape(method.blank, vector),
+    )
+    point = tuple(
+        np.zeros((len(f.names), *f.domain.shape), complex if f.domain.complex else float)
+        for f in objective.layout
+    )
+
+    def repeat(tree: Any, times: int) -> Any:
+        return jax.tree.map(lambda a: np.zeros((times, *a.shape), a.dtype), tree)
+
+    idle = repeat(lane, lanes)._replace(ended=np.ones(lanes, bool))
+    ends = zeros((capacity, objective.dimension + 3))
+    return loop.State(count, count, idle, ends, repeat(point, lanes))
+
+
+class _Reached(Exception):
+    """A SciPy descent has met its goal or spent its evaluations."""
+
+
+class ScipyMinimiser:
+    """One `scipy.optimize.minimize` call for each start, on the compiled value and gradient."""
+
+    capacity = 64
+
+    def __init__(self, objective: Objective, method: str, example: Starts, build: Build) -> None:
+        self._method = method
+        first = select(example, 0)
+        self._evaluate = CompiledFunction(build, objective.evaluate, lambda: (first.x, first.style))
+
+    def minimise(self, starts: Starts, stop: Stop) -> Ends:
+        rows = [self._descend(select(starts, i), stop) for i in range(len(starts.free))]
+        return Ends(*map(np.array, zip(*rows, strict=True)))
+
+    def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
+        for start in (select(starts, i) for i in range(len(starts.x))):
+            seen = jax.device_get(self._evaluate(start.x.copy(), start.style))
+            yield seen.point, seen.gap
+
+    def _descend(self, start: Starts, stop: Stop) -> tuple[np.ndarray, float, float, int]:
+        """One start's entries of `Ends`."""
+        from scipy.optimize import minimize
+
+        best, least, evaluations = (start.x, math.nan, math.nan), math.inf, 0
+
+        def loss_and_gradient(x: np.ndarray) -> tuple[float, np.ndarray]:
+            nonlocal best, least, evaluations
+            if stop():
+                raise Stopped
+            seen = self._evaluate(x.copy(), start.style)
+            loss, gap, magnitude = float(seen.loss), float(seen.gap), float(seen.magnitude)
+            gradient = np.where(start.free, seen.gradient, 0)
+            violated = gap < -start.limits.goal * magnitude
+            evaluations += 1
+            if violated or (loss < least and (math.isfinite(gap) or not math.isfinite(best[1]))):
+                best, least = (x.copy(), gap, magnitude), loss
+            if violated or evaluations >= start.limits.evaluations:
+                raise _Reached
+            if not np.isfinite(loss + gradient.sum()):
+                # A large finite loss makes the line search step back, where a NaN would end it.
+                return 1e6, np.zeros_like(x)
+            return loss, gradient
+
+        try:
+            tolerance = start.limits.tolerance
+            minimize(loss_and_gradient, start.x, method=self._method, jac=True, tol=tolerance)
+        except _Reached:
+            pass
+        return *best, evaluations

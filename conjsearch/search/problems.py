@@ -1,0 +1,97 @@
+"""What a search minimises: a gap at each point of a space. JAX loads only when it is needed."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from conjsearch.floats.structure import structure
+from proofs_check.language import Cell, Space, Statement
+
+if TYPE_CHECKING:
+    from conjsearch.floats.lowering import Values
+    from conjsearch.floats.sides import Sides
+
+
+@dataclass(frozen=True)
+class Problem(ABC):
+    space: Space
+
+    # Whether the gap is Python that we cannot see into. Then its terms are unknown, it cannot be
+    # checked exactly, and nothing shows that two of them are the same.
+    is_opaque: ClassVar[bool]
+
+    @property
+    def import_path(self) -> list[str]:
+        """Where else a worker may have to look for the modules that the gap needs."""
+        return []
+
+    @abstractmethod
+    def sides(self, cell: Cell, values: Values) -> Sides:
+        """The gap and its scales, given the values of the cell's graph."""
+
+    @abstractmethod
+    def code(self, cell: Cell) -> str | None:
+        """Equal for cells that can share compiled code. None if the cell's is never shared."""
+
+    @abstractmethod
+    def can_cancel(self, cell: Cell) -> bool:
+        """Whether a gap far below its magnitude may be the rounding error of a difference."""
+
+    @abstractmethod
+    def subject(self, cell: Cell) -> str:
+        """What a message calls the gap."""
+
+
+@dataclass(frozen=True)
+class Claim(Problem):
+    """The gap is the side that a statement claims to be larger, minus the other."""
+
+    space: Statement
+    is_opaque = False
+
+    def sides(self, cell: Cell, values: Values) -> Sides:
+        from conjsearch.floats.sides import measure
+
+        return measure(self.space.program(cell).claim, values)
+
+    def code(self, cell: Cell) -> str:
+        return structure(self.space.program(cell))
+
+    def can_cancel(self, cell: Cell) -> bool:
+        from conjsearch.floats.sides import has_lone_term
+
+        return not has_lone_term(self.space.program(cell).claim)
+
+    def subject(self, cell: Cell) -> str:
+        return f"`{self.space.program(cell).claim.source}`"
+
+
+@dataclass(frozen=True)
+class GapFunction(Problem):
+    """The gap is a user's JAX function of the variables and parameters."""
+
+    function: Callable[..., Any]
+    is_opaque = True
+
+    @property
+    def import_path(self) -> list[str]:
+        return [os.getcwd()]
+
+    def sides(self, cell: Cell, values: Values) -> Sides:
+        from conjsearch.search.user_function import sides_of
+
+        variables = {name: values[node] for name, node in self.space.region(cell).bindings.items()}
+        return sides_of(self.function, {**cell.numbers, **variables})
+
+    def code(self, cell: Cell) -> None:
+        """The function gets its parameters as Python numbers, so each cell is traced apart."""
+
+    def can_cancel(self, cell: Cell) -> bool:
+        return True
+
+    def subject(self, cell: Cell) -> str:
+        return "the gap function"

@@ -1,0 +1,1 @@
+"""A run on disk, and the verdict that its files support."""

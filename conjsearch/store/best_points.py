@@ -1,0 +1,71 @@
+"""`best.parquet`: in each cell, the point at which the start with the least gap ended.
+
+No verdict rests on it, so a run opens whole without it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from conjsearch.chunks import Floats
+from conjsearch.search.rows import BestPoint
+from conjsearch.store import parquet
+from conjsearch.store.folder import BEST_POINTS, run_digest, write_atomically
+from proofs_check.errors import BadInput
+from proofs_check.language import Space
+
+_COLUMNS = "gap", "rep", "scale"
+
+
+class BestPoints:
+    """A point is held as one vector: its variables in the statement's order, row after row."""
+
+    def __init__(self, directory: Path, space: Space) -> None:
+        self._path, self._run, self._space = directory / BEST_POINTS, run_digest(directory), space
+        self._entries: dict[int, tuple[tuple[float, int, float], np.ndarray]] = {}
+        self._dirty = False
+        with contextlib.suppress(BadInput), parquet.opened(self._path, self._run) as file:
+            table = file.read()
+            cells, *columns = (table[name].to_pylist() for name in ("cell", *_COLUMNS))
+            vectors = (np.array(parquet.floats(point.values)) for point in table["point"])
+            entries = zip(zip(*columns, strict=True), vectors, strict=True)
+            self._entries = dict(zip(cells, entries, strict=True))
+
+    def add(self, points: Mapping[int, BestPoint]) -> None:
+        for cell, best in points.items():
+            rank = best.gap, best.rep, best.scale
+            if cell not in self._entries or rank < self._entries[cell][0]:
+                parts = [best.point[name].ravel() for name in self._space.outline.variables]
+                self._entries[cell] = rank, np.concatenate([part.view(float) for part in parts])
+                self._dirty = True
+
+    def flush(self) -> None:
+        if not self._dirty:
+            return
+        cells = sorted(self._entries)
+        ranks, vectors = zip(*map(self._entries.get, cells), strict=True)
+        numbers = {"cell": cells, **dict(zip(_COLUMNS, zip(*ranks, strict=True), strict=True))}
+        columns = {name: parquet.column(np.array(values)) for name, values in numbers.items()}
+        offsets, values = np.cumsum([0, *map(len, vectors)]), np.concatenate(vectors)
+        columns["point"] = pa.LargeListArray.from_arrays(*map(parquet.column, (offsets, values)))
+        write_atomically(self._path, parquet.encoded(columns, {parquet.RUN_KEY: self._run}))
+        self._dirty = False
+
+    def by_cell(self) -> dict[int, BestPoint]:
+        return {
+            cell: BestPoint(*rank, self._unpacked(cell, vector))
+            for cell, (rank, vector) in sorted(self._entries.items())
+        }
+
+    def _unpacked(self, cell: int, vector: np.ndarray) -> Floats:
+        point = {}
+        for name, domain in self._space.region(self._space.cells[cell]).domains.items():
+            entries, vector = np.split(vector, [math.prod(domain.shape) * (1 + domain.complex)])
+            point[name] = entries.view(complex if domain.complex else float).reshape(domain.shape)
+        return point

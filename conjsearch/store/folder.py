@@ -1,0 +1,223 @@
+"""A run's folder: what identifies it, who may write to it, and how files get there whole."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from conjsearch.outcomes import Status
+from conjsearch.search.settings import ChartName, Optimizer, Settings, Strategy
+from conjsearch.statements.parsing import parse_space, parse_statement
+from proofs_check.errors import BadInput
+from proofs_check.language import Space
+from proofs_check.language.tables import meaning
+
+FORMAT = 1
+
+_LOCK = ".lock"
+BEST_POINTS = "best.parquet"
+FINDING_FOLDERS = {Status.CERTIFIED: "certificates", Status.UNCONFIRMED: "unconfirmed"}
+_LITTER = re.compile(r"\.lock|\.DS_Store|\.run\.json\.\d+\.tmp")
+
+
+# Format 1 has a claim in every run.json, and this is its spelling of none.
+_NO_CLAIM = {"claim": "0 <= 0"}
+
+
+@dataclass(frozen=True)
+class RunSettings(Settings):
+    """With the statement, what makes two commands the same run."""
+
+    name: str = "claim"
+    function: str | None = None  # when the gap is a Python function: its name and a random token
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    # Parquet readers skip names that begin with a dot.
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with temporary.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+        raise OSError(
+            error.errno,
+            f"cannot write {path}: {error.strerror}. What was saved before is intact. "
+            "Put that right, then run the same command again",
+        ) from error
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+
+
+def read_identity(directory: Path) -> tuple[Space, RunSettings]:
+    """The statement and the settings of the run in a folder."""
+    mapping, settings = _read_run_json(directory)
+    origin = str(directory / "run.json")
+    if not settings.function:
+        return parse_statement(mapping, origin), settings
+    return parse_space({k: v for k, v in mapping.items() if k not in _NO_CLAIM}, origin), settings
+
+
+def _read_run_json(directory: Path) -> tuple[dict[str, Any], RunSettings]:
+    path = directory / "run.json"
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8-sig"))
+        if stored["format"] == FORMAT:
+            return dict(stored["conjecture"]), RunSettings(
+                stored["seed"],
+                Strategy(stored["strategy"]),
+                Optimizer(stored["optimizer"]),
+                tuple(stored["scales"]),
+                ChartName(stored["chart"]),
+                str(stored["name"]),
+                stored["function"],
+            )
+    except OSError as error:
+        raise BadInput(
+            f"{directory} is not the folder of a hunt: cannot read {path} ({error.strerror})."
+        ) from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise BadInput(
+            f"{directory} is not the folder of a hunt: {path} is damaged, or another program's."
+        ) from error
+    raise BadInput(
+        f"{path} has format {stored['format']!r}, and this release reads format {FORMAT}. "
+        "Upgrade conjsearch."
+    )
+
+
+def run_digest(directory: Path) -> str:
+    """Marks a file of rows as this run's. Stored files hold it, so its recipe can never change."""
+    mapping, settings = _read_run_json(directory)
+    first_keys = "claim", "variables", "grid", "assume", "define", "where"
+    marks = [*map(mapping.get, first_keys), settings.seed, settings.strategy]
+    # A key that a later release adds counts too, in the statements that have it.
+    marks += [
+        [key, mapping[key]]
+        for key in sorted(meaning(mapping).keys() - first_keys)
+        if mapping.get(key)
+    ]
+    return hashlib.sha256(json.dumps([mark or None for mark in marks]).encode()).hexdigest()[:16]
+
+
+def is_live(directory: Path) -> bool:
+    try:
+        with (directory / _LOCK).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+@dataclass(frozen=True)
+class FolderLock:
+    """The sole right to write to a folder."""
+
+    directory: Path
+    is_new: bool  # the run began with this command
+    made: tuple[Path, ...]  # folders that did not exist before, innermost first
+
+    def discard(self) -> None:
+        """Undo a new run that came to nothing, so that a corrected command can use its folder."""
+        with contextlib.suppress(OSError):
+            for path in self.directory.glob("results/part-*.parquet"):
+                path.unlink()
+            # Anything else in these stops the removal, and leaves a run that still opens.
+            for name in (*FINDING_FOLDERS.values(), "results"):
+                with contextlib.suppress(FileNotFoundError):
+                    (self.directory / name).rmdir()
+            for name in (BEST_POINTS, "summary.json", "run.json", _LOCK):
+                (self.directory / name).unlink(missing_ok=True)
+            for folder in self.made:
+                folder.rmdir()
+
+
+@contextlib.contextmanager
+def locked(directory: Path, space: Space, settings: RunSettings) -> Iterator[FolderLock]:
+    """Lock a folder that is empty or holds this same run. Any other is refused untouched."""
+    mapping = space.mapping | (_NO_CLAIM if settings.function else {})
+    try:
+        _holds_run(directory, mapping, settings)
+        made = tuple(path for path in (directory, *directory.parents) if not path.exists())
+        directory.mkdir(parents=True, exist_ok=True)
+        lock = (directory / _LOCK).open("ab")
+    except OSError as error:
+        raise BadInput(
+            f"cannot use {directory} as the run's folder: {error.strerror}. Choose another --out."
+        ) from error
+    with lock:
+        try:
+            # The system releases this lock however the process ends.
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(
+                f"another hunt is using {directory}. Wait for it, stop it, or choose another --out."
+            ) from None
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                (directory / _LOCK).unlink()
+                for path in made:
+                    path.rmdir()
+            raise BadInput(
+                f"a hunt locks its folder with flock, and the file system of {directory} refuses "
+                f"({error.strerror}). Choose an --out on a local disk, or ask for this one to be "
+                "mounted with locks (on Lustre, the option `flock`)."
+            ) from error
+        new = not _holds_run(directory, mapping, settings)
+        if new:
+            identity = {
+                "format": FORMAT,
+                "name": settings.name,
+                **asdict(settings),
+                "conjecture": mapping,
+            }
+            write_json(directory / "run.json", identity)
+        for folder in (".", "results", *FINDING_FOLDERS.values()):
+            for temporary in (directory / folder).glob(".*.[0-9]*.tmp"):
+                temporary.unlink()
+        yield FolderLock(directory, new, made)
+
+
+def _holds_run(directory: Path, mapping: Mapping[str, Any], settings: RunSettings) -> bool:
+    names = sorted(os.listdir(directory)) if directory.exists() else []
+    if "run.json" not in names:
+        if foreign := [name for name in names if not _LITTER.fullmatch(name)]:
+            raise BadInput(
+                f"--out must be a new or empty folder, or that of a hunt, but {directory} holds "
+                f"{foreign[0]!r} and no run.json. Try --out {directory / 'run'}."
+            )
+        return False
+    stored_mapping, stored = _read_run_json(directory)
+    if stored.function or settings.function:
+        raise BadInput(
+            f"{directory} already holds a run, and the hunt of a Python function never shares a "
+            "folder: nothing shows that it is the same function. Choose another folder."
+        )
+    there, here = _identity(stored_mapping, stored), _identity(mapping, settings)
+    for key in here:
+        if there[key] != here[key]:
+            raise BadInput(
+                f"{directory} holds a run with other settings. Its {key}: {there[key]}; this "
+                f"command's: {here[key]}. Repeat that run's settings, or choose another --out."
+            )
+    return True
+
+
+def _identity(mapping: Mapping[str, Any], settings: RunSettings) -> dict[str, str]:
+    options = {key: json.dumps(value) for key, value in asdict(settings).items() if key != "name"}
+    return meaning(mapping) | options

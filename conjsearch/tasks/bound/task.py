@@ -1,0 +1,222 @@
+"""Sharp constants: bracketing the value of a parameter at which a claim stops failing.
+
+Hunts propose witnesses. Each is then checked exactly at other values of the parameter, which
+moves the failing end as far as that witness can take it at almost no cost.
+"""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from time import monotonic
+
+from conjsearch.advice import entrywise_note
+from conjsearch.conjecture import Conjecture
+from conjsearch.options import short_digest
+from conjsearch.outcomes import BoundStatus, Ending
+from conjsearch.report.account import shell_path
+from conjsearch.runner.worker_pool import WorkerPool
+from conjsearch.tasks.bound.evidence import Evidence
+from conjsearch.tasks.bound.line import Line, written
+from conjsearch.tasks.bound.result import Bound, Refutation
+from conjsearch.tasks.bound.witnesses import Witnesses
+from conjsearch.tasks.hunt.request import make_request
+from conjsearch.tasks.hunt.task import NoValue, run_hunt
+from proofs_check.certificate import Certificate
+
+# Shares of the time limit: to find an end that fails, for one round, and for the last evidence.
+ENDS_SHARE, ROUND_SHARE, EVIDENCE_SHARE = 1 / 2, 1 / 30, 1 / 6
+# A round hunts across the bracket, and just past its failing end, where the threshold usually is.
+VALUES_ACROSS, VALUES_NEAR = 5, 3
+
+
+@dataclass(frozen=True)
+class BoundRequest:
+    name: str
+    line: Line
+    directory: Path
+    time: float
+    starts: int | None
+    seed: int
+
+
+class Bracketing:
+    """Each hunt depends on those before it, so they take turns on one pool of workers."""
+
+    def __init__(
+        self, request: BoundRequest, pool: WorkerPool, progress: Callable[[str], None]
+    ) -> None:
+        self._request, self._line, self._pool = request, request.line, pool
+        self._progress, self._began = progress, monotonic()
+        self._evidence = Evidence()
+        self._witnesses = Witnesses(request.line, request.directory)
+        self._refuted: set[Fraction] = set()
+
+    def run(self) -> Bound:
+        line, kept = self._line, self._witnesses.kept
+        found = self._refuting(line.ends)
+        # Compiling may take the whole share, and nothing else helps until the ends are tested.
+        while not found and not self._evidence.hunted >= {*line.ends} and self._seconds_left > 0:
+            found = self._hunt(line.ends, ENDS_SHARE, each=False)
+        if not found:
+            inside = self._hunt(line.spread(*line.ends, VALUES_ACROSS), EVIDENCE_SHARE, False)
+            if not (found := self._refuting(line.ends)):
+                failures = [self._simplified(kept(certificate)) for certificate in inside.values()]
+                return self._result(BoundStatus.NEITHER_FAILS, failures, line.ends)
+        near, far = line.ends if line.ends[0] in found else line.ends[::-1]
+        first = kept(found[near])
+        failing = self._advanced(first, far)
+        while True:
+            simple = self._simplified(self._narrowed(failing, far))
+            # Shrinking can leave a witness that reaches further than the one it came from.
+            if (failing := self._advanced(simple, far)) is simple:
+                break
+        if simple.value == far:
+            return self._result(BoundStatus.BOTH_FAIL, [self._simplified(first), simple], ())
+        ahead = line.after(simple.value, far)
+        clear = _nearest(self._evidence.not_found, simple.value, far)
+        return self._result(BoundStatus.BRACKETED, [simple], [ahead], clear)
+
+    def _narrowed(self, failing: Refutation, far: Fraction) -> Refutation:
+        """Hunt beyond the failing end until the next value yields nothing, or time is up."""
+        line, evidence, share, is_first = self._line, self._evidence, ROUND_SHARE / 2, True
+        while failing.value != far and self._seconds_left > 0:
+            ahead = line.after(failing.value, far)
+            limit = _nearest(evidence.hunted, failing.value, far)
+            values = {ahead} | ({far} - evidence.hunted)
+            # The first witness is often extremal already, and then one more hunt is enough.
+            if is_first or ahead in (limit, far):
+                found = self._hunt(values, EVIDENCE_SHARE, each=False)
+                if not found and evidence.hunted >= values:
+                    break
+                share, is_first = 2 * share, False  # any round before this was too short
+            else:
+                limit = far if limit is None else limit
+                values |= {*line.spread(failing.value, limit, VALUES_ACROSS, VALUES_NEAR)}
+                found = self._hunt(values, share, each=True)
+                if not evidence.hunted | found.keys() >= values:
+                    share *= 2
+            if found:
+                failing = self._advanced(failing, far)
+        return failing
+
+    def _advanced(self, failing: Refutation, far: Fraction) -> Refutation:
+        """Move the failing end on, until no witness in hand refutes a value in play beyond it."""
+        line, best = self._line, failing.certificate
+        while (value := line.value_of(best.cell)) != far:
+            known = {line.after(value, far), far, *self._refuted, *self._evidence.hunted}
+            beyond = sorted((v for v in known if _is_beyond(v, value, far)), reverse=far > value)
+            farthest = next(filter(None, (self._refuting([v]).get(v) for v in beyond)), None)
+            if farthest is None:
+                break
+            best = self._witnesses.pushed(farthest, far)
+        if best is failing.certificate:
+            return failing
+        failing = self._witnesses.kept(best)
+        place = f"{line.param} = {written(failing.value)}"
+        self._progress(f"fails at {place}: {shell_path(failing.path)}")
+        return failing
+
+    def _refuting(self, values: Iterable[Fraction]) -> dict[Fraction, Certificate]:
+        found = self._witnesses.refuting(values)
+        for value in found:
+            self._refuted.add(value)
+            self._evidence.forget(value)
+        return found
+
+    @property
+    def _seconds_left(self) -> float:
+        return self._began + self._request.time - monotonic()
+
+    def _hunt(
+        self, values: Iterable[Fraction], share: float, each: bool
+    ) -> dict[Fraction, Certificate]:
+        """Certificates by value: for each value that has one, or else just for the first found."""
+        request, line, seconds = self._request, self._line, self._seconds_left
+        if not request.starts:
+            seconds = min(seconds, share * request.time)
+        values = sorted({*values})
+        if seconds <= 0 or not values:
+            return {}
+        self._progress(f"hunting at {line.param} = {', '.join(map(written, values))}")
+        statement = line.statement_at(*values)
+        began = monotonic()
+        hunt = make_request(
+            Conjecture.from_statement(statement, request.name),
+            self._pool.hardware.device,
+            out=request.directory / "hunts" / short_digest([statement.mapping, str(request.seed)]),
+            time=seconds,
+            starts=request.starts,
+            all=each,
+            seed=request.seed,
+            shrink=False,  # a simpler witness is a weaker one, and only the last is shown
+        )
+        try:
+            run, received = run_hunt(hunt, self._pool, began)
+        except NoValue as error:
+            if not self._refuted and not self._evidence.hunted:
+                raise
+            self._evidence.obstacles |= dict.fromkeys(values, str(error))
+            return {}
+        if received:
+            signal.raise_signal(received)  # the hunt is saved, and the caller's own handler is back
+        if run.ended is Ending.FAILED:
+            cause = run.record.failures[0]["error"]
+            raise RuntimeError(f"the hunt in {run.directory} failed: {cause}")
+        at = [line.value_of(cell) for cell in run.statement.cells]
+        self._witnesses.points += [run.findings.certificate(c).point for c in run.certified_cells]
+        found = self._refuting({at[cell] for cell in run.certified_cells})
+        if each or not found:  # a hunt that stopped at its first finding says nothing of the rest
+            for value in {*values} - found.keys():
+                self._evidence.record(value, run, [i for i in range(len(at)) if at[i] == value])
+        return found
+
+    def _simplified(self, failure: Refutation) -> Refutation:
+        deadline = monotonic() + max(self._seconds_left, 1)
+        return self._witnesses.simplified(failure, lambda: monotonic() > deadline)
+
+    def _result(
+        self,
+        status: BoundStatus,
+        failures: Iterable[Refutation],
+        clear_ends: Sequence[Fraction],
+        not_found_at: Fraction | None = None,
+    ) -> Bound:
+        """The status stands only if the hunts at `clear_ends` ended "not found"."""
+        evidence = self._evidence
+        obstacles = {
+            end: evidence.obstacles[end] for end in clear_ends if end in evidence.obstacles
+        }
+        has_failing_end = status is BoundStatus.BRACKETED
+        if obstacles:
+            status, not_found_at = BoundStatus.INCONCLUSIVE, None
+        elif not evidence.not_found.keys() >= {*clear_ends}:
+            status = BoundStatus.OUT_OF_TIME
+        return Bound(
+            status=status,
+            param=self._line.param,
+            between=self._line.ends,
+            step=self._line.step,
+            failures=tuple(failures),
+            has_failing_end=has_failing_end,
+            not_found_at=not_found_at,
+            evidence=dict(sorted(evidence.not_found.items())),
+            inconclusive=obstacles,
+            unconfirmed=evidence.unconfirmed,
+            reading=entrywise_note(self._line.statement_at(*self._line.ends)),
+            seconds=monotonic() - self._began,
+            directory=self._request.directory.absolute(),
+        )
+
+
+def _is_beyond(value: Fraction, failing: Fraction, far: Fraction) -> bool:
+    return abs(far - value) < abs(far - failing)
+
+
+def _nearest(values: Iterable[Fraction], failing: Fraction, far: Fraction) -> Fraction | None:
+    """The first of the values on the way from the failing one to the far end."""
+    beyond = (value for value in values if _is_beyond(value, failing, far))
+    return min(beyond, key=lambda value: abs(value - failing), default=None)

@@ -1,0 +1,1 @@
+"""A hunt: a search in floats, and then exact checks of what it finds."""

@@ -1,0 +1,75 @@
+"""Hunting from Python."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Callable, Mapping
+from time import monotonic
+from typing import Any
+
+from conjsearch.conjecture import Conjecture, Source, load
+from conjsearch.runner.hardware import Hardware
+from conjsearch.runner.worker_pool import WorkerPool
+from conjsearch.tasks.hunt.request import make_request
+from conjsearch.tasks.hunt.result import HuntResult
+from conjsearch.tasks.hunt.task import run_hunt
+from proofs_check.errors import BadInput
+
+
+def hunt(
+    conjecture: Source | Callable[..., Any],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    time: float | None = None,
+    starts: int | None = None,
+    all: bool = False,
+    seed: int = 0,
+    set: Mapping[str, Any] | None = None,
+    strategy: str | None = None,
+    optimizer: str | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    device: str = "auto",
+    shrink: bool = True,
+    progress: bool = False,
+    **statement: Any,
+) -> HuntResult:
+    """Search for a counterexample to a bundled name, a statement file or a `Conjecture`.
+
+    The keywords are the options of `conjsearch hunt`, with `set={"n": [3, 5]}` for `--set`.
+    Given `variables=` and any other keys of a statement file, the first argument is the claim:
+    an inequality as text, or a JAX function whose negative values count against it.
+    """
+    began = monotonic()
+    hardware = Hardware.of_options(workers, address, device)
+    request = make_request(
+        load(_subject(conjecture, statement)).with_settings(set or {}),
+        hardware.device,
+        out=out,
+        time=time,
+        starts=starts,
+        all=all,
+        seed=seed,
+        shrink=shrink,
+        strategy=strategy,
+        optimizer=optimizer,
+    )
+    with WorkerPool(hardware) as pool:
+        result, received = run_hunt(request, pool, began, progress)
+    if received:
+        signal.raise_signal(received)  # the run is saved, and the caller's own handler is back
+    return result
+
+
+def _subject(first: Source | Callable[..., Any], keys: Mapping[str, Any]) -> Source:
+    if "variables" in keys and (isinstance(first, str) or callable(first)):
+        return Conjecture(first, **keys)
+    if callable(first):
+        raise BadInput("A function needs its domains. Try hunt(gap, variables={'A': 'psd(3)'}).")
+    if keys:
+        raise BadInput(
+            f"hunt has no option {next(iter(keys))!r}. The keys of a statement file go with a "
+            "claim and variables=. To change a statement's grid, try set={'n': [3, 5]}."
+        )
+    return first

@@ -1,0 +1,30 @@
+"""What `hunt` and `read_run` return."""
+
+from __future__ import annotations
+
+import os
+
+from conjsearch.store.run import Run
+
+
+class HuntResult(Run):
+    """A run that shows itself: `print` gives the command's account, and a notebook its report."""
+
+    def __str__(self) -> str:
+        from conjsearch.report.account import account
+
+        return account(self)
+
+    def __repr__(self) -> str:
+        starts = self.total.starts
+        return f"<HuntResult {self.verdict} after {starts:,} starts, in {self.directory}>"
+
+    def _repr_html_(self) -> str:
+        from conjsearch.report import render
+
+        return render(self.directory)
+
+
+def read_run(directory: str | os.PathLike[str]) -> HuntResult:
+    """The result of the hunt in a folder, whether it has ended, is going on or was killed."""
+    return HuntResult.read(directory)

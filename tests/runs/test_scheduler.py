@@ -1,0 +1,138 @@
+"""Scheduling, with workers that only pretend to be on Ray."""
+
+import threading
+import time
+from types import SimpleNamespace
+
+from conjsearch.chunks import Chunk
+from conjsearch.runner import scheduler as scheduling
+from conjsearch.runner.scheduler import Failure, LostBlamelessly, Scheduler, WorkerLost
+from conjsearch.runner.task import Done
+
+
+class Worker(scheduling.Worker):
+    def __init__(self, act=lambda attempt: time.sleep(0.001), remote=True):
+        self.remote, self.act, self.ran, self.groups = remote, act, [], set()
+
+    def prepare(self, group):
+        self.groups.add(group)
+
+    def run(self, attempt):
+        self.ran.append(attempt.ticket.order)
+        self.act(attempt)
+        return attempt.chunk
+
+
+def make_scheduler(count, groups=1, closes=lambda chunk: ()):
+    """Chunks take turns among the groups, which have a cell each."""
+    chunks = (
+        Chunk(i % groups, (i % groups,), range(i // groups, i // groups + 1)) for i in range(count)
+    )
+    plan = {"plan": lambda closed: chunks, "closes": closes, "closed_at_first": ()}
+    return Scheduler(SimpleNamespace(cells=groups, groups=groups, **plan))
+
+
+def start(scheduler, worker):
+    threading.Thread(target=scheduler.serve, args=(worker,), daemon=True).start()
+
+
+def drain(scheduler, *workers):
+    for worker in workers:
+        start(scheduler, worker)
+    events = []
+    while not scheduler.finished:
+        if event := scheduler.events.get(timeout=30):
+            events.append(event)
+            scheduler.recorded()
+    scheduler.stop()
+    done = sorted(event.order for event in events if isinstance(event, Done))
+    return done, [event for event in events if isinstance(event, Failure)]
+
+
+def test_workers_seldom_compile_a_shape_that_another_has():
+    workers = [Worker() for _ in range(8)]
+    scheduler = make_scheduler(100_000, groups=8)
+    for worker in workers:
+        start(scheduler, worker)
+    for _ in range(800):
+        scheduler.events.get(timeout=30)
+        scheduler.recorded()
+    scheduler.stop()
+    assert sum(len(worker.groups) for worker in workers) <= 32  # 64 without placement
+
+
+def test_a_thread_does_not_wait_for_a_compilation_while_there_is_other_work():
+    scheduler = make_scheduler(6, groups=2)
+    compiling, others_done = threading.Event(), threading.Event()
+    slow = Worker(remote=False)
+    slow.prepare = lambda group: (compiling.set(), others_done.wait(30))
+    fast = Worker(lambda attempt: attempt.ticket.order == 5 and others_done.set(), remote=False)
+    start(scheduler, slow)
+    compiling.wait(30)
+    assert drain(scheduler, fast) == (list(range(6)), [])
+    assert fast.ran[:3] == [1, 3, 5]
+
+
+def test_workers_do_not_run_far_ahead_of_the_driver():
+    scheduler, worker = make_scheduler(1000), Worker(lambda attempt: None)
+    start(scheduler, worker)
+    time.sleep(0.2)
+    assert len(worker.ran) < 20
+    assert drain(scheduler)[0] == list(range(1000))
+
+
+def test_closing_a_cell_ends_its_later_chunks_and_lets_earlier_ones_finish():
+    began, closed = threading.Event(), threading.Event()
+
+    def closes(chunk):
+        if chunk != Chunk(0, (0,), range(2, 3)):
+            return ()
+        closed.set()
+        return chunk.cells
+
+    scheduler = make_scheduler(12, groups=2, closes=closes)
+    start(scheduler, Worker(lambda attempt: (began.set(), closed.wait(30))))
+    began.wait(30)
+    done, _ = drain(scheduler, Worker())
+    assert [order for order in done if order % 2 == 0] == [0, 2, 4]
+    assert [order for order in done if order % 2] == [1, 3, 5, 7, 9, 11]
+
+
+def test_a_chunk_that_kills_its_workers_is_recorded_while_the_rest_go_on():
+    def poison(attempt):
+        if attempt.ticket.order == 2:
+            raise WorkerLost("killed")
+
+    workers = [Worker(poison) for _ in range(4)]
+    done, failures = drain(make_scheduler(6), *workers)
+    assert done == [0, 1, 3, 4, 5]
+    assert [failure.chunk.reps for failure in failures] == [range(2, 3)]
+    assert sum(worker.ran.count(2) for worker in workers) == scheduling.ATTEMPTS
+
+
+def test_a_wide_worker_runs_neighbouring_chunks_as_one_and_gives_them_back_if_lost(monkeypatch):
+    monkeypatch.setattr(scheduling, "LOOKAHEAD_SECONDS", 60)
+
+    def lost(attempt):
+        joined.append(attempt.chunk)
+        raise LostBlamelessly
+
+    joined, scheduler = [], make_scheduler(12, groups=2)
+    wide = Worker(lost, remote=False)
+    wide.width = 4
+    scheduler.serve(wide)
+    assert joined == [Chunk(0, (0,), range(4))]
+    assert drain(scheduler, Worker()) == (list(range(12)), [])
+
+    wide.act = lambda attempt: None
+    assert drain(make_scheduler(12, groups=2), wide) == ([0, 1, 8, 9], [])
+
+
+def test_workers_that_were_already_dead_do_not_count_against_a_chunk():
+    def dead(attempt):
+        raise LostBlamelessly
+
+    scheduler = make_scheduler(1)
+    for _ in range(2 * scheduling.ATTEMPTS):
+        scheduler.serve(Worker(dead))
+    assert drain(scheduler, Worker()) == ([0], [])

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from proofs_check.exact import eigenvectors
 from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, may_equal, plus_or_minus
 from proofs_check.exact.values import Value, common_height, identity, to_matrix
 from proofs_check.exact.work import Work
@@ -41,6 +40,8 @@ def decompose(work: Work, value: Value, similar: Value | None = None) -> Decompo
 
 
 def _enclose(work: Work, matrix: arb_mat) -> Decomposition:
+    from proofs_check.exact import eigenvectors
+
     n = matrix.nrows()
     work.spend(6 * n**3, native=True)
     work.spend(10 * n**2 + 100)

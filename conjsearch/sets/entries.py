@@ -197,6 +197,7 @@ class Box(Real, name="box"):
         return [(member - bounds[0]) / (bounds[1] - bounds[0] or 1.0)]
 
     def typical(self, rng: np.random.Generator, size: float, sign: int) -> np.ndarray:
+        rng.normal(size=self.shape)  # what the advice refuses depends on the order of the draws
         low, high = map(rationals.approximate, self.domain.bounds or ())
         share = np.asarray(rng.random(self.shape)) ** (1 / size)
         return np.asarray(low * (1 - share) + high * share)

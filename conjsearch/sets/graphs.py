@@ -60,6 +60,7 @@ class Metric(Positive, SelfAdjoint, name="metric", is_cone=True):
         return (lengths + lengths.T) / 2
 
     def typical(self, rng: np.random.Generator, size: float, sign: int) -> np.ndarray:
+        rng.normal(size=self.shape)  # as in `Box`
         x = size * (1 + rng.random(self.shape))
         return (x + x.T) / 2 * (1 - np.eye(len(x)))
 

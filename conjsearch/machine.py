@@ -1,7 +1,5 @@
 """How much of this machine the process may really use."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

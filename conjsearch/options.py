@@ -1,7 +1,5 @@
 """Checking the options that commands and Python functions share."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math

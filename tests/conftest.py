@@ -52,13 +52,14 @@ def draw():
     from conjsearch.search.objective import Objective
     from conjsearch.search.portfolio import portfolio_starts
     from conjsearch.search.settings import Settings
+    from conjsearch.search.starts import Lots
 
     def draw(variables, count):
         problem = Conjecture("0 <= 1", variables).problem
         objective = Objective(problem, Settings(), problem.space.cells[0])
         reps = np.arange(count)
         starts = portfolio_starts(
-            objective.layout, start_keys(0, reps), reps, np.ones(count), np.zeros((count, 0))
+            objective.layout, Lots(start_keys(0, reps), reps, np.ones(count), np.zeros((count, 0)))
         )
         points = jax.jit(
             jax.vmap(lambda x, style: objective.name_variables(objective.values(x, style)[1]))

@@ -1,7 +1,5 @@
 """What runs in a Ray worker. Everything crosses as bytes, so the relay needs none of our types."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import sys

@@ -1,7 +1,5 @@
 """One task from start to end, on the caller's thread: pass on what workers return, stop in time."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import signal

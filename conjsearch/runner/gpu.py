@@ -3,8 +3,6 @@
 It works beside the cores and not in their place, so a slow or broken one costs the task little.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic

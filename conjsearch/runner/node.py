@@ -1,7 +1,5 @@
 """Making this machine a node of a Ray cluster that contacts only its own nodes."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Showing how far a task has got: a bar on a terminal, rare lines in a log."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import sys

@@ -5,8 +5,6 @@ even when usage statistics are off. Try any change to this file in a network nam
 nowhere.
 """
 
-from __future__ import annotations
-
 import os
 import secrets
 from collections.abc import Mapping

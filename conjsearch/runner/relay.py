@@ -4,8 +4,6 @@ Ray lives apart from the driver because it must be imported in a prepared enviro
 signals, and cannot be interrupted while it starts. Run as `python -m conjsearch.runner.relay FD`.
 """
 
-from __future__ import annotations
-
 import contextlib
 import sys
 import threading
@@ -65,12 +63,12 @@ class _Relay:
             worker, method, arguments = self._driver.recv()
             if method == "load" and worker not in self._actors:
                 self._actors[worker] = remote.remote()
-            if (
-                actor := self._actors.get(worker)
-            ) is not None:  # only a stop can come for one that is lost
-                reference = getattr(actor, method).remote(*arguments)
-                if method != "stop":
-                    reference.future().add_done_callback(partial(self._answer, worker, reference))
+            actor = self._actors.get(worker)
+            if actor is None:  # a stop, for one that has been lost
+                continue
+            reference = getattr(actor, method).remote(*arguments)
+            if method != "stop":
+                reference.future().add_done_callback(partial(self._answer, worker, reference))
 
     def _answer(self, worker: int, _reference: Any, future: Future[bytes]) -> None:
         # Ray keeps a result only while its reference is held.

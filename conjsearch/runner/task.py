@@ -1,7 +1,5 @@
 """What the runner asks of a task."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Workers that are threads of this process."""
 
-from __future__ import annotations
-
 import threading
 from typing import Any
 

@@ -1,11 +1,15 @@
 """The compiled search of one group of cells: it draws starts, descends, and screens their ends."""
 
+from collections.abc import Callable
+from functools import partial
+
+import jax
 import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.devices import Device
 from conjsearch.search.compiler import Build
-from conjsearch.search.draws import start_keys
+from conjsearch.search.draws import gaussian, start_keys
 from conjsearch.search.groups import Group, Search
 from conjsearch.search.methods import LBFGS, Adam
 from conjsearch.search.minimisers import CompiledLoop, Minimiser, ScipyMinimiser
@@ -13,7 +17,7 @@ from conjsearch.search.objective import Objective
 from conjsearch.search.runtime import current_device
 from conjsearch.search.screen import Screen
 from conjsearch.search.settings import Optimizer
-from conjsearch.search.starts import Starts, select
+from conjsearch.search.starts import Lots, Starts, select
 from conjsearch.search.strategies import DRAWERS, plain_starts
 from conjsearch.sets.charts import needs_alternate
 
@@ -28,11 +32,12 @@ class Descender:
         self._settings, self._cells = search.settings, search.problem.space.cells
         cell = self._cells[group.cells[0]]
         self.objective = Objective(search.problem, search.settings, cell)
-        self.drawer = DRAWERS[search.settings.strategy](self.objective.layout)
+        self.drawer = DRAWERS[search.settings.strategy]
+        self._gaussian: Callable[..., np.ndarray] = gaussian
         self.minimiser = self._compile(search.problem.code(cell), group, quick)
         self.screen = Screen(self.minimiser, search.problem, cell)
         if search.device is Device.GPU and search.settings.suits_gpu:
-            self.drawer.move_to_device(self.minimiser.capacity)
+            self._gaussian = _gaussian_on_device(self.minimiser.capacity)
 
     def _compile(self, code: str | None, group: Group, quick: bool) -> Minimiser:
         settings, objective = self._settings, self.objective
@@ -55,7 +60,8 @@ class Descender:
             identity = self._settings.seed, sorted(cell.parameters.items()), float(scales[first])
             keys[first:last] = start_keys(identity, reps[first:last])
             parameters[first:last] = list(cell.numbers.values())
-        return self.drawer.draw(keys, reps, scales, parameters)
+        lots = Lots(keys, reps, scales, parameters, self._gaussian)
+        return self.drawer.draw(self.objective.layout, lots)
 
     def start_at(self, cells: np.ndarray, points: list[Floats]) -> Starts:
         """A plain descent from each point, in the cell at the same position."""
@@ -66,6 +72,12 @@ class Descender:
         for place, point in enumerate(points):
             x[place] = self.objective.coordinates(point, select(starts, place).style)
         return starts
+
+
+def _gaussian_on_device(capacity: int) -> Callable[..., np.ndarray]:
+    """It always draws a full pool, so that it compiles once."""
+    compiled = jax.jit(partial(gaussian, xp=jax.numpy), static_argnums=0)
+    return lambda size, *columns: compiled(size, *(np.resize(c, capacity) for c in columns))
 
 
 def batch_sizes(most_lanes: int, size: int, memory: dict[str, int] | None) -> tuple[int, int]:

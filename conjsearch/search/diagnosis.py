@@ -16,8 +16,8 @@ from conjsearch.search.draws import start_keys
 from conjsearch.search.groups import Search
 from conjsearch.search.objective import Objective
 from conjsearch.search.runtime import on_device
-from conjsearch.search.starts import Style
-from conjsearch.search.strategies import SampleDrawer
+from conjsearch.search.starts import Lots, Style
+from conjsearch.search.strategies import sample_starts
 from proofs_check.language import Cell
 
 _SAMPLES = 64
@@ -53,7 +53,7 @@ def explain(
 
     reps, scales = np.arange(_SAMPLES), np.ones(_SAMPLES)
     parameters = np.tile(np.array(list(cell.numbers.values()), float), (_SAMPLES, 1))
-    starts = SampleDrawer(objective.layout).draw(start_keys(0, reps), reps, scales, parameters)
+    starts = sample_starts(objective.layout, Lots(start_keys(0, reps), reps, scales, parameters))
     style = starts.style._replace(warp=np.ones(_SAMPLES))  # graded entries reach further
     with on_device(Device.CPU):
         defined, gaps, points = jax.device_get(jax.jit(jax.vmap(inspect))(starts.x, style))

@@ -53,3 +53,8 @@ class Draws:
         radial = ((bits >> np.uint64(32)).astype(np.float32) + 1) * np.float32(2.0**-32)
         angle = bits.astype(np.uint32).astype(np.float32) * np.float32(math.tau / 2**32)
         return (xp.sqrt(-2 * xp.log(radial)) * xp.cos(angle)).astype(np.float64)
+
+
+def gaussian(size: int, keys: np.ndarray, scales: np.ndarray, xp: Any = np) -> np.ndarray:
+    """A row of normal numbers for each key."""
+    return scales[:, None] * Draws(keys, xp).normal(xp.arange(size))

@@ -59,10 +59,8 @@ class Objective:
 
     def values(self, x: Array, style: Style[Array]) -> tuple[Values, tuple[Array, ...]]:
         point = to_points(self.layout, x, self._bounds(style), self._bend(style))
-        variables = self.name_variables(point)
-        return Values(
-            live_nodes(self.region), variables, self._parameters(style), style.lift
-        ), point
+        variables, parameters = self.name_variables(point), self._parameters(style)
+        return Values(live_nodes(self.region), variables, parameters, style.lift), point
 
     def coordinates(self, point: Floats, style: Style[np.ndarray]) -> np.ndarray:
         """Those that put a start of this style at the point, or at a member near it."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjsearch.search.draws import Draws
-from conjsearch.search.starts import PLAIN_WARP, Limits, Starts, Style, Yardstick
+from conjsearch.search.starts import PLAIN_WARP, Limits, Lots, Starts, Style, Yardstick
 from conjsearch.search.symmetry import Symmetry
 from conjsearch.sets.layout import Block, Family, Role
 
@@ -74,13 +74,8 @@ class _Mood(NamedTuple):
     triangular: np.ndarray
 
 
-def portfolio_starts(
-    layout: tuple[Family, ...],
-    keys: np.ndarray,
-    reps: np.ndarray,
-    scales: np.ndarray,
-    parameters: np.ndarray,
-) -> Starts:
+def portfolio_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
+    keys, reps, scales, parameters, _ = lots
     draws, count = Draws(keys), len(keys)
     has = Traits(*(draws.chance(chances)[:, None] for chances in _CHANCES[members(reps)].T))
 

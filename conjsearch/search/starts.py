@@ -3,11 +3,14 @@
 Each array has a first axis over the starts, and only `x`, `free` and `parameters` have a second.
 """
 
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
 
 import jax
 import numpy as np
+
+from conjsearch.search.draws import gaussian
 
 PLAIN_WARP = 1e-3  # so slight that entries are in proportion to their coordinates
 
@@ -42,6 +45,16 @@ class Limits(NamedTuple):
     goal: np.ndarray  # once the gap is this far below 0, relative to its terms
     tolerance: np.ndarray  # once a step gains, and promises, less than this
     patience: np.ndarray  # once a stretch of steps takes less than this share off the loss
+
+
+class Lots(NamedTuple):
+    """What starts are drawn from."""
+
+    keys: np.ndarray  # of their random numbers
+    reps: np.ndarray
+    scales: np.ndarray
+    parameters: np.ndarray
+    gaussian: Callable[..., np.ndarray] = gaussian  # or the same on a device
 
 
 class Starts(NamedTuple):

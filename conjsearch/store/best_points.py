@@ -3,8 +3,6 @@
 No verdict rests on it, so a run opens whole without it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Mapping
@@ -20,6 +18,7 @@ from conjsearch.store.folder import BEST_POINTS, run_digest, write_atomically
 from proofs_check.errors import BadInput
 from proofs_check.language import Space
 
+MOST_NUMBERS = 2**23  # in all the points, of which each cell has an equal share
 _COLUMNS = "gap", "rep", "scale"
 
 
@@ -40,10 +39,10 @@ class BestPoints:
     def add(self, points: Mapping[int, BestPoint]) -> None:
         for cell, best in points.items():
             rank = best.gap, best.rep, best.scale
-            if cell not in self._entries or rank < self._entries[cell][0]:
-                parts = [best.point[name].ravel() for name in self._space.outline.variables]
-                self._entries[cell] = rank, np.concatenate([part.view(float) for part in parts])
-                self._dirty = True
+            parts = [best.point[name].ravel().view(float) for name in self._space.outline.variables]
+            fits = sum(map(len, parts)) * len(self._space.cells) <= MOST_NUMBERS
+            if fits and (cell not in self._entries or rank < self._entries[cell][0]):
+                self._entries[cell], self._dirty = (rank, np.concatenate(parts)), True
 
     def flush(self) -> None:
         if not self._dirty:

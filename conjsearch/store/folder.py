@@ -1,7 +1,5 @@
 """A run's folder: what identifies it, who may write to it, and how files get there whole."""
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import hashlib

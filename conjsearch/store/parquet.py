@@ -1,7 +1,5 @@
 """A run's Parquet files, read and written without pandas: many hunts end before it would load."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path

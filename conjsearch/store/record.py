@@ -1,7 +1,5 @@
 """What `summary.json` says of the last command, which the rows cannot tell."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import math

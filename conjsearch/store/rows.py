@@ -4,8 +4,6 @@ The newest file is replaced whole as it grows, and no file is ever removed. So a
 resumed after a crash, sees every start once at any moment, in a bounded number of files.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a run has shown of one cell. "Not found" is said only of a cell that was really tested."""
 
-from __future__ import annotations
-
 import math
 from enum import StrEnum
 

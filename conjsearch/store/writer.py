@@ -1,7 +1,5 @@
 """Adding to a run: the order in which its files are written, and how often."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic, thread_time

@@ -1,7 +1,5 @@
 """How long a budget of starts has left, judged by the chunks so far."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The order and size of a run's chunks. They depend on neither the workers nor the clock."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import deque

@@ -75,3 +75,8 @@ def test_a_search_descends_from_given_points(strategy, optimizer):
         assert [p.point["x"] for p in best.values()] == pytest.approx(
             [origin["x"] - 0.3] * 2, abs=0.1
         )
+
+
+def test_a_point_beyond_its_cells_share_of_the_file_is_left_out(claim, searcher, monkeypatch):
+    monkeypatch.setattr("conjsearch.store.best_points.MOST_NUMBERS", 4)
+    assert list(cs.hunt(claim, starts=20).best_points) == [0, 1]

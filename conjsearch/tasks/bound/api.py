@@ -1,7 +1,5 @@
 """Bounding from Python."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """What a bound's hunts showed at the values where they gave no certificate."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path

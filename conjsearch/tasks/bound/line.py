@@ -1,7 +1,5 @@
 """The values that a bound may try: its two ends, and the round numbers between them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from decimal import Decimal

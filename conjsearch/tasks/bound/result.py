@@ -1,7 +1,5 @@
 """What a bound found, as values, as JSON and in words."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ Hunts propose witnesses. Each is then checked exactly at other values of the par
 moves the failing end as far as that witness can take it at almost no cost.
 """
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The witnesses that a bound holds, and the values of its parameter that they refute."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterable
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Hunting from Python."""
 
-from __future__ import annotations
-
 import os
 import signal
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """From the starts that stand out in a chunk to findings, and what that makes of their rows."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence

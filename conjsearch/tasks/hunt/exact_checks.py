@@ -1,7 +1,5 @@
 """Exact checks of a claim: of the violations that floats see, and of some that they dismiss."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Callable, Iterable, Sequence

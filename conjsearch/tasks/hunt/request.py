@@ -1,7 +1,5 @@
 """What a hunt is asked to do, checked before anything is started or written."""
 
-from __future__ import annotations
-
 import math
 import os
 import secrets

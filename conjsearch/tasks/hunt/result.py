@@ -1,7 +1,5 @@
 """What `hunt` and `read_run` return."""
 
-from __future__ import annotations
-
 import os
 
 from conjsearch.store.run import Run

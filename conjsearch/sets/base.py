@@ -142,10 +142,6 @@ class ArraySet(ABC):
         """A far simpler member that keeps, or enlarges, the entries where `named` is true."""
         return array
 
-    def spread(self, array: np.ndarray) -> float:
-        """The ratio of the largest to the smallest of the values that no rounding may make 0."""
-        return 1.0
-
     def without_line(self, array: rationals.Exact, position: int) -> rationals.Exact | None:
         """With zeros for a row and its column, before it is `restored`."""
         return None

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.coordinates import Bend, ChartInput
 from conjsearch.sets.deferred import jax, jnp
-from conjsearch.sets.floats import Floats
 from conjsearch.sets.layout import Family
 from conjsearch.sets.registry import set_of
 from proofs_check.graph import Node

@@ -1,10 +1,6 @@
 """Small operations on float arrays, which several sets and the shrinking of witnesses share."""
 
-from collections.abc import Mapping
-
 import numpy as np
-
-Floats = Mapping[str, np.ndarray]  # a point, by the names of its variables
 
 
 def adjoint(matrices: np.ndarray) -> np.ndarray:

@@ -56,8 +56,7 @@ def parts(array: Exact) -> tuple[np.ndarray, ...]:
 
 
 def entries(array: Exact) -> Iterator[Fraction]:
-    for part in parts(array):
-        yield from part.flat
+    return (entry for part in parts(array) for entry in part.flat)
 
 
 def length(array: Exact) -> float:

@@ -151,10 +151,6 @@ class Definite(Semidefinite, name="pd", is_cone=True, rotates=True):
     def closure(self) -> ArraySet:
         return self.changed(Semidefinite)
 
-    def spread(self, array: np.ndarray) -> float:
-        values = np.linalg.eigvalsh(array)
-        return float(values.max() / max(values.min(), 1e-18 * values.max()))
-
 
 class Density(Semidefinite, name="density", rotates=True):
     """{A : A = Aᴴ ⪰ 0, tr A = 1, rank A ≤ r}"""

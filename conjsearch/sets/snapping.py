@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import ArraySet, Index, Sets
-from conjsearch.sets.floats import Floats
 from conjsearch.sets.lattices import FINEST, Lattice
 from conjsearch.sets.rationals import TooLong, length, stack, to_floats, why_outside
 from conjsearch.sets.semidefinite import Semidefinite

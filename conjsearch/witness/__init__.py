@@ -3,5 +3,4 @@
 from conjsearch.witness.confirmation import Confirmation, confirm
 from conjsearch.witness.documents import float_document
 
-Outcome = Confirmation
-__all__ = ["Confirmation", "Outcome", "confirm", "float_document"]
+__all__ = ["Confirmation", "confirm", "float_document"]

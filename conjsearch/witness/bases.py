@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import Sets
-from conjsearch.sets.floats import Floats, adjoint, without_tiny
+from conjsearch.sets.floats import adjoint, without_tiny
 from conjsearch.witness.trials import Trials, View
 
 _NOISE = 1e-15

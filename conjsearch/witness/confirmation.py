@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.outcomes import Finding, Status
-from conjsearch.sets.floats import Floats
 from conjsearch.sets.registry import sets_of
 from conjsearch.sets.snapping import faithful_plans, snap_point
 from conjsearch.witness.costs import check_cost

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import Sets
-from conjsearch.sets.floats import Floats, adjoint
+from conjsearch.sets.floats import adjoint
 from conjsearch.witness.order import Complexity
 from conjsearch.witness.reduce_size import refuting_cut
 from conjsearch.witness.trials import HOPELESS, Trials, View, Witness

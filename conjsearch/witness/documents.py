@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conjsearch.sets.floats import Floats
+from conjsearch.chunks import Floats
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import MAX_DIGITS, MAX_FILE_BYTES, from_document, to_document
 from proofs_check.errors import BadInput

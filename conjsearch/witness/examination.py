@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.outcomes import Status
-from conjsearch.sets.floats import Floats
 from conjsearch.sets.registry import sets_of
 from conjsearch.sets.snapping import Plans, snap_point
 from conjsearch.stopping import Stopped

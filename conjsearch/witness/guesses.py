@@ -7,8 +7,9 @@ from itertools import islice
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import ArraySet, Index, Sets
-from conjsearch.sets.floats import Floats, without_tiny
+from conjsearch.sets.floats import without_tiny
 from conjsearch.sets.lattices import FINEST, Decimals, Farey, Lattice, Multiples, Simplest
 from conjsearch.sets.registry import set_of, sets_of
 from conjsearch.sets.snapping import Plans, RoundingPlan, faithful_plans, plans_of

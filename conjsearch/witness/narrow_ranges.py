@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import ArraySet
-from conjsearch.sets.floats import Floats, are_small
+from conjsearch.sets.floats import are_small
 from conjsearch.witness.trials import Trials, View
 
 

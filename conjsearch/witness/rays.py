@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import ArraySet, Sets
-from conjsearch.sets.floats import Floats
 from conjsearch.sets.lattices import FINEST, Decimals, Simplest
 from conjsearch.sets.rationals import partwise, scaled
 from conjsearch.sets.snapping import RoundingPlan, plans_of, snap_point

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import ArraySet, Sets
-from conjsearch.sets.floats import Floats
 from conjsearch.witness.bases import rebased
 from conjsearch.witness.trials import HOPELESS, Trials, View
 from proofs_check.errors import BadInput

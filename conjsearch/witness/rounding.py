@@ -10,7 +10,7 @@ import numpy as np
 
 from conjsearch.sets.base import Sets
 from conjsearch.sets.lattices import Farey, Multiples
-from conjsearch.sets.snapping import Plans, RoundingPlan, plans_of
+from conjsearch.sets.snapping import Plans, RoundingPlan, plans_of, snap_point
 from conjsearch.witness.guesses import MOST_OWN
 from conjsearch.witness.narrow_ranges import rescaled
 from conjsearch.witness.order import complexity, height
@@ -68,7 +68,7 @@ def _jostled(sets: Sets, view: View, generator: np.random.Generator) -> View:
 def attempt(trials: Trials, plans: Plans, limit: float = math.inf) -> Rounding | None:
     """Round, and check if the result would be a gain. Returns it only if it is within `limit`."""
     trials.charge(1e-4 * len(plans))
-    point = trials.snap(plans)
+    point = snap_point(plans, trials.charge)
     if point is None or complexity(point) >= trials.best.complexity:
         return None
     score = trials.check(point)

@@ -1,6 +1,6 @@
 """Making a certified witness as simple as a bounded amount of work allows.
 
-The work is done by passes, each in a file of its own, under one contract:
+The work is done by passes, in the files beside this one, under one contract:
 
 - A pass only proposes. `Trials` checks each point exactly, and keeps it only if it refutes the
   claim and is simpler by `order.Complexity`. So a wrong guess costs time, and nothing else.
@@ -10,13 +10,12 @@ The work is done by passes, each in a file of its own, under one contract:
 """
 
 import itertools
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from conjsearch.sets.floats import Floats
+from conjsearch.chunks import Floats
 from conjsearch.sets.lattices import Decimals
 from conjsearch.sets.snapping import plans_of
 from conjsearch.witness.bases import rebased, settled
@@ -88,20 +87,14 @@ def _views(trials: Trials, view: View) -> list[View]:
         view = settled(trials, view)
         for other in rebased(trials, view):
             bases.append(replace(other, free=view.free))
-    bases = [*sorted(bases, key=lambda other: _wildness(trials, other))[: MOST_BASES - 1], view]
+    bases.sort(key=lambda other: sum(map(np.count_nonzero, other.floats.values())))
+    bases = [*bases[: MOST_BASES - 1], view]
     with trials.allowance(0.12):
         for other in bases:
             narrow.append(narrow_ranges(trials, other))
     # Narrowing spends some of the violation, so one view keeps all of it.
     whole = [bases[0]] if narrow and narrow[0] is not bases[0] else []
     return [*narrow, *bases[len(narrow) :], *whole]
-
-
-def _wildness(trials: Trials, view: View) -> tuple[int, int]:
-    """The digits that the widest range of values needs, then the nonzero entries."""
-    spread = max([1.0, *(s.spread(view.floats[name]) for name, s in trials.sets.items())])
-    nonzeros = sum(np.count_nonzero(array) for array in view.floats.values())
-    return round(math.log10(spread)), int(nonzeros)
 
 
 def _shorten(trials: Trials, views: list[View], spares: Sequence[Floats]) -> None:

@@ -6,20 +6,21 @@ import math
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.chunks import Floats
 from conjsearch.sets.base import Sets
-from conjsearch.sets.floats import Floats
 from conjsearch.sets.rationals import to_floats
 from conjsearch.sets.registry import sets_of
-from conjsearch.sets.snapping import Plans, faithful_plans, snap_point
+from conjsearch.sets.snapping import faithful_plans, snap_point
 from conjsearch.stopping import Stopped
 from conjsearch.witness.answers import QUICK_BITS
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.order import Complexity, complexity, fingerprint
-from proofs_check.exact import Decision, Exact, Point, Verdict, decide
+from proofs_check.exact import Decision, Point, Verdict, decide
 from proofs_check.language import Cell, Statement
 
 
@@ -48,8 +49,7 @@ def floats_of(point: Point) -> dict[str, np.ndarray]:
     return {name: to_floats(array) for name, array in point.items()}
 
 
-@dataclass(frozen=True)
-class Witness:
+class Witness(NamedTuple):
     cell: Cell
     point: Point
     score: Score
@@ -88,7 +88,7 @@ class Trials:
         self.stop = stop
         self._limit = math.inf
         self._scores: dict[Hashable, Score] = {}
-        self._costs: dict[Cell, float] = {}
+        self._cost = cache(lambda cell: check_cost(statement.program(cell)))
 
     @property
     def sets(self) -> Sets:
@@ -116,15 +116,12 @@ class Trials:
             raise Spent
         self.spent += seconds
 
-    def snap(self, plans: Plans) -> dict[str, Exact] | None:
-        return snap_point(plans, self.charge)
-
     def probe(self, floats: Floats, cell: Cell | None = None) -> View:
         """Check a float point at full accuracy."""
-        sets = self.sets_in(cell or self.best.cell)
         if not all(np.isfinite(array).all() for array in floats.values()):
             return View(floats, HOPELESS)
-        return View(floats, self.check(self.snap(faithful_plans(sets, floats)), cell))
+        plans = faithful_plans(self.sets_in(cell or self.best.cell), floats)
+        return View(floats, self.check(snap_point(plans, self.charge), cell))
 
     def better_of(self, view: View, floats: Floats) -> View:
         """`floats` in place of the view's own, if they keep most of its violation."""
@@ -139,9 +136,7 @@ class Trials:
         key = cell, fingerprint(point)
         if key not in self._scores:
             program = self.statement.program(cell)
-            if cell not in self._costs:
-                self._costs[cell] = check_cost(program)
-            self.charge(self._costs[cell])
+            self.charge(self._cost(cell))
             score = self._scores[key] = score_of(decide(program, point, max_bits=QUICK_BITS))
             if not score.fails and (measured := complexity(point)) < self.best.complexity:
                 self.best = Witness(cell, point, score, measured)

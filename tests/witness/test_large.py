@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from conjsearch.sets import cayley
+from conjsearch.sets import spheres
 from conjsearch.sets.lattices import FINEST, Multiples
 from conjsearch.sets.rationals import to_floats
 from conjsearch.sets.registry import set_of
@@ -46,7 +46,7 @@ def test_a_rounded_reflection_keeps_its_determinant(run, certified, size):
 
 def test_a_violation_in_a_few_entries_of_a_huge_orthogonal_matrix(run, certified, monkeypatch):
     # With so little room, this matrix is as far from fitting as one of 200 rows otherwise is.
-    monkeypatch.setattr(cayley, "MAX_FILE_BYTES", 200_000)
+    monkeypatch.setattr(spheres, "MAX_FILE_BYTES", 200_000)
     u = draw("orthogonal(50)", np.random.default_rng(0))
     claim = f"abs(U[0, 0] - {u[0, 0]:.4f}) + abs(U[49, 2] - {u[49, 2]:.4f}) >= 0.001"
     certified(run(claim, {"U": "orthogonal(50)"}, {"U": u}, simplify=False))

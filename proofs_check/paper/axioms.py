@@ -1,6 +1,7 @@
 """All that a proof may use unproved: hypotheses, classical results, and what the symbols mean."""
 
-from dataclasses import dataclass, field
+import operator
+from collections.abc import Set
 from typing import NamedTuple
 
 from proofs_check.paper.orders import EVERY_ORDER, REAL_ORDERS
@@ -9,16 +10,15 @@ from proofs_check.paper.orders import EVERY_ORDER, REAL_ORDERS
 class Basis(NamedTuple):
     """What a fact rests on."""
 
-    hypotheses: frozenset[str] = frozenset()
-    classical: frozenset[str] = frozenset()
-    elementary: frozenset[str] = frozenset()
+    hypotheses: Set[str] = frozenset()
+    classical: Set[str] = frozenset()
+    elementary: Set[str] = frozenset()
 
     def joined(self, other: "Basis") -> "Basis":
-        return Basis(*map(frozenset.union, self, other))
+        return Basis(*map(operator.or_, self, other))
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(NamedTuple):
     """`claim` holds at all values of the indices in `head`, for every q in `orders`.
 
     With `premises`, it is a rule: it holds for any formulas in place of `placeholders` that meet
@@ -27,38 +27,26 @@ class Fact:
 
     head: str
     claim: str
-    basis: Basis = field(default_factory=Basis)
+    basis: Basis = Basis()
     orders: str = EVERY_ORDER
     placeholders: tuple[str, ...] = ()
     premises: tuple[str, ...] = ()
 
 
-def _given(*hypotheses: str) -> Basis:
-    return Basis(hypotheses=frozenset(hypotheses))
-
-
-def _classical(name: str) -> Basis:
-    return Basis(classical=frozenset({name}))
-
-
-def _elementary(name: str) -> Basis:
-    return Basis(elementary=frozenset({name}))
-
-
-_SPECTRAL = _given("symmetric").joined(_classical("spectral theorem"))
-_PSD = _SPECTRAL.joined(_given("psd"))
-_JENSEN = _classical("power mean inequality (Jensen)")
+_SPECTRAL = Basis({"symmetric"}, classical={"spectral theorem"})
+_PSD = _SPECTRAL.joined(Basis({"psd"}))
+_JENSEN = Basis(classical={"power mean inequality (Jensen)"})
 # Under these hypotheses the weights of each mean sum to 1, and its values are positive.
-_VENDI = _PSD.joined(_given("unit_diagonal")).joined(_elementary("definition of the Vendi score"))
-_LCR = _given("nonnegative", "unit_diagonal").joined(_elementary("definition of LCR diversity"))
-_INCREASING = _elementary("x ** t / t and log x increase with x")
-_RECIPROCAL = _elementary("definition of 1 / x")
+_VENDI = _PSD.joined(Basis({"unit_diagonal"}, elementary={"definition of the Vendi score"}))
+_LCR = Basis({"nonnegative", "unit_diagonal"}, elementary={"definition of LCR diversity"})
+_INCREASING = Basis(elementary={"x ** t / t and log x increase with x"})
+_RECIPROCAL = Basis(elementary={"definition of 1 / x"})
 
 HYPOTHESES = (
-    Fact("symmetric(i, j)", "Z[i, j] == Z[j, i]", _given("symmetric")),
-    Fact("nonnegative(i, j)", "Z[i, j] >= 0", _given("nonnegative")),
-    Fact("at_most_one(i, j)", "Z[i, j] <= 1", _given("at_most_one")),
-    Fact("unit_diagonal(i)", "Z[i, i] == 1", _given("unit_diagonal")),
+    Fact("symmetric(i, j)", "Z[i, j] == Z[j, i]", Basis({"symmetric"})),
+    Fact("nonnegative(i, j)", "Z[i, j] >= 0", Basis({"nonnegative"})),
+    Fact("at_most_one(i, j)", "Z[i, j] <= 1", Basis({"at_most_one"})),
+    Fact("unit_diagonal(i)", "Z[i, i] == 1", Basis({"unit_diagonal"})),
     Fact("psd(k)", "lam[k] >= 0", _PSD),
 )
 
@@ -85,7 +73,7 @@ CLASSICAL = (
     Fact(
         "am_gm",
         "Sum(m, log(x[m])) / n <= log(Sum(m, x[m]) / n)",
-        _classical("power mean inequality (AM-GM)"),
+        Basis(classical={"power mean inequality (AM-GM)"}),
         placeholders=("x(m)",),
         premises=("x[m] > 0",),
     ),
@@ -93,7 +81,7 @@ CLASSICAL = (
     Fact(
         "klein",
         "Sum(k, lam[k] * log(lam[k])) - Sum(m, Z[m, m] * log(w[m])) >= Sum(m, Z[m, m] - w[m])",
-        _PSD.joined(_classical("Klein's inequality")),
+        _PSD.joined(Basis(classical={"Klein's inequality"})),
         placeholders=("w(m)",),
         premises=("w[m] > 0",),
     ),
@@ -128,7 +116,7 @@ DEFINITIONS = (
 )
 
 ARITHMETIC = (
-    Fact("off_diagonal(i, j)", "delta[i, j] <= 1", _elementary("definition of delta")),
+    Fact("off_diagonal(i, j)", "delta[i, j] <= 1", Basis(elementary={"definition of delta"})),
     Fact(
         "increasing",
         "power(q - 1, a) <= power(q - 1, b)",
@@ -156,7 +144,7 @@ ARITHMETIC = (
     Fact(
         "log_of_product",
         "log(a * b) == log(a) + log(b)",
-        _elementary("log(a b) = log a + log b"),
+        Basis(elementary={"log(a b) = log a + log b"}),
         placeholders=("a", "b"),
         premises=("a > 0", "b > 0"),
     ),

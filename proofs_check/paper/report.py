@@ -5,7 +5,6 @@ from typing import Any
 from proofs_check.command import Exit
 from proofs_check.paper import proofs
 from proofs_check.paper.checker import ProofCheck, check_all
-from proofs_check.paper.lemmas import LEMMAS
 
 _NOTATION = """\
 Z is a real n x n matrix with eigenvalues lam, row sums r and total T; the weights are uniform.
@@ -19,7 +18,7 @@ def report_proofs() -> tuple[list[dict[str, Any]], str, Exit]:
     shown = [
         _text(record)
         for record, check in zip(records, checks, strict=True)
-        if check.error or check.proof not in LEMMAS
+        if check.error or check.proof not in proofs.LEMMAS
     ]
     passed = sum(record["holds"] for record in records)
     steps = sum(len(record["checked"]) for record in records)

@@ -1,15 +1,7 @@
 """Where a statement may not say what its author meant. No verdict rests on this package."""
 
-from conjsearch.advice.cells import describe, telling_cells
+from conjsearch.advice.cells import describe, entrywise_note
 from conjsearch.advice.equations import has_equation
-from conjsearch.advice.matrix_reading import entrywise_note, reading_note
 from conjsearch.advice.refusals import refuse_ambiguous
 
-__all__ = [
-    "describe",
-    "entrywise_note",
-    "has_equation",
-    "reading_note",
-    "refuse_ambiguous",
-    "telling_cells",
-]
+__all__ = ["describe", "entrywise_note", "has_equation", "refuse_ambiguous"]

@@ -4,10 +4,9 @@ The reading changes with the truth of a condition, and with whether a number is 
 whole. So cells are sorted by those traits of each part of the statement that the cell fixes.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
@@ -15,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from conjsearch.advice.places import expressions_of
 from proofs_check import language
 from proofs_check.language import Cell, Space
-from proofs_check.language.syntax import Expression
+from proofs_check.language.description import named_entrywise
 
 _MOST_CELLS = 40
 _MOST_STEPS = 100_000
@@ -34,6 +34,11 @@ _ON_NUMBERS: dict[type | str, Any] = {
 def describe(space: Space, claim: str = "") -> str:
     """The statement as it was understood, with the notes of all its cells."""
     return language.describe(space, *telling_cells(space), claim=claim)
+
+
+def entrywise_note(space: Space) -> str:
+    """Words for any verdict on the statement, naming what is read entry by entry, or nothing."""
+    return named_entrywise(space, telling_cells(space))
 
 
 def telling_cells(space: Space) -> list[Cell]:
@@ -55,22 +60,13 @@ def telling_cells(space: Space) -> list[Cell]:
     return [cells[index] for index in sorted(chosen)]
 
 
-def expressions_of(space: Space) -> list[Expression]:
-    """The claim, the assumptions and the definitions."""
-    outline = space.outline
-    return [*outline.claims, *outline.assume, *(d.body for d in outline.definitions.values())]
-
-
 class _Parts:
     """The subexpressions that depend on parameters alone, in floats, in all the cells at once."""
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        cells = space.cells
-        self._names: dict[str, Any] = {
-            name: np.array([cell.numbers[name] for cell in cells], float)
-            for name in cells[0].numbers
-        }
+        numbers = np.array([[*cell.numbers.values()] for cell in space.cells], float)
+        self._names: dict[str, Any] = dict(zip(space.cells[0].numbers, numbers.T, strict=True))
         self._found = list(self._names.values())
 
     def traits(self) -> np.ndarray:
@@ -78,10 +74,8 @@ class _Parts:
         domains = self._space.outline.variables.values()
         with np.errstate(all="ignore"):
             for expression in (*expressions_of(self._space), *domains):
-                try:
+                with suppress(RecursionError):  # a sum of hundreds of terms
                     self._keep(self._value(expression.tree))
-                except RecursionError:  # a sum of hundreds of terms
-                    continue
             x = np.nan_to_num(np.array(self._found), nan=0.5, posinf=1e9 + 0.5, neginf=-0.5)
             is_whole = np.abs(x - np.round(x)) < 1e-9
         return np.where(is_whole, np.clip(np.round(x), -1, 3), 5 + np.sign(x)).astype(np.int8)
@@ -105,11 +99,10 @@ class _Parts:
             return function(*operands)
         known = [x for x in operands if x is not None]
         if isinstance(tree, ast.Compare) and len(known) > 1:
-            pairs = pairwise(known)
-            sides = [np.sign(np.round(a - b, 9)) for a, b in pairs]
             if isinstance(tree.ops[0], ast.In | ast.NotIn):
-                sides = [reduce(np.logical_or, (known[0] == x for x in known[1:])) * 1.0]
-            known = sides
+                known = [reduce(np.logical_or, (known[0] == x for x in known[1:])) * 1.0]
+            else:
+                known = [np.sign(np.round(a - b, 9)) for a, b in pairwise(known)]
         for value in known:
             self._keep(value)
         return None

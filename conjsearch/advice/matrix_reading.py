@@ -2,24 +2,19 @@
 
 import ast
 import contextlib
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, cast
+from collections.abc import Callable
+from functools import cache, partial
+from typing import cast
 
-from conjsearch.advice.cells import telling_cells
-from proofs_check.certificate import Certificate, from_document
+from proofs_check.certificate import Certificate
 from proofs_check.errors import BadInput
 from proofs_check.exact import Verdict, decide
 from proofs_check.graph import Node, Program
-from proofs_check.language import Cell, Space, Statement, matrix_functions
-from proofs_check.language.arithmetic import add, multiply, subtract
-from proofs_check.language.arrays import eye, matmul
-from proofs_check.language.blocks import outer
-from proofs_check.language.builder import Builder, Value
-from proofs_check.language.combinatorics import matprod
+from proofs_check.language import Cell, Statement
+from proofs_check.language.builder import Value
 from proofs_check.language.description import named_entrywise
 from proofs_check.language.indexing import members
 from proofs_check.language.reader import Reader, Scope, is_row_product, is_transpose
-from proofs_check.language.special import log
 from proofs_check.language.syntax import Expression
 
 _MAX_BITS = 1024
@@ -46,19 +41,7 @@ _FUNCTIONS = {
     "cos": "(expm(1j * M) + expm(-1j * M)) / 2",
     "tan": "(expm(1j * M) - expm(-1j * M)) @ inv(expm(1j * M) + expm(-1j * M)) / 1j",
 }
-
-
-def entrywise_note(space: Space) -> str:
-    """Words for any verdict on the statement, naming what is read entry by entry, or nothing."""
-    return named_entrywise(space, telling_cells(space))
-
-
-def reading_note(document: Mapping[str, Any]) -> str:
-    """As `on_certificate`, given a JSON value that may be no certificate."""
-    try:
-        return on_certificate(from_document(document))
-    except BadInput:
-        return ""
+_parse = cache(partial(Expression, place="the matrix reading"))
 
 
 def on_certificate(certificate: Certificate) -> str:
@@ -95,52 +78,54 @@ class _MatrixReader(Reader):
             items = members(g, args[0]) if options.get("axis") == 0 else args[0]
             if isinstance(items, tuple) and items and all(_is_square(g.node(x)) for x in items):
                 self.spellings["matprod"] = None
-                return matprod(g, items)
+                return self._read("matprod(items)", items=items)
         elif name in _FUNCTIONS and len(given) == 1:
             x = g.node(given[0])
             if _is_square(x) or (name == "abs" and len(x.shape) > 1):
                 self.spellings[_FUNCTIONS[name].removesuffix("(M)")] = None
-                return _on_each(g, x, lambda M: self._function(name, M))
+                return self._on_each(x, partial(self._function, name))
         return super().builtin(tree, name, args, options)
 
-    def _function(self, name: str, M: Node) -> Node:
+    def _read(self, formula: str, **scope: Value) -> Node:
         reader = Reader({}, self.g.budget)  # the user's names must not hide the built-in ones
         reader.g = self.g
-        result = reader.read(Expression(_FUNCTIONS[name], name), scope={"M": M})
+        return self.g.node(reader.read(_parse(formula), scope=scope))
+
+    def _on_each(self, x: Node, function: Callable[..., Node]) -> Node:
+        """The function of a matrix M, or of each matrix in a stack."""
+        if len(x.shape) == 2:
+            return function(M=x)
+        return self.g.stack([self._on_each(member, function) for member in members(self.g, x)])
+
+    def _function(self, name: str, M: Node) -> Node:
+        result = self._read(_FUNCTIONS[name], M=M)
         # Each of them keeps a matrix Hermitian, and all but the imaginary part keep it real.
         is_hermitian = M.facts.hermitian or name in ("real", "imag")
         return self.g.learn(result, real=M.facts.real and name != "imag", hermitian=is_hermitian)
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
         are_rows = isinstance(tree.op, ast.Mult) and is_row_product(tree, a, b)
-        if not (are_rows or _has_matrix((a, b)) or self._continues_row(tree, b)):
+        has_matrix = any(isinstance(x, Node) and len(x.shape) > 1 for x in (a, b))
+        if not (are_rows or has_matrix or self._continues_row(tree, b)):
             return super().operate(tree, a, b)
-        g = self.g
-        x, y = g.node(a), g.node(b)
+        x, y = self.g.node(a), self.g.node(b)
+        read = partial(self._read, x=x, y=y)
         match tree.op:
             case ast.Mult() if are_rows and not is_transpose(tree.left):
-                spelling, result = "outer", outer(g, x, y)
+                spelling, result = "outer", read("outer(x, y)")
             case ast.Mult() if x.shape and y.shape and x.shape[-1] == y.shape[-2:][0]:
-                spelling, result = "@", matmul(g, x, y)
+                spelling, result = "@", read("x @ y")
             case ast.Div() if _is_square(y):
-                inverse = _on_each(g, y, lambda M: matrix_functions.inv(g, M))
-                spelling, result = "inv", (matmul if x.shape else multiply)(g, x, inverse)
+                inverse = self._on_each(y, partial(read, "inv(M)"))
+                spelling, result = "inv", read("x @ y" if x.shape else "x * y", y=inverse)
             case ast.Pow() if _is_square(x) and not y.shape:
-                spelling, result = "powm", _on_each(g, x, lambda M: matrix_functions.powm(g, M, y))
+                spelling, result = "powm", self._on_each(x, partial(read, "powm(M, y)"))
             case ast.Pow() if _is_square(y) and not x.shape:
-                scaled = multiply(g, log(g, x), y)
-                spelling, result = (
-                    "expm",
-                    _on_each(g, scaled, lambda M: matrix_functions.expm(g, M)),
-                )
-            case ast.Add() | ast.Sub() if () in (x.shape, y.shape):
-                matrix = x if x.shape else y
-                if not _is_square(matrix):
-                    return super().operate(tree, a, b)
-                one = eye(g, matrix.shape[-1])
-                x, y = (z if z.shape else multiply(g, z, one) for z in (x, y))
-                combine = add if isinstance(tree.op, ast.Add) else subtract
-                spelling, result = "c * eye(n)", combine(g, x, y)
+                spelling, result = "expm", self._on_each(y, partial(read, "expm(log(x) * M)"))
+            case ast.Add() | ast.Sub() if () in (x.shape, y.shape) and any(map(_is_square, (x, y))):
+                n = (x.shape or y.shape)[-1]
+                x, y = (z if z.shape else read("c * eye(n)", c=z, n=n) for z in (x, y))
+                spelling, result = "c * eye(n)", super().operate(tree, x, y)
             case _:
                 return super().operate(tree, a, b)
         self.spellings[spelling] = None
@@ -149,23 +134,9 @@ class _MatrixReader(Reader):
 
     def _continues_row(self, tree: ast.BinOp, right: Value) -> bool:
         """As the second product of x.T * A * x does, whose left side is now a vector."""
-        return (
-            isinstance(tree.op, ast.Mult)
-            and tree.left in self._changed
-            and bool(self.g.node(right).shape)
-        )
-
-
-def _has_matrix(values: Iterable[Value]) -> bool:
-    return any(isinstance(x, Node) and len(x.shape) > 1 for x in values)
+        is_after_change = isinstance(tree.op, ast.Mult) and tree.left in self._changed
+        return is_after_change and bool(self.g.node(right).shape)
 
 
 def _is_square(x: Node) -> bool:
     return len(x.shape) > 1 and x.shape[-1] == x.shape[-2]
-
-
-def _on_each(g: Builder, x: Node, function: Callable[[Node], Node]) -> Node:
-    """The function of a matrix, or of each matrix in a stack."""
-    if len(x.shape) == 2:
-        return function(x)
-    return g.stack([_on_each(g, member, function) for member in members(g, x)])

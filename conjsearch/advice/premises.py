@@ -4,32 +4,43 @@ A search would test such a claim only on a thin set, like the symmetric matrices
 report on it as if on the whole domain.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from conjsearch.advice.cells import expressions_of
+from conjsearch.advice.places import Place, places_in
 from conjsearch.advice.samples import Sample, Sampler, sides
-from conjsearch.advice.watcher import Place
 from proofs_check.graph import Comparison, Hypothesis, Node, Op, ancestors
 from proofs_check.language import Cell, Space
 
-_EQUATIONS = (Hypothesis.REAL, Hypothesis.HERMITIAN, Hypothesis.UNIT_DIAGONAL)
 _OF_STATES = ("fidelity", "relative_entropy")
 _ENOUGH = 5  # typical points at which a premise fails
-_ON_PURPOSE = "To search only where it is, declare a domain that makes it so, or assume `{}`."
+# For each premise that is an equation: what it needs, what was found, and how to assume it.
+_EQUATIONS = {
+    Hypothesis.REAL: (
+        "a real argument",
+        "one is complex. `.H` conjugates, and `.T`, `@` and `outer` do not",
+        "sum(abs(imag(z)))",
+    ),
+    Hypothesis.HERMITIAN: (
+        "a Hermitian (if real, symmetric) matrix",
+        "one is not",
+        "frobenius(M - M.H)",
+    ),
+    Hypothesis.UNIT_DIAGONAL: (
+        "a matrix whose diagonal is all ones",
+        "one's is not",
+        "norm(diag(M) - 1)",
+    ),
+}
 
 
 def refuse_unmet_premises(space: Space, cell: Cell, sampler: Sampler) -> None:
     region, required = space.region(cell), space.elaboration(cell).required
     if not required:
         return
-    trees = ((text, tree) for text in expressions_of(space) for tree in ast.walk(text.tree))
-    calls = (Place(text, tree) for text, tree in trees if isinstance(tree, ast.Call | ast.BinOp))
-    places = {place.text(): place for place in calls}
+    places = {p.text(): p for p in places_in(space) if isinstance(p.tree, ast.Call | ast.BinOp)}
     variables = {a: _variables(sides([a])) for a in region.assumptions}
     demands = [_Demand(node, places[text], variables) for node, text in required if text in places]
     roots = [*(demand.root for demand in demands), *sides(region.assumptions)]
@@ -50,11 +61,12 @@ class _Demand:
 
     def __init__(self, node: Node, place: Place, variables: Mapping[Comparison, set[Node]]) -> None:
         self.place = place
+        self._function = place.text(place.tree.func) if isinstance(place.tree, ast.Call) else ""
         (self._argument,), (self._hypothesis,) = node.args, node.attrs
         self.root = self._argument if self._hypothesis is Hypothesis.PSD else node
         # A sign holds on a thin set only if the entries or the eigenvalues sum to 0.
         self._of_sign = self._hypothesis not in _EQUATIONS
-        self.may_be_ket = place.function in (*_OF_STATES, "entropy") and len(node.shape) == 1
+        self.may_be_ket = self._function in (*_OF_STATES, "entropy") and len(node.shape) == 1
         self.failures = 0
         linked = _variables([node]) if variables else set()
         for _ in variables:
@@ -85,10 +97,10 @@ class _Demand:
         if not failed:
             return ""
         if self.may_be_ket and not any(map(self._may_give_sign, narrow)):
-            return _ket_message(self.place)
+            return _ket_message(self._function)
         is_thin = not self._of_sign or all(map(self._sums_to_zero, failed))
         is_always = failed == reached and not narrow
-        return _thin_message(self._hypothesis, self.place) if is_thin and is_always else ""
+        return _thin_message(self._hypothesis, self._function) if is_thin and is_always else ""
 
     def _may_give_sign(self, assumption: Comparison) -> bool:
         """As `x >= 1` does to x, and so to `x / sum(x)`."""
@@ -104,7 +116,7 @@ class _Demand:
 
     def _looks_like_ket(self, sample: Sample) -> bool:
         x = sample.floats(self._argument)
-        if self.place.function in _OF_STATES:  # what sums to 1 is meant as probabilities
+        if self._function in _OF_STATES:  # what sums to 1 is meant as probabilities
             return bool(abs(x.sum() - 1) > 1e-9)
         return bool(abs(np.linalg.norm(x) - 1) < 1e-6)
 
@@ -118,38 +130,26 @@ def _variables(roots: Sequence[Node]) -> set[Node]:
     return {node for node in ancestors(roots) if node.op is Op.VARIABLE}
 
 
-def _ket_message(place: Place) -> str:
-    name = place.function
-    pure, mixed = "outer(x, conj(x)), outer(y, conj(y))", "diag(x), diag(y)"
-    if name == "entropy":
+def _ket_message(function: str) -> str:
+    name, pure, mixed = function, "outer(x, conj(x)), outer(y, conj(y))", "diag(x), diag(y)"
+    if function == "entropy":
         name, pure, mixed = "von_neumann", "outer(x, conj(x))", "diag(x)"
     return (
-        f"`{place.function}` reads a vector as probabilities, and here an entry can be negative "
+        f"`{function}` reads a vector as probabilities, and here an entry can be negative "
         f"or complex. For pure states, write `{name}({pure})`. For probabilities, use `simplex` "
         f"or `nonnegative`, assume `x >= 0`, or write `{name}({mixed})`."
     )
 
 
-def _thin_message(hypothesis: Hypothesis, place: Place) -> str:
-    name = f"`{place.function}`" if place.function else "this power"
-    match hypothesis:
-        case Hypothesis.HERMITIAN:
-            other = _FOR_ANY_MATRIX.get(place.function, "")
-            return (
-                f"{name} needs a Hermitian (if real, symmetric) matrix, and at typical points "
-                f"this one is not. {other}{_ON_PURPOSE.format('frobenius(M - M.H) <= 0')}"
-            )
-        case Hypothesis.REAL:
-            return (
-                f"{name} needs a real argument, and at typical points this one is complex. "
-                "`.H` conjugates, and `.T`, `@` and `outer` do not. "
-                + _ON_PURPOSE.format("sum(abs(imag(z))) <= 0")
-            )
-        case Hypothesis.UNIT_DIAGONAL:
-            return (
-                f"{name} needs a matrix whose diagonal is all ones, and at typical points this "
-                f"one's is not. {_ON_PURPOSE.format('norm(diag(M) - 1) <= 0')}"
-            )
+def _thin_message(hypothesis: Hypothesis, function: str) -> str:
+    name = f"`{function}`" if function else "this power"
+    if hypothesis in _EQUATIONS:
+        needed, found, excess = _EQUATIONS[hypothesis]
+        other = _FOR_ANY_MATRIX.get(function, "") if hypothesis is Hypothesis.HERMITIAN else ""
+        return (
+            f"{name} needs {needed}, and at typical points this {found}. {other}To search only "
+            f"where it is, declare a domain that makes it so, or assume `{excess} <= 0`."
+        )
     total = "trace" if hypothesis is Hypothesis.PSD else "sum"
     wanted = "positive semidefinite" if total == "trace" else "nonnegative"
     return (

@@ -1,14 +1,14 @@
 """The closing account of a hunt, as plain text."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from conjsearch.advice import entrywise_note, has_equation, reading_note
+from conjsearch.advice.cells import entrywise_note
+from conjsearch.advice.equations import has_equation
+from conjsearch.advice.matrix_reading import on_certificate
 from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.search.rows import NEGLIGIBLE
 from conjsearch.store.run import Run
@@ -101,7 +101,7 @@ def ignored_files(run: Run) -> list[str]:
 def verdict_reading(run: Run) -> str:
     """The end of the verdict's sentence: how the claim was read, if it could be read otherwise."""
     if run.certificates:
-        reading = reading_note(json.loads(run.certificates[0].read_bytes()))
+        reading = on_certificate(run.findings.certificate(min(run.certified_cells)))
     else:
         reading = entrywise_note(run.statement)
     return f", {reading}." if reading else "."

@@ -5,7 +5,7 @@ from collections import defaultdict
 from enum import Enum
 from typing import Any
 
-from conjsearch.advice.cells import expressions_of
+from conjsearch.advice.places import places_in
 from proofs_check.graph import Node
 from proofs_check.language import Space
 from proofs_check.language.reader import Builtin, Reader
@@ -24,8 +24,7 @@ class ValueKinds:
     def __init__(self, space: Space) -> None:
         self._seen: defaultdict[ast.AST, set[ValueKind]] = defaultdict(set)
         # Only a condition can make a subexpression one kind in one cell and another in the next.
-        nodes = (node for text in expressions_of(space) for node in ast.walk(text.tree))
-        branches = any(isinstance(node, ast.IfExp) for node in nodes)
+        branches = any(isinstance(place.tree, ast.IfExp) for place in places_in(space))
         for cell in space.cells if branches else space.cells[:1]:
             reader = _KindReader(space.outline.definitions, space.allowance())
             reader.seen = self._seen

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from conjsearch.advice import describe, telling_cells
+from conjsearch.advice.cells import describe, telling_cells
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.report.mathml import Typesetter, fenced, listed, operator
 from proofs_check.language import Space, Statement

@@ -1,6 +1,6 @@
 import pytest
 
-from conjsearch.advice import has_equation
+from conjsearch.advice.equations import has_equation
 from conjsearch.conjecture import Conjecture
 
 

@@ -4,10 +4,16 @@ import numpy as np
 import pytest
 import scipy.linalg as sl
 
-from conjsearch.advice import entrywise_note, reading_note
+from conjsearch.advice.cells import entrywise_note
+from conjsearch.advice.matrix_reading import on_certificate
 from conjsearch.conjecture import Conjecture
+from proofs_check.certificate import from_document
 
 A, B = np.array([[2, 1], [1, 1]]), np.array([[1, -2], [-2, 5]])
+
+
+def reading_note(document):
+    return on_certificate(from_document(document))
 
 
 def document(claim, **define):
@@ -70,9 +76,8 @@ def test_a_matrix_reading_may_not_exist_or_apply():
     assert reading_note(document("sum(sqrt(A[::-1])) <= 0")).endswith("does not apply there")
 
 
-def test_nothing_is_said_without_an_entrywise_reading_or_a_certificate():
+def test_nothing_is_said_without_an_entrywise_reading():
     assert reading_note(document("tr(expm(A) @ B) <= exp(tr(2 * A))")) == ""
-    assert reading_note({"format": 1}) == ""
 
 
 def test_any_verdict_can_name_the_reading():

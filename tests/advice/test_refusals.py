@@ -3,7 +3,8 @@
 import pytest
 
 from conjsearch import catalogue
-from conjsearch.advice import describe, refuse_ambiguous, telling_cells
+from conjsearch.advice.cells import describe, telling_cells
+from conjsearch.advice.refusals import refuse_ambiguous
 from conjsearch.conjecture import Conjecture, load
 from proofs_check.errors import BadInput
 
@@ -53,6 +54,12 @@ def refusal(claim, assume=None, **grid):
 )
 def test_a_mask_is_not_read_as_positions(selection):
     assert "True and False cannot select" in refusal(f"sum(abs({selection})) <= 1")
+
+
+def test_a_mask_inside_a_condition():
+    claim = "(x if len(x[array([True, False])]) > 1 else -x) >= 0"
+    with pytest.raises(BadInput, match="True and False cannot select"):
+        refuse_ambiguous(Conjecture(claim, {"x": "vector(2)"}).statement)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import random
 
 import pytest
 
-from conjsearch.advice import describe, has_equation, refuse_ambiguous
+from conjsearch.advice.cells import describe
+from conjsearch.advice.equations import has_equation
+from conjsearch.advice.refusals import refuse_ambiguous
 from conjsearch.conjecture import Conjecture
 from proofs_check.errors import BadInput
 from proofs_check.language.functions import FUNCTIONS

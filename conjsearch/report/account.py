@@ -3,7 +3,7 @@
 import json
 import shlex
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from conjsearch.advice.cells import entrywise_note
@@ -21,6 +21,12 @@ MOST_VALUES = 24  # rows of one parameter in the table of gaps
 MOST_POINT_CHARACTERS = 3000
 WIDTH = 88
 
+UNPROVED = "A violation survives at high precision, but could not be proved."
+_IN_FLOATS = (
+    "The function is negative at a point, in floats. That may be rounding error, even if the "
+    "value is large. A Python function cannot be checked exactly: write the claim as a "
+    "statement to get a certificate."
+)
 EQUATION_ADVICE = (
     "An equation among the assumptions is hard to meet exactly. Solve the equation for one "
     "variable and make that a definition: for x + y = 3, declare only x and pass "
@@ -63,12 +69,11 @@ def gap_text(run: Run, tally: Tally) -> str:
 
 def notes(run: Run) -> list[str]:
     """What a reader needs in order to weigh a hunt, a sentence or two each."""
-    total, found = run.total, shortfalls(run)
+    total, found = run.total, _shortfalls(run)
     if (lowest := total.lowest) and run.verdict is HuntVerdict.NOT_FOUND:
         label = run.statement.cells[lowest.cell].label
-        gap = f"{lowest.gap:.2g}"
-        if lowest.status == Status.ROUNDING:
-            gap = "0 to within rounding error"
+        is_rounding = lowest.status == Status.ROUNDING
+        gap = "0 to within rounding error" if is_rounding else f"{lowest.gap:.2g}"
         found.append(
             f"The smallest gap was {gap}{f', at {label}' if label else ''} "
             f"({lowest.strategy}, scale {lowest.scale:g}, rep {lowest.rep})."
@@ -107,11 +112,10 @@ def verdict_reading(run: Run) -> str:
     return f", {reading}." if reading else "."
 
 
-def shortfalls(run: Run) -> list[str]:
-    sentences, reasons = [], [*map(run.shortfalls.get, range(len(run.by_cell)))]
-    for reason in Shortfall:
-        if labels := _labels(run, (other is reason for other in reasons)):
-            sentences.append(f"Inconclusive in {labels}: {reason}.")
+def _shortfalls(run: Run) -> list[str]:
+    reasons = [*map(run.shortfalls.get, range(len(run.by_cell)))]
+    present = (reason for reason in Shortfall if reason in reasons)
+    sentences = [f"Inconclusive in {_cells(run, reasons, reason)}: {reason}." for reason in present]
     if diagnosis := run.record.diagnosis:
         sentences.append(printable(f"The likely cause: {diagnosis}."))
     return sentences
@@ -145,9 +149,9 @@ def _refuted(run: Run) -> list[str]:
             (HuntVerdict.UNCONFIRMED, "Unconfirmed"),
             (HuntVerdict.NOT_FOUND, "Not found, which is no proof,"),
         ):
-            labels = _labels(run, (other is verdict for other in run.cell_verdicts))
-            paragraphs.append(labels and _wrapped(f"{words} in {labels}."))
-        paragraphs += map(_wrapped, shortfalls(run))
+            if verdict in run.cell_verdicts:
+                paragraphs += [_wrapped(f"{words} in {_cells(run, run.cell_verdicts, verdict)}.")]
+        paragraphs += map(_wrapped, _shortfalls(run))
         files = f"{shell_path(run.certificates[0].parent)}/*.json"
     return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]
 
@@ -167,18 +171,13 @@ def _witness(run: Run) -> list[str]:
 
 
 def _unconfirmed(run: Run) -> list[str]:
-    reason = (
-        "The function is negative at a point, in floats. That may be rounding error, even if the "
-        "value is large. A Python function cannot be checked exactly: write the claim as a "
-        "statement to get a certificate."
-        if run.settings.function
-        else "A violation survives at high precision, but could not be proved."
-    )
-    points = "\n".join(f"  {shell_path(path)}" for path in run.unconfirmed[:MOST_LISTED])
+    reason, point = UNPROVED, ""
+    if run.settings.function:
+        reason, point = _IN_FLOATS, _float_point(run.unconfirmed[0])
+    files = "\n".join(f"  {shell_path(path)}" for path in run.unconfirmed[:MOST_LISTED])
     headline = f"UNCONFIRMED after {_effort(run, run.total.starts)}{verdict_reading(run)}"
     headline += f"\n{_wrapped(reason)}"
-    point = _float_point(run.unconfirmed[0]) if run.settings.function else ""
-    return [headline, point, f"Saved points:\n{points}", "\n".join(map(_wrapped, notes(run)))]
+    return [headline, point, f"Saved points:\n{files}", _wrapped(*notes(run))]
 
 
 def _float_point(path: Path) -> str:
@@ -208,12 +207,8 @@ def _inconclusive(run: Run) -> list[str]:
         advice.append("The exact check of a violation was cut short. Allow more --time for it.")
     if Shortfall.FINDING_GONE in reasons:
         advice.append("Run the same command again to make that file anew.")
-    return [
-        f"INCONCLUSIVE after {_effort(run, run.total.tested)}{verdict_reading(run)} "
-        "The claim was not fully tested.",
-        *_figures(run),
-        "\n".join(map(_wrapped, advice)),
-    ]
+    headline = f"INCONCLUSIVE after {_effort(run, run.total.tested)}{verdict_reading(run)}"
+    return [f"{headline} The claim was not fully tested.", *_figures(run), _wrapped(*advice)]
 
 
 def _not_found(run: Run) -> list[str]:
@@ -222,18 +217,14 @@ def _not_found(run: Run) -> list[str]:
 
 
 def _figures(run: Run) -> list[str]:
-    by_strategy = [(name, tally) for name, tally in run.by_strategy.items()]
-    by_parameter = [
-        (f"{name} = {value}", tally)
+    by_parameter = {
+        f"{name} = {value}": tally
         for name, tallies in run.by_parameter.items()
         if 1 < len(tallies) <= MOST_VALUES
         for value, tally in tallies.items()
-    ]
-    return [
-        "\n".join(map(_wrapped, notes(run))),
-        _table(run, "strategy", by_strategy),
-        _table(run, "parameter", by_parameter),
-    ]
+    }
+    tables = _table(run, "strategy", run.by_strategy), _table(run, "parameter", by_parameter)
+    return [_wrapped(*notes(run)), *tables]
 
 
 def _troubles(run: Run) -> list[str]:
@@ -256,29 +247,30 @@ def _effort(run: Run, starts: int) -> str:
     return f"{starts:,} start{'s' * (starts != 1)} and {run.record.seconds:,.1f} s"
 
 
-def _table(run: Run, heading: str, tallies: Sequence[tuple[str, Tally]]) -> str:
+def _table(run: Run, heading: str, tallies: Mapping[str, Tally]) -> str:
     if not tallies:
         return ""
     rows = [(heading, "starts", "smallest gap")]
-    rows += [(name, f"{tally.starts:,}", gap_text(run, tally)) for name, tally in tallies]
+    rows += [(name, f"{tally.starts:,}", gap_text(run, tally)) for name, tally in tallies.items()]
     a, b, c = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(f"  {name:<{a}}  {starts:>{b}}  {gap:>{c}}" for name, starts, gap in rows)
 
 
-def _labels(run: Run, chosen: Iterable[bool]) -> str:
-    cells = run.statement.cells
-    labels = [cell.label for cell, is_chosen in zip(cells, chosen, strict=True) if is_chosen]
-    if labels and len(cells) == 1:
+def _cells(run: Run, states: Sequence[object], wanted: object) -> str:
+    """Words for the cells in one state, given the state of each."""
+    if len(states) == 1:
         return "the only cell"
-    return f"{len(labels)} of {len(cells)} cells ({_some(labels)})" if labels else ""
+    labels = [run.statement.cells[i].label for i, state in enumerate(states) if state is wanted]
+    return f"{len(labels)} of {len(states)} cells ({_some(labels)})"
 
 
 def _some(labels: Sequence[str]) -> str:
     return "; ".join([*labels[:MOST_LISTED], *["..."] * (len(labels) > MOST_LISTED)])
 
 
-def _wrapped(text: str) -> str:
-    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+def _wrapped(*texts: str) -> str:
+    wrapper = textwrap.TextWrapper(WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, texts))
 
 
 def shell_path(path: Path) -> str:

@@ -31,8 +31,7 @@ class ValueKinds:
             space.read(cell, reader)
 
     def of(self, node: ast.expr) -> ValueKind:
-        kinds = self._seen.get(node)
-        if kinds:
+        if kinds := self._seen.get(node):
             return next(iter(kinds)) if len(kinds) == 1 else ValueKind.OTHER
         match node:
             case ast.Constant():

@@ -11,13 +11,9 @@ class Markup(str):
 Content = str | Iterable["Content"]
 
 
-def joined(*content: Content) -> Markup:
-    return Markup("".join(map(_safe, content)))
-
-
 def _safe(item: Content) -> str:
     if not isinstance(item, str):
-        return joined(*item)
+        return "".join(map(_safe, item))
     if isinstance(item, Markup):
         return item
     # Control characters could reorder the text around them, and lone surrogates have no UTF-8.
@@ -32,4 +28,4 @@ def tag(name: str, /, *content: Content, **attributes: str | int) -> Markup:
     if classes:
         attributes = {"class": " ".join(classes), **attributes}
     written = "".join(f' {key}="{_safe(str(value))}"' for key, value in attributes.items())
-    return Markup(f"<{name}{written}>{joined(*content)}</{name}>")
+    return Markup(f"<{name}{written}>{_safe(content)}</{name}>")

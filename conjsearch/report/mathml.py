@@ -1,11 +1,9 @@
 """Expressions of the statement language as MathML, with entrywise operations marked by a ring."""
 
-from __future__ import annotations
-
 import ast
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -39,14 +37,16 @@ _BIG = {"sum": "∑", "prod": "∏", "min": "min", "max": "max", "mean": "mean"}
 _RENAMED = {"expm": "exp", "logm": "log", "real": "Re", "imag": "Im"}
 _RING = "∘ marks an entrywise product, power or function, and ⊘ an entrywise quotient."
 _ONES = "𝟏 is a vector of ones."
+_SHARP = "# is the weighted geometric mean."
 
 
 def row(*parts: Content) -> Markup:
     return tag("mrow", *parts)
 
 
-def operator(text: str) -> Markup:
-    return tag("mo", text)
+def operator(text: str, space: str = "", **attributes: str) -> Markup:
+    """`space` on each side of it replaces the browser's own."""
+    return tag("mo", text, **attributes, **({"lspace": space, "rspace": space} if space else {}))
 
 
 def upright(text: str) -> Markup:
@@ -55,27 +55,24 @@ def upright(text: str) -> Markup:
 
 def fenced(opening: str, inside: Content, closing: str) -> Markup:
     stretchy = "true" if re.search("<mfrac|<munder", row(inside)) else "false"
-    fences = (tag("mo", text, stretchy=stretchy, lspace=0, rspace=0) for text in (opening, closing))
-    return row(next(fences), inside, next(fences))
+    left, right = (operator(text, "0", stretchy=stretchy) for text in (opening, closing))
+    return row(left, inside, right)
 
 
 def listed(items: Iterable[Markup]) -> Markup:
     return row([operator(",") if place else "", item] for place, item in enumerate(items))
 
 
-def _word(text: str) -> Markup:
-    return tag("mo", text, lspace="0.4em", rspace="0.4em")
-
-
 _THIN = tag("mspace", width="0.17em")
-_HALF = row(tag("mn", "1"), tag("mo", "/", lspace=0, rspace=0), tag("mn", "2"))
-_ENTRYWISE = tag("mo", "∘", lspace=0, rspace=0)
+_SLASH, _ENTRYWISE, _EQUALS = operator("/", "0"), operator("∘", "0"), operator("=")
+_IF, _ELSE, _FOR, _MOD = (operator(word, "0.4em") for word in ("if", "else", "for", "mod"))
+_HALF = row(tag("mn", "1"), _SLASH, tag("mn", "2"))
 
 
 class Typesetter:
     def __init__(self, space: Space) -> None:
         self.legend: dict[str, None] = {}  # a sentence for each piece of notation used so far
-        self._kinds = ValueKinds(space)
+        self._kind = ValueKinds(space).of
         self._declared = set(space.outline.tables)
         self._expression: Expression
         self._in_script = False
@@ -86,13 +83,7 @@ class Typesetter:
         try:
             match expression.tree:
                 case ast.Compare(left, [relation], [right]):
-                    sign = tag(
-                        "mo",
-                        _RELATIONS[type(relation)],
-                        form="infix",
-                        lspace="0.28em",
-                        rspace="0.28em",
-                    )
+                    sign = operator(_RELATIONS[type(relation)], "0.28em", form="infix")
                     parts = [self._at(left, Level.SUM), row(sign, self._at(right, Level.SUM))]
                 case tree:
                     parts = [self._any(tree)]
@@ -137,15 +128,15 @@ class Typesetter:
         self.legend[sentence] = None
         return markup
 
+    def _ringed(self, markup: Markup) -> Markup:
+        return tag("msub", markup, self._note(_RING, _ENTRYWISE))
+
     def _of(self, node: ast.expr) -> Formula:
         match node:
+            case ast.Constant(complex()) if self._text(node)[:-1] == "1":
+                return Formula(upright("i"))
             case ast.Constant(complex()):
-                size, unit = self._expression.segment(node)[:-1], upright("i")
-                return (
-                    Formula(unit)
-                    if size == "1"
-                    else Formula(row(tag("mn", size), unit), Level.PRODUCT)
-                )
+                return Formula(row(tag("mn", self._text(node)[:-1]), upright("i")), Level.PRODUCT)
             case ast.Constant():
                 return Formula(tag("mn", self._text(node)))
             case ast.Name("inf") if "inf" not in self._declared:
@@ -156,9 +147,7 @@ class Typesetter:
                 return self._raised(value, upright(mark))
             case ast.UnaryOp(ast.USub(), operand):
                 return Formula(row(operator("−"), self._at(operand, Level.INFIX)), Level.SUM)
-            case ast.BinOp(left, _, right) if ValueKind.LIST not in map(
-                self._kinds.of, (left, right)
-            ):
+            case ast.BinOp(left, _, right) if ValueKind.LIST not in map(self._kind, (left, right)):
                 return self._arithmetic(node)
             case ast.Compare(left, relations, others):
                 rest = [
@@ -168,14 +157,14 @@ class Typesetter:
                 return Formula(row(self._at(left, Level.SUM), rest), Level.RELATION)
             case ast.IfExp(test, body, otherwise):
                 a, b, c = (self._at(part, Level.RELATION) for part in (body, test, otherwise))
-                return Formula(row(a, _word("if"), b, _word("else"), c), Level.CONDITION)
+                return Formula(row(a, _IF, b, _ELSE, c), Level.CONDITION)
             case ast.Subscript(value, index):
                 parts = index.elts if isinstance(index, ast.Tuple) else [index]
                 indices = self._note("Indices start at 0.", listed(map(self._script, parts)))
                 return Formula(tag("msub", self._at(value, Level.ATOM), indices))
             case ast.Slice(start, stop, step):
                 ends = [self._at(end, Level.PRODUCT) if end else "" for end in (start, stop, step)]
-                colon = tag("mo", ":", lspace="0.1em", rspace="0.1em")
+                colon = operator(":", "0.1em")
                 return Formula(row(ends[0], colon, ends[1], [colon, ends[2]] if step else ""))
             case ast.Tuple(items):
                 return Formula(fenced("(", listed(map(self._any, items)), ")"))
@@ -183,26 +172,19 @@ class Typesetter:
                 return Formula(fenced("[", listed(map(self._any, items)), "]"))
             case ast.GeneratorExp(item, loops) | ast.ListComp(item, loops):
                 ranges = listed(map(self._loop, loops))
-                return Formula(fenced("[", [self._any(item), _word("for"), ranges], "]"))
-            case ast.Call(function, arguments, keywords):
-                is_builtin = (
-                    isinstance(function, ast.Name) and self._kinds.of(function) is ValueKind.BUILTIN
-                )
-                special = self._builtin(node) if is_builtin else None
-                options = [
-                    row(upright(k.arg or ""), operator("="), self._any(k.value)) for k in keywords
-                ]
-                return special or self._applied(self._at(function, Level.ATOM), arguments, options)
+                return Formula(fenced("[", [self._any(item), _FOR, ranges], "]"))
+            case ast.Call(function):
+                special = self._kind(function) is ValueKind.BUILTIN and self._builtin(node)
+                return special or self._applied(self._at(function, Level.ATOM), node)
         # What has no notation of its own stays as it was typed.
         return Formula(tag("mtext.code", self._text(node)), Level.CONDITION)
 
     def _text(self, node: ast.expr) -> str:
         return ast.get_source_segment(self._expression.text, node) or ""
 
-    def _applied(
-        self, name: Markup, arguments: Sequence[ast.expr], options: Sequence[Markup] = ()
-    ) -> Formula:
-        return Formula(row(name, fenced("(", listed([*map(self._any, arguments), *options]), ")")))
+    def _applied(self, name: Markup, call: ast.Call) -> Formula:
+        options = [row(upright(k.arg or ""), _EQUALS, self._any(k.value)) for k in call.keywords]
+        return Formula(row(name, fenced("(", listed([*map(self._any, call.args), *options]), ")")))
 
     def _infix(self, left: ast.expr, sign: Markup, right: ast.expr) -> Formula:
         a, b = (self._at(side, Level.SCRIPTED) for side in (left, right))
@@ -210,13 +192,13 @@ class Typesetter:
 
     def _arithmetic(self, node: ast.BinOp) -> Formula:
         left, right = node.left, node.right
-        scalars = [self._kinds.of(side) is ValueKind.SCALAR for side in (left, right)]
+        scalars = [self._kind(side) is ValueKind.SCALAR for side in (left, right)]
         match node.op:
             case ast.Add() | ast.Sub():
                 sign = operator("+" if isinstance(node.op, ast.Add) else "−")
                 terms = row(self._at(left, Level.SUM), sign, self._at(right, Level.INFIX))
                 return Formula(terms, Level.SUM)
-            case ast.MatMult() if self._kinds.of(left) is ValueKind.VECTOR:
+            case ast.MatMult() if self._kind(left) is ValueKind.VECTOR:
                 transposed = self._raised(left, upright("T")).markup
                 return Formula(row(transposed, self._at(right, Level.SCRIPTED)), Level.INFIX)
             case ast.Mult() if not any(scalars):
@@ -238,18 +220,18 @@ class Typesetter:
             case ast.Pow():
                 ring = self._note(_RING, _ENTRYWISE)
                 return self._raised(left, [ring, self._script(right, Level.INFIX)])
-        return self._infix(left, _word("mod"), right)
+        return self._infix(left, _MOD, right)
 
     def _fraction(self, top: ast.expr, bottom: ast.expr) -> Formula:
         if self._in_script:
-            return self._infix(top, tag("mo", "/", lspace=0, rspace=0), bottom)
+            return self._infix(top, _SLASH, bottom)
         return Formula(tag("mfrac", self._any(top), self._any(bottom)), Level.SCRIPTED)
 
     def _loop(self, loop: ast.comprehension) -> Markup:
         member = row(self._any(loop.target), operator("∈"), self._at(loop.iter, Level.SUM))
         match loop.iter:
             case ast.Call(ast.Name("range") as name, [*start, stop], []) if (
-                self._kinds.of(name) is ValueKind.BUILTIN
+                self._kind(name) is ValueKind.BUILTIN
                 and len(start) < 2
                 and not any(isinstance(end, ast.Starred) for end in (*start, stop))
             ):
@@ -263,17 +245,17 @@ class Typesetter:
         name, arguments = ast.unparse(call.func), call.args
         if not arguments or any(isinstance(argument, ast.Starred) for argument in arguments):
             return None
-        kind = self._kinds.of(arguments[0])
+        kind = self._kind(arguments[0])
         if name == "sum" and kind in (ValueKind.VECTOR, ValueKind.MATRIX):
             return self._total(call, kind)
         if call.keywords:
             return None
-        ring = _ENTRYWISE if kind is not ValueKind.SCALAR else None
+        is_array = kind is not ValueKind.SCALAR
         match name, arguments:
             case _, [ast.GeneratorExp(item, loops) | ast.ListComp(item, loops)] if name in _BIG:
-                if name == "prod" and self._kinds.of(item) is not ValueKind.SCALAR:
+                if name == "prod" and self._kind(item) is not ValueKind.SCALAR:
                     return None  # ∏ would read as a matrix product
-                sign = tag("mo", _BIG[name], movablelimits="false")
+                sign = operator(_BIG[name], movablelimits="false")
                 under = tag("munder", sign, listed(map(self._loop, loops)))
                 return Formula(row(under, self._at(item, Level.PRODUCT)), Level.INFIX)
             case "powm", [base, exponent]:
@@ -282,19 +264,18 @@ class Typesetter:
                 return self._raised(base, [operator("−"), tag("mn", "1")])
             case "sqrtm", [base]:
                 return self._raised(base, _HALF)
-            case "sqrt", [base] if ring:
-                return self._raised(base, [self._note(_RING, ring), _HALF])
+            case "sqrt", [base] if is_array:
+                return self._raised(base, [self._note(_RING, _ENTRYWISE), _HALF])
             case "sqrt", [base]:
                 return Formula(tag("msqrt", self._any(base)), Level.SCRIPTED)
-            case "abs", [x] if ring:
-                return Formula(tag("msub", fenced("|", self._any(x), "|"), self._note(_RING, ring)))
+            case "exp" | "log" | "log2" | "sin" | "cos", [_] if is_array:
+                return self._applied(self._ringed(upright(name)), call)
             case "abs", [x]:
-                return Formula(fenced("|", self._any(x), "|"))
+                bars = fenced("|", self._any(x), "|")
+                return Formula(self._ringed(bars) if is_array else bars)
             case "modulus", [x]:
                 bars = fenced("|", self._any(x), "|")
                 return Formula(self._note("|A| is the PSD square root of AᴴA.", bars))
-            case "exp" | "log" | "log2" | "sin" | "cos", [_] if ring:
-                return self._applied(tag("msub", upright(name), self._note(_RING, ring)), arguments)
             case "frobenius", [x]:
                 return Formula(tag("msub", fenced("‖", self._any(x), "‖"), upright("F")))
             case "norm" | "schatten", [x, order]:
@@ -305,13 +286,11 @@ class Typesetter:
                 return self._infix(left, operator("⊗"), right)
             case "gmean", [left, right, weight]:
                 sharp = row(_THIN, tag("msub", upright("#"), self._script(weight)), _THIN)
-                return self._infix(
-                    left, self._note("# is the weighted geometric mean.", sharp), right
-                )
+                return self._infix(left, self._note(_SHARP, sharp), right)
             case "eye", [size] if "I" not in self._declared:
                 return Formula(tag("msub", tag("mi", "I"), self._script(size)))
             case _, _ if name in _RENAMED:
-                return self._applied(upright(_RENAMED[name]), arguments)
+                return self._applied(upright(_RENAMED[name]), call)
         return None
 
     def _total(self, call: ast.Call, kind: ValueKind) -> Formula | None:

@@ -5,9 +5,9 @@ from importlib import resources
 from pathlib import Path
 
 from conjsearch.outcomes import Ending, HuntVerdict, Status
-from conjsearch.report.account import gap_text, ignored_files, notes, verdict_reading
+from conjsearch.report.account import UNPROVED, gap_text, ignored_files, notes, verdict_reading
 from conjsearch.report.gap_map import gap_map
-from conjsearch.report.markup import Markup, joined, tag
+from conjsearch.report.markup import Markup, tag
 from conjsearch.report.statement import statement_section
 from conjsearch.report.witness import witness_section
 from conjsearch.store.folder import write_atomically
@@ -92,10 +92,9 @@ def _meaning(run: Run) -> str:
         elif open_cells:
             meaning += f" The hunt was inconclusive in {open_cells:,} of the other cells."
         return meaning
-    if run.verdict is HuntVerdict.UNCONFIRMED and run.settings.function:
-        return "The function is negative at a point, in floats. It cannot be checked exactly."
     if run.verdict is HuntVerdict.UNCONFIRMED:
-        return "A violation survives at high precision, but could not be proved."
+        in_floats = "The function is negative at a point, in floats. It cannot be checked exactly."
+        return in_floats if run.settings.function else UNPROVED
     if run.verdict is HuntVerdict.NOT_FOUND:
         return f"No counterexample was found{verdict_reading(run)} This is not a proof."
     if not run.total.starts:
@@ -135,4 +134,4 @@ def _reproduction(run: Run) -> Markup:
     facts = {"seed": run.settings.seed, "device": run.record.device, **run.record.versions}
     listed = " · ".join(f"{name} {value}" for name, value in facts.items() if value is not None)
     how = tag("pre", command) if command else tag("p", "Call hunt again with the same function.")
-    return joined(tag("section", tag("h2", "To repeat the run"), how, tag("p.quiet", listed)))
+    return tag("section", tag("h2", "To repeat the run"), how, tag("p.quiet", listed))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from conjsearch.report.account import shell_path
-from conjsearch.report.markup import Markup, joined, tag
+from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text
 from proofs_check.certificate import Certificate, read_certificate
@@ -21,12 +21,8 @@ _POSITIVE, _NEGATIVE = (31, 95, 160), (196, 106, 22)
 
 def witness_section(run: Run) -> Markup:
     if not run.certificates:
-        commands = [
-            tag("li", tag("code", shell_path(path))) for path in run.unconfirmed[:MOST_WITNESSES]
-        ]
-        return (
-            tag("section", tag("h2", "Saved points"), tag("ul", commands)) if commands else Markup()
-        )
+        files = [tag("li", tag("code", shell_path(p))) for p in run.unconfirmed[:MOST_WITNESSES]]
+        return tag("section", tag("h2", "Saved points"), tag("ul", files)) if files else Markup()
     certificate, decision = run.first_certificate()
     sides = [
         ("claimed smaller", decision.smaller),
@@ -41,12 +37,12 @@ def witness_section(run: Run) -> Markup:
         tag("h2", "Witness", tag("span.quiet", f" at {label}") if label else ""),
         tag("div.beside", _heat_maps(certificate), facts),
         _how_to_use(certificate, run.certificates[0]),
-        _others(run.certificates[1:]),
+        _others(run.certificates[1:]) if run.certificates[1:] else "",
     )
 
 
-def _how_to_use(certificate: Certificate, path: Path) -> Markup:
-    return joined(
+def _how_to_use(certificate: Certificate, path: Path) -> Content:
+    return (
         tag("h3", "Verify it"),
         tag("pre", f"conjsearch verify {shell_path(path)}"),
         tag("h3", "LaTeX"),
@@ -55,16 +51,14 @@ def _how_to_use(certificate: Certificate, path: Path) -> Markup:
     )
 
 
-def _others(paths: tuple[Path, ...]) -> Markup:
-    if not paths:
-        return Markup()
+def _others(paths: tuple[Path, ...]) -> Content:
     shown = []
     for path in paths[: MOST_WITNESSES - 1]:
         certificate = read_certificate(path)
         content = _heat_maps(certificate), _how_to_use(certificate, path)
         shown.append(tag("details", tag("summary", certificate.cell.label), content))
     extent = f"{len(shown)} of the other {len(paths)}" if len(shown) < len(paths) else "The other"
-    return joined(
+    return (
         tag("h3", f"{extent} certificates"),
         shown,
         tag("h3", "Verify them all"),

@@ -17,12 +17,11 @@ from proofs_check.language.tables import KEYS
 
 # Characters pasted from papers.
 _CHARACTERS = {
-    "^": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
+    "^⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
     "×·⋅∗∘⊙": "Write `*` for a scalar or entrywise product, and `@` for a matrix product.",
     "⪯⪰≼≽": "Write `eig(A - B) >= 0` to say that A - B is positive semidefinite.",
     "≺≻": "Write `eig(A - B) > 0` to say that A - B is positive definite. Majorisation compares "
     "the sums `cumsum(sort(x)[::-1])`.",
-    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
     "ᵀᴴ†⊤'′": "Write `A.T` for the transpose, and `A.H` for the conjugate transpose.",
     "|‖": "Write `abs(x)` (entrywise), `modulus(A)` (of a matrix), `norm(x, p)`, `schatten(A, p)` "
     "or `det(A)`; join conditions with `or`.",

@@ -115,23 +115,13 @@ DEFINITIONS = (
     Fact("least_row", "c <= row_mean(q)", _LCR, "[-inf, -inf]", ("c",), ("c <= r[m]",)),
 )
 
+_ORDERED = "power(q - 1, a) <= power(q - 1, b)"
+
 ARITHMETIC = (
     Fact("off_diagonal(i, j)", "delta[i, j] <= 1", Basis(elementary={"definition of delta"})),
+    Fact("increasing", _ORDERED, _INCREASING, REAL_ORDERS, ("a", "b"), ("a > 0", "a <= b")),
     Fact(
-        "increasing",
-        "power(q - 1, a) <= power(q - 1, b)",
-        _INCREASING,
-        REAL_ORDERS,
-        ("a", "b"),
-        ("a > 0", "a <= b"),
-    ),
-    Fact(
-        "increasing_from_zero",
-        "power(q - 1, a) <= power(q - 1, b)",
-        _INCREASING,
-        "[2, inf)",
-        ("a", "b"),
-        ("a >= 0", "a <= b"),
+        "increasing_from_zero", _ORDERED, _INCREASING, "[2, inf)", ("a", "b"), ("a >= 0", "a <= b")
     ),
     Fact(
         "strictly_increasing",
@@ -139,7 +129,7 @@ ARITHMETIC = (
         _INCREASING,
         REAL_ORDERS,
         ("a", "b"),
-        ("a > 0", "b > 0", "power(q - 1, a) <= power(q - 1, b)"),
+        ("a > 0", "b > 0", _ORDERED),
     ),
     Fact(
         "log_of_product",

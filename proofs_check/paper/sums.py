@@ -58,16 +58,12 @@ def product(left: IndexSum, right: IndexSum) -> IndexSum:
     )
 
 
-def negated(polynomial: IndexSum) -> IndexSum:
-    return product(constant(-1), polynomial)
-
-
 def sum_over(indices: tuple[Index, ...], summand: IndexSum) -> IndexSum:
     return tuple(term._replace(summed=indices + term.summed) for term in summand)
 
 
 def are_identical(left: IndexSum, right: IndexSum) -> bool:
-    return not _canonical(left + negated(right), {}, 1)
+    return not _canonical(left + product(constant(-1), right), {}, 1)
 
 
 def as_number(polynomial: IndexSum) -> Fraction | None:

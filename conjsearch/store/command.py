@@ -28,7 +28,9 @@ def repeating_command(
 
 
 def _statement_words(mapping: Mapping[str, Any], settings: RunSettings) -> list[str]:
-    parts = {key: mapping.get(key, {}) for key in meaning(mapping)}
+    parts = {
+        key: mapping.get(key, {}) for key in ("claim", "variables", "define", *meaning(mapping))
+    }
     if settings.scales != (1.0,):
         parts["grid"] = {**parts["grid"], "scale": settings.scales}
     if "chart" in mapping.get("search", {}):

@@ -5,12 +5,12 @@ precision; since a trace cannot raise, input outside a score's hypotheses gives 
 """
 
 import sys
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from conjsearch.data.checks import as_orders, as_weights
+from conjsearch.data.kernels.definitions import KernelOptions, kernel_named
 from conjsearch.data.kernels.matrix import MatrixKernel
 from conjsearch.data.means import entropies, exp
 from conjsearch.data.names import in_row_order, labelled_matrix
@@ -34,13 +34,14 @@ def similarity(
 
     Where two rows coincide, exp(−k d) has a corner, and that pair adds nothing to the gradient.
     """
+    options = KernelOptions(kernel_named(kernel), k, half_distance, standardize=standardize)
     if _is_traced(features, k, half_distance):
         from conjsearch.data.traced.kernels import similarity_matrix
 
-        return similarity_matrix(features, kernel, k, half_distance, standardize)
+        return similarity_matrix(features, options)
     from conjsearch.data import api
 
-    return api.similarity_matrix(features, kernel, k, half_distance, standardize)
+    return api.similarity_matrix(features, options)
 
 
 def vendi(Z: Any, q: Any = 1, p: Any = None) -> Any:
@@ -49,11 +50,7 @@ def vendi(Z: Any, q: Any = 1, p: Any = None) -> Any:
     Z is symmetric and positive semidefinite, with a unit diagonal. q is in [−inf, inf], or is a
     list of such orders. The weights p need not sum to 1, and are equal if left out.
     """
-    if _is_traced(Z, q, p):
-        from conjsearch.data.traced import scores as traced
-
-        return traced.vendi(*_checked_where_concrete(vendi, Z, q, p))
-    return _concrete(MatrixKernel.vendi, Z, q, p)
+    return _score("vendi", Z, q, p)
 
 
 def lcr(Z: Any, q: Any = 1, p: Any = None) -> Any:
@@ -61,23 +58,22 @@ def lcr(Z: Any, q: Any = 1, p: Any = None) -> Any:
 
     Z is nonnegative, with a unit diagonal; it need not be symmetric. q and p are as for `vendi`.
     """
+    return _score("lcr", Z, q, p)
+
+
+def _score(name: str, Z: Any, q: Any, p: Any) -> Any:
     if _is_traced(Z, q, p):
         from conjsearch.data.traced import scores as traced
 
-        return traced.lcr(*_checked_where_concrete(lcr, Z, q, p))
-    return _concrete(_lcr, Z, q, p)
-
-
-def _lcr(matrix: MatrixKernel, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-    return exp(entropies(matrix.log_times(weights), weights, orders))
-
-
-def _concrete(score: Callable[..., np.ndarray], Z: Any, q: Any, p: Any) -> Any:
+        return getattr(traced, name)(*_checked_where_concrete(name, Z, q, p))
     orders = as_orders(q)
     entries, names = labelled_matrix(Z)
     matrix = MatrixKernel.checked(entries)
     weights = as_weights(in_row_order(p, names, "p"), len(matrix), "p")
-    scores = score(matrix, weights, orders)
+    if name == "vendi":
+        scores = matrix.vendi(weights, orders)
+    else:
+        scores = exp(entropies(matrix.log_times(weights), weights, orders))
     return scores[0] if np.ndim(q) == 0 and len(orders) == 1 else scores
 
 
@@ -88,13 +84,13 @@ def _is_traced(*arguments: Any) -> bool:
     )
 
 
-def _checked_where_concrete(score: Callable[..., Any], Z: Any, q: Any, p: Any) -> tuple[Any, ...]:
+def _checked_where_concrete(name: str, Z: Any, q: Any, p: Any) -> tuple[Any, ...]:
     """A traced call can still refuse its constants, and every wrong shape."""
     import jax.numpy as jnp
 
     names: list[Any] = []
     if not _is_traced(Z):
-        score(Z, 2, None if _is_traced(p) else p)
+        _score(name, Z, 2, None if _is_traced(p) else p)
         Z, names = labelled_matrix(Z)
     Z = jnp.asarray(Z)
     if Z.ndim != 2 or Z.shape[0] != Z.shape[1] or Z.size == 0 or jnp.iscomplexobj(Z):

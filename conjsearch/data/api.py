@@ -4,25 +4,21 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from conjsearch.data import memory
-from conjsearch.data.checks import about, as_list, as_orders, shown
-from conjsearch.data.kernels import features
-from conjsearch.data.kernels.recipe import KernelChoice, Recipe, kernel_named
-from conjsearch.data.measures import SCORES, UNITS, Request, scored
+from conjsearch.data.checks import about, as_list, shown
+from conjsearch.data.kernels.definitions import KernelOptions, kernel_named
+from conjsearch.data.measures import Request, scored
 from conjsearch.data.names import as_names
-from conjsearch.data.population import Population, of_rows
-from conjsearch.data.result import Scores
-from conjsearch.data.source import load_like
+from conjsearch.data.population import of_rows
+from conjsearch.data.resources import require_square
+from conjsearch.data.result import Scores, check_plot_path
+from conjsearch.data.similarities import refuse_matrix, similarities_of
 from conjsearch.data.species import of_species
-from conjsearch.data.tables.columns import Choice
-from conjsearch.data.tables.files import Dialect
-from conjsearch.data.tables.opening import TableOptions
+from conjsearch.data.tables.table import TableOptions
 from proofs_check.errors import BadInput
 
 _MISSING = ("error", "drop", "zero", "keep")
@@ -96,34 +92,32 @@ def diversity(
     (the features), "notes" (what was done) and "warnings".
     """
     by_species = communities is not None or species is not None
-    request = _request(q, scores, eigen, ordinariness, entropy, by_species)
+    request = Request(q, scores, eigen, ordinariness, entropy)
     if plot is not None:
-        from conjsearch.data import figure
-
-        figure.check_target(plot)
+        check_plot_path(plot)
     described = _described(traits, similarity, tree, by_species)
-    name = _kernel(kernel, described, by_species, k is not None or half_distance is not None)
-    recipe = Recipe(name, k, half_distance, sweep, standardize, device)
-    recipe.refuse("--against", against is not None and recipe.form != "numbers")
+    name = _kernel(kernel, described[0], by_species, k is not None or half_distance is not None)
+    kernel_options = KernelOptions(name, k, half_distance, sweep, standardize, device)
+    kernel_options.refuse("--against", against is not None and kernel_options.form != "numbers")
     if reference is not None and against is not None:
         raise BadInput("--reference and --against each give what to compare with; use only one")
-    dialect = Dialect(header, sep, decimal, sheet, footer)
-    reading = TableOptions(
-        dialect, Choice(columns, drop, keep), _missing(missing, traits is not None)
-    )
     uses = {"classes": by, "weights": weights, "reference": reference}
+    uses = {use: given for use, given in uses.items() if given is not None}
+    layout, missing = (header, sep, decimal, sheet, footer), _missing(missing, traits is not None)
+    table_options = TableOptions(*layout, columns, drop, keep, missing, uses, communities, species)
 
     if by_species:
-        _check_layout(communities, species, uses, against)
-        population = of_species(data, reading, communities, species, uses, described, recipe.form)
+        _check_communities(table_options, against)
+        population = of_species(data, table_options, described, kernel_options.form)
     else:
-        population = of_rows(data, reading, name, recipe.form, uses)
-    if kernel is None and recipe.is_radial:
-        features.refuse_matrix(population.source.as_matrix())
-    size = len(population.rows)
-    with about(described[1] if by_species else None):
-        found = similarities(population, recipe, by_species, against, reading)
-    table = scored(population, found, size, request, recipe.form == "numbers")
+        population = of_rows(data, table_options, name, kernel_options.form)
+    if kernel is None and kernel_options.is_radial:
+        refuse_matrix(population.features.as_matrix())
+    with about(described[1]):
+        if against is not None:
+            population.compare_with(against, table_options)
+        similarities = similarities_of(population, kernel_options)
+    table = scored(population, similarities, request)
     for problem in table.attrs["warnings"]:
         warnings.warn(problem, DiversityWarning, stacklevel=2)
     if plot is not None:
@@ -133,57 +127,25 @@ def diversity(
     return table
 
 
-def similarities(
-    population: Population, recipe: Recipe, by_species: bool, against: Any, reading: TableOptions
-) -> KernelChoice:
-    """The rows of a second data set join the population, with no weight but their reference's."""
-    source = population.source
-    values, count = source.features, len(source)
-    if against is not None:
-        objects = values.dtype == object
-        more = np.fromiter(against, object) if objects else load_like(against, reading, source)
-        values = np.concatenate([values, more])
-        population.rows = np.arange(len(values))
-        population.reference = np.repeat([0, 1 / len(more)], [count, len(more)])
-        population.weights = np.pad(population.weights, (0, len(more)))
-        source.notes.append(f"Compared with {len(more):,} other rows.")
-    if recipe.standardize:
-        values = features.standardized(np, np.asarray(values, float), count)
-        source.notes.append("Each column was standardised.")
-    elif recipe.is_radial:
-        swamped = features.swamping(values, source.columns)
-        source.notes += swamped
-        # The columns of an array are most often coordinates, which share a unit.
-        source.warnings += swamped if source.columns else []
-    names = source.columns
-    if recipe.kernel == "taxonomy" and by_species and "species" not in map(str.lower, names):
-        values, names = np.column_stack([values, np.arange(count)]), names and [*names, "species"]
-    values = features.prepared(recipe.kernel, values, names, source.nominal)
-    found = recipe.build(values, population.rows, population.weights)
-    return replace(found, notes=source.notes + found.notes)
-
-
-def similarity_matrix(data: Any, kernel: Any, k: Any, half_distance: Any, standardize: bool) -> Any:
+def similarity_matrix(data: Any, options: KernelOptions) -> Any:
     """`cs.similarity` of concrete data."""
-    recipe = Recipe(kernel_named(kernel), k, half_distance, standardize=standardize)
-    if len(recipe.rates or ()) > 1:
-        raise BadInput(f"one matrix has one k; got {shown(recipe.rates)}")
-    reading = TableOptions(Dialect(), Choice())
-    population = of_rows(data, reading, recipe.kernel, recipe.form, {})
-    memory.require_square(len(population.rows), 3, "the similarity matrix", "cs.diversity, or ")
-    found = similarities(population, recipe, False, None, reading)
+    if len(options.rates or ()) > 1:
+        raise BadInput(f"one matrix has one k; got {shown(options.rates)}")
+    population = of_rows(data, TableOptions(), options.kernel, options.form)
+    require_square(len(population.rows), 3, "the similarity matrix", "cs.diversity, or ")
+    found = similarities_of(population, options)
     (only,) = found.kernels.values()
     matrix = only.dense()
     if (np.diff(found.places) != 1).any():
         matrix = matrix[np.ix_(found.places, found.places)]
-    for problem in population.source.warnings:
+    for problem in population.features.warnings:
         warnings.warn(problem, DiversityWarning, stacklevel=3)
-    if population.source.table is None:
+    if population.features.table is None:
         return matrix
     table = pd.DataFrame(matrix, names := population.names(), names, copy=False)
     if isinstance(data, pd.DataFrame) and names == as_names(data.index):
         table.index = table.columns = data.index
-    table.attrs["notes"] = found.notes
+    table.attrs["notes"] = population.features.notes + found.notes
     return table
 
 
@@ -194,34 +156,22 @@ def read_features(
     drop: Any = None,
     keep: Any = None,
     missing: str = "error",
-    **dialect: Any,
+    header: bool | None = None,
+    footer: int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
     """The features that `diversity` would measure, given the same options for reading.
 
     `result.attrs["notes"]` says which columns were left out, and why.
     """
-    reading = TableOptions(
-        Dialect(**dialect), Choice(columns, drop, keep), _missing(missing, False)
-    )
-    source = of_rows(data, reading, "exp", "numbers", {}).source
-    frame = pd.DataFrame(np.array(source.features), columns=source.columns or None)
-    frame.attrs["notes"] = source.notes
+    missing = _missing(missing, False)
+    options = TableOptions(header, sep, decimal, sheet, footer, columns, drop, keep, missing)
+    features = of_rows(data, options, "exp", "numbers").features
+    frame = pd.DataFrame(np.array(features.values), columns=features.columns or None)
+    frame.attrs["notes"] = features.notes
     return frame
-
-
-def _request(
-    q: Any, scores: Any, eigen: Any, ordinariness: bool, entropy: Any, by_species: bool
-) -> Request:
-    wanted = list(SCORES) if scores is None else as_list(scores)
-    if not wanted or not set(wanted) <= set(SCORES):
-        raise BadInput(f"scores must be lcr, vendi or both; got {shown(scores)}")
-    if not isinstance(eigen, int | np.integer) or eigen < 0:
-        raise BadInput(f"eigen must be a whole number from 0 up; got {shown(eigen)}")
-    if entropy not in (None, *UNITS):
-        raise BadInput(f"the unit of entropy must be bits or nats; got {shown(entropy)}")
-    return Request(
-        as_orders(q), wanted, by_species and scores is None, int(eigen), ordinariness, entropy
-    )
 
 
 def _missing(missing: Any, with_traits: bool) -> str:
@@ -247,8 +197,9 @@ def _described(traits: Any, similarity: Any, tree: Any, by_species: bool) -> tup
     return given[0] if given else ("", None)
 
 
-def _kernel(kernel: Any, described: tuple[str, Any], by_species: bool, rated: bool) -> Any:
-    name, option = None if kernel is None else kernel_named(kernel), described[0]
+def _kernel(kernel: Any, option: str, by_species: bool, rated: bool) -> Any:
+    """Which kernel is meant. `option` describes the species, and `rated` is whether k was given."""
+    name = None if kernel is None else kernel_named(kernel)
     if not by_species or option == "--traits":
         return name or "exp"
     if option == "--tree" and (name is None or (name == "exp" and rated)):
@@ -265,18 +216,18 @@ def _kernel(kernel: Any, described: tuple[str, Any], by_species: bool, rated: bo
     raise BadInput(f"{given} does not apply to {option or 'abundances alone'}; {advice}")
 
 
-def _check_layout(communities: Any, species: Any, uses: dict[str, Any], against: Any) -> None:
-    if communities not in (None, "rows", "columns"):
+def _check_communities(options: TableOptions, against: Any) -> None:
+    if (communities := options.communities) not in (None, "rows", "columns"):
         raise BadInput(
             f"--communities says where the sites are: rows or columns; got {shown(communities)}"
         )
     if against is not None:
         raise BadInput("--against compares tables of features; for a long table give --reference")
     unused = {
-        "--weights": uses["weights"],
-        "--reference": uses["reference"],
-        "--species": species if communities == "rows" else None,
-        "--by": uses["classes"] if communities == "columns" else None,
+        "--weights": options.uses.get("weights"),
+        "--reference": options.uses.get("reference"),
+        "--species": options.species if communities == "rows" else None,
+        "--by": options.uses.get("classes") if communities == "columns" else None,
     }
     for option, value in unused.items() if communities else ():
         if value is not None:

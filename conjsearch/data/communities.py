@@ -1,7 +1,6 @@
 """Abundances of species at sites, from a wide or a long table."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +8,14 @@ import numpy as np
 import pandas as pd
 
 from conjsearch.data.checks import Ambiguous, as_reals, listed, shown
+from conjsearch.data.features import Features
 from conjsearch.data.names import is_unlabelled, near_twins, repeats
-from conjsearch.data.partition import Classes
-from conjsearch.data.population import amounts, columns_taken, count_rows, gap_rule, per_row
-from conjsearch.data.source import Source
+from conjsearch.data.population import Classes, columns_taken, count_rows, grouped, per_row
 from conjsearch.data.tables import totals
 from conjsearch.data.tables.cells import is_number
 from conjsearch.data.tables.columns import COUNT, IDENTIFIER, chosen, describe
 from conjsearch.data.tables.layout import HEADING
-from conjsearch.data.tables.opening import TableOptions
-from conjsearch.data.tables.table import Table
-from conjsearch.data.tables.totals import numbers_without_totals
+from conjsearch.data.tables.table import Table, TableOptions
 from proofs_check.errors import BadInput
 
 _ABOUT_A_ROW = re.compile(
@@ -36,7 +32,6 @@ _SITES = re.compile(r"(?i)(site|plot|station|quadrat|transect|sample|community)s
 @dataclass
 class Abundances:
     species: list[str]
-    named: bool  # whether the species have names, and not only numbers for their places
     ordered: bool  # whether the table lists them in an order of the user's
     sites: Classes | None
     totals: np.ndarray  # of each species
@@ -44,21 +39,23 @@ class Abundances:
     warnings: list[str]
     reference: np.ndarray | None = None
 
+    @property
+    def named(self) -> bool:
+        """Whether the species have names, and not only numbers for their places."""
+        are_places = is_unlabelled(self.species) or is_unlabelled(["0", *self.species])
+        return not (self.ordered and are_places)
 
-def from_long(
-    table: Any, reading: TableOptions, species: Any, uses: Mapping[str, Any]
-) -> Abundances:
+
+def from_long(table: Any, options: TableOptions) -> Abundances:
     """A row for each sighting, or for each species at each site."""
     if not isinstance(table, Table):
         raise BadInput("--species names a column, and an array has none; give --communities")
-    column = table.find(species, "--species")
-    taken = columns_taken(table, uses)
+    column = table.find(options.species, "--species")
+    taken = columns_taken(table, options)
     counts = [j for j, use in taken.items() if use != "classes"]
-    missing, advice = gap_rule(reading.missing)
-    labelling = [column, *(j for j in taken if j not in counts)]
-    numbers_without_totals(table, counts, labelling, reading._replace(missing=missing), advice)
-    names = np.array(table.labels(column, reading.missing), object)
-    values, complete = per_row(Source(names, table, name_columns=[column]), uses, reading)
+    totals.amounts(table, counts, [column, *(j for j in taken if j not in counts)], options)
+    names = np.array(table.labels(column, options.missing), object)
+    values, complete = per_row(Features(names, table, name_columns=[column]), options)
     complete &= names != ""
     notes = [count_rows(complete), *table.notes]
     values = {use: array[complete] for use, array in values.items()}
@@ -67,12 +64,12 @@ def from_long(
     if weights.min() < 0 or not 0 < weights.max() < np.inf:
         raise BadInput("the weights must be finite, not negative, and not all 0")
     weights = weights / weights.max()
-    sites = Classes.of(values["classes"], codes, weights) if "classes" in values else None
-    notes.append(f"{len(found):,} species{f' at {len(sites.names):,} sites' if sites else ''}.")
-    warnings = near_twins(found, "species") + near_twins(sites.names if sites else (), "sites")
+    sites = grouped(values["classes"], codes, weights) if "classes" in values else None
+    notes.append(f"{len(found):,} species{f' at {len(sites):,} sites' if sites else ''}.")
+    warnings = near_twins(found, "species") + near_twins(sites or (), "sites")
     unused = [name for j, name in enumerate(table.names) if j != column and j not in taken]
     notes += [f"Not used: {listed(unused)}."] * bool(unused)
-    undecided = chosen(table, reading.choice._replace(keep=None), taken | {column: "names"})[1]
+    undecided = chosen(table, options._replace(keep=None), taken | {column: "names"})[1]
     for j in undecided if "weights" not in values else ():
         if COUNT.fullmatch(table.names[j]) and table.columns[j].kind == "numbers":
             name = shown(table.names[j])
@@ -82,11 +79,13 @@ def from_long(
             )
     reference = np.bincount(codes, values["reference"]) if "reference" in values else None
     everywhere = np.bincount(codes, weights)
-    return Abundances(found.tolist(), True, False, sites, everywhere, notes, warnings, reference)
+    return Abundances(found.tolist(), False, sites, everywhere, notes, warnings, reference)
 
 
-def from_wide(table: Any, reading: TableOptions, sites_in: str, label: Any) -> Abundances:
-    """A site in each row or in each column. `label` is the column that names the rows, if given."""
+def from_wide(table: Any, options: TableOptions) -> Abundances:
+    """A site in each row or in each column."""
+    sites_in = str(options.communities)
+    label = options.uses.get("classes") if sites_in == "rows" else options.species  # of the rows
     if not isinstance(table, Table):
         array = as_reals(table, "the abundances")
         if array.ndim != 2 or not array.size:
@@ -94,26 +93,20 @@ def from_wide(table: Any, reading: TableOptions, sites_in: str, label: Any) -> A
         frame = pd.DataFrame(array, copy=False)
         frame.index, frame.columns = frame.index + 1, frame.columns + 1  # type: ignore[operator]
         # An array has no labels, so no totals either.
-        reading = reading._replace(dialect=reading.dialect._replace(footer=0))
-        table = Table.of(frame)
-    left_out, undecided, naming = _roles(table, reading, sites_in, label)
+        table, options = Table.of(frame), options._replace(footer=0)
+    left_out, undecided, naming = _roles(table, options, sites_in, label)
     used = [j for j in range(len(table.columns)) if j not in left_out]
     if not used:
         raise BadInput(f"no column of abundances is left: {describe(table, left_out)}")
-    missing, advice = gap_rule(reading.missing)
-    labelling = [] if naming is None else [naming]
-    counts = numbers_without_totals(
-        table, used, labelling, reading._replace(missing=missing), advice
-    )
-    counts = amounts(table, used, counts)
+    counts = totals.amounts(table, used, [] if naming is None else [naming], options)
     across = [table.names[j] for j in used]
-    _refuse_summary_column(table, used, undecided, counts, reading)
+    _refuse_summary_column(table, used, undecided, counts, options)
     if naming is None and 0 in undecided and is_unlabelled(table.index or ()):
         _refuse_numbered_rows(table, counts, _NAMING_OPTIONS[sites_in])
     down = table.index or [str(row + 1) for row in range(len(table))]
     if naming is not None:
         down = table.texts(naming)
-        if missing == "drop":
+        if options.missing == "drop":
             counts, down = counts[np.array(down) != ""], [name for name in down if name]
         else:
             table.labels(naming, "keep")  # refuses a row that has no name
@@ -126,23 +119,17 @@ def from_wide(table: Any, reading: TableOptions, sites_in: str, label: Any) -> A
     sites, species = (down, across) if sites_in == "rows" else (across, down)
     counts = counts if sites_in == "rows" else counts.T
     unused = {j: reason for j, reason in left_out.items() if j != naming}
-    notes = [*table.notes, *[f"Not used: {describe(table, unused)}."] * bool(unused)]
-    found = _by_site(counts, sites, species, missing == "drop")
-    found.notes[1:1] = notes
-    found.named = not _are_places(found.species)
+    found = _by_site(counts, sites, species, options.missing == "drop")
+    found.notes[1:1] = table.notes + [f"Not used: {describe(table, unused)}."] * bool(unused)
     return found
 
 
-def _are_places(names: list[str]) -> bool:
-    return is_unlabelled(names) or is_unlabelled(["0", *names])
-
-
 def _roles(
-    table: Table, reading: TableOptions, sites_in: str, label: Any
+    table: Table, options: TableOptions, sites_in: str, label: Any
 ) -> tuple[dict[int, str], list[int], int | None]:
     """The columns that hold no abundances, those taken to, and the one that names the rows."""
     naming = None if label is None else table.find(label, _NAMING_OPTIONS[sites_in])
-    left_out, undecided = chosen(table, reading.choice, {} if naming is None else {naming: "names"})
+    left_out, undecided = chosen(table, options, {} if naming is None else {naming: "names"})
     labels = [j for j in range(len(table.columns)) if _holds_labels(table, j)]
     left_out |= dict.fromkeys(set(labels).intersection(undecided), "labels")
     undecided = [j for j in undecided if j not in left_out]
@@ -189,12 +176,12 @@ def _refuse_numbered_rows(table: Table, counts: np.ndarray, option: str) -> None
 
 
 def _refuse_summary_column(
-    table: Table, used: list[int], undecided: list[int], counts: np.ndarray, reading: TableOptions
+    table: Table, used: list[int], undecided: list[int], counts: np.ndarray, options: TableOptions
 ) -> None:
     names = [table.names[j] for j in used]
     places = [place for place, name in enumerate(names) if _ABOUT_A_ROW.fullmatch(name)]
     places += totals.by_label(names)
-    if reading.dialect.footer is None:
+    if options.footer is None:
         fractional = np.nan_to_num(counts[:20].astype(float)) % 1 != 0
         if fractional.any(axis=0).mean() <= 1 / 3:  # measurements among counts
             places += np.flatnonzero(fractional.mean(axis=0) > 2 / 3).tolist()
@@ -219,15 +206,15 @@ def _by_site(counts: np.ndarray, sites: list[str], species: list[str], drop: boo
             members.setdefault(sites[site], []).append((codes[present], weights))
     if not members:
         raise BadInput("no site has all its abundances and one above 0")
-    found = Classes(list(members), [_joined(parts) for parts in members.values()])
-    everywhere = sum(np.bincount(*member, len(names)) for member in found.members)
+    found = {site: _joined(parts) for site, parts in members.items()}
+    everywhere = sum(np.bincount(*member, len(names)) for member in found.values())
     notes = [f"{len(members):,} sites and {len(names):,} species: {listed(names, 8)}."]
     if dropped := [site for site, whole in zip(sites, complete, strict=True) if not whole]:
         notes.append(f"Dropped for a missing value: {listed(dropped)}.")
     warnings = near_twins(names, "species") + near_twins(members, "sites")
     if empty := sorted(set(sites).difference(members, dropped)):
         warnings.append(f"Left out, since nothing was found there: {listed(empty)}.")
-    return Abundances(names.tolist(), True, True, found, np.asarray(everywhere), notes, warnings)
+    return Abundances(names.tolist(), True, found, np.asarray(everywhere), notes, warnings)
 
 
 def _joined(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from conjsearch.power_mean import log_power_mean
-
 # From this order on, the logarithm of a plain sum of powers keeps its digits.
 _CLEAR_OF_ZERO = 1 / 16
 
@@ -35,23 +33,19 @@ def grouped_log_means(
     def means(order: float) -> np.ndarray:
         if order == 0:
             return np.add.reduceat(weights * logs, starts)
-        if abs(order) < _CLEAR_OF_ZERO:
-            groups = zip(np.split(logs, starts[1:]), np.split(weights, starts[1:]), strict=True)
-            return np.array([_near_geometric(*group, order) for group in groups])
+        # Measured from the entry that dominates, no power overflows.
         peaks = (np.maximum if order > 0 else np.minimum).reduceat(logs, starts)
         if abs(order) > 1e100:
             return peaks
-        powers = np.exp(order * (logs - np.repeat(peaks, sizes)))
-        return peaks + np.log(np.add.reduceat(weights * powers, starts)) / order
+        exponents = order * (logs - np.repeat(peaks, sizes))
+        totals = np.log(np.add.reduceat(weights * np.exp(exponents), starts))
+        if abs(order) < _CLEAR_OF_ZERO:
+            # A total close to 1 keeps its digits only as its distance from 1.
+            deficits = np.add.reduceat(weights * np.expm1(exponents), starts)
+            np.log1p(deficits, out=totals, where=deficits > -0.5)
+        return peaks + totals / order
 
     return np.array([means(float(order)) for order in orders]).reshape(-1, len(starts))
-
-
-def _near_geometric(logs: np.ndarray, weights: np.ndarray, order: float) -> float:
-    # M_t(x) is M_st(x^(1/s))^s.
-    stretch = max(1.0, np.abs(logs).max() / 600)
-    mean, _ = log_power_mean(np, np.exp(logs / stretch), weights, order * stretch)
-    return stretch * float(mean)
 
 
 def exp(logs: np.ndarray) -> np.ndarray:

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from conjsearch.data import means
-from conjsearch.data.checks import NotApplicable, listed
-from conjsearch.data.kernels.recipe import KernelChoice
-from conjsearch.data.partition import MEASURES, Classes, partition, vendi_by_class
-from conjsearch.data.population import Population
+from conjsearch.data.checks import NotApplicable, as_list, as_orders, listed, shown
+from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.partition import MEASURES, Partition
+from conjsearch.data.population import Classes, Population
 from conjsearch.data.result import Scores
-from conjsearch.data.system import System
+from conjsearch.data.similarities import Similarities
 from proofs_check.errors import BadInput
 
 SCORES = ("lcr", "vendi")
@@ -23,14 +24,20 @@ _QUICK_OVERALL = 3e10
 _QUICK_BY_CLASS = 1e10
 
 
-@dataclass(frozen=True)
 class Request:
-    orders: list[float]
-    scores: list[str]
-    quick_only: bool  # whether a slow Vendi score is left out
-    eigen: int
-    ordinariness: bool
-    unit: str | None  # of entropy; None for effective numbers
+    """The measures that the user has asked for."""
+
+    def __init__(self, q: Any, scores: Any, eigen: Any, ordinariness: bool, unit: Any) -> None:
+        self.scores = list(SCORES) if scores is None else as_list(scores)
+        if not self.scores or not set(self.scores) <= set(SCORES):
+            raise BadInput(f"scores must be lcr, vendi or both; got {shown(scores)}")
+        if not isinstance(eigen, int | np.integer) or eigen < 0:
+            raise BadInput(f"eigen must be a whole number from 0 up; got {shown(eigen)}")
+        if unit not in (None, *UNITS):
+            raise BadInput(f"the unit of entropy must be bits or nats; got {shown(unit)}")
+        self.orders, self.eigen, self.ordinariness = as_orders(q), int(eigen), ordinariness
+        self.unit = unit  # of entropy; None for effective numbers
+        self.scores_by_name = scores is not None
 
     def from_logs(self, logs: np.ndarray) -> np.ndarray:
         return means.exp(logs) if self.unit is None else logs / UNITS[self.unit] + 0.0
@@ -39,128 +46,172 @@ class Request:
         return numbers if self.unit is None else self.from_logs(np.log(numbers))
 
 
-def scored(
-    population: Population, found: KernelChoice, size: int, request: Request, mixable: bool
-) -> Scores:
-    """Of the first `size` elements. `mixable` says if a mixture of their features has a meaning."""
-    source, orders = population.source, request.orders
-    problems = list(source.warnings)
+def scored(population: Population, similarities: Similarities, request: Request) -> Scores:
+    features, orders = population.features, request.orders
+    problems = list(features.warnings)
     names = population.names() if request.eigen or request.ordinariness else []
-    parts, classes, elements = [], [], []
-    for rate, kernel in found.kernels.items():
-        system = System(kernel, found.places, population.weights)
-        part = _scores(system, request, problems)
+    scores, classes, elements = [], [], []
+    for k, kernel in similarities.kernels.items():
+        scorer = _Scorer(population, kernel, similarities.places, request, problems)
+        columns = {"q": orders, "k": k} | scorer.both_scores()
         if population.classes is not None:
-            overall, rows = _by_class(system, population.classes, request, problems)
-            part |= overall
-            classes.append(rows.assign(k=rate)[["k", *rows.columns]])
+            overall, each = scorer.by_class(population.classes)
+            columns |= overall
+            classes.append({"k": k} | each)
         if population.reference is not None:
-            entropies = system.against(population.reference, orders)
-            part |= {name: request.from_logs(logs) for name, logs in entropies.items()}
+            columns |= scorer.against(population.reference)
         if request.eigen:
-            numeric = mixable and source.features.dtype != object
-            own = System(kernel, found.places[:size], population.weights[:size])
-            mixed = source.features[population.rows[:size]] if numeric else None
-            part["eigen"] = [_eigen_elements(own, request.eigen, names, mixed)] * len(orders)
+            columns["eigen"] = [scorer.eigen_elements(names)] * len(orders)
         if request.ordinariness:
-            values = np.exp(system.log_ordinariness[found.places[:size]])
-            columns = {
-                "element": names,
-                "weight": population.weights[:size],
-                "ordinariness": values,
-            }
-            elements.append(pd.DataFrame({"k": rate} | columns))
-        parts.append(pd.DataFrame({"q": orders, "k": rate} | part))
+            values = np.exp(scorer.log_ordinariness[similarities.places[: len(names)]])
+            own = {"element": names, "weight": population.weights, "ordinariness": values}
+            elements.append({"k": k} | own)
+        scores.append(columns)
 
-    table = Scores(_stacked(parts))
-    table.classes = _stacked(classes) if classes else None
-    table.elements = _stacked(elements) if elements else None
-    notes = found.notes + [f"Values are entropies, in {request.unit}."] * bool(request.unit)
+    table = Scores(_stacked(scores))
+    table.classes, table.elements = _stacked(classes), _stacked(elements)
+    unit_note = [f"Values are entropies, in {request.unit}."] if request.unit else []
     table.attrs = {
-        "columns": source.columns,
-        "notes": notes,
+        "columns": features.columns,
+        "notes": features.notes + similarities.notes + unit_note,
         "warnings": list(dict.fromkeys(problems)),
         "unit": request.unit,
-        "middle_k": found.chosen,
+        "middle_k": similarities.middle_k,
     }
     return table
 
 
-def _stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+def _stacked(parts: list[dict[str, Any]]) -> pd.DataFrame | None:
+    frames = list(map(pd.DataFrame, parts))
+    return pd.concat(frames, ignore_index=True) if len(frames) > 1 else next(iter(frames), None)
 
 
-def _wants_vendi(
-    request: Request, cost: float, quick: float, what: str, problems: list[str]
-) -> bool:
-    if request.quick_only and cost > quick:
-        problems.append(
-            f"No Vendi score {what}, which is slow with so many species. "
-            "--scores lcr,vendi computes it."
-        )
-        return False
-    return "vendi" in request.scores
+@dataclass(frozen=True)
+class _Scorer:
+    """The measures at one k. Each gives columns of a table."""
 
+    population: Population
+    kernel: Kernel
+    places: np.ndarray  # of each row among the kernel's elements
+    request: Request
+    problems: list[str]  # the warnings so far
 
-def _scores(system: System, request: Request, problems: list[str]) -> dict[str, Any]:
-    orders = request.orders
-    cost = system.kernel.spectral_cost(int(np.count_nonzero(system.weights)))
-    with_vendi = _wants_vendi(request, cost, _QUICK_OVERALL, "overall", problems)
-    # The Vendi score first, so that a job too large for it is refused before any work.
-    wanted = {"vendi": system.vendi} if with_vendi else {}
-    wanted |= {"lcr": system.lcr} if "lcr" in request.scores else {}
-    values = {name: np.full(len(orders), np.nan) for name in SCORES}
-    reasons = []
-    for name, score in wanted.items():
-        try:
-            values[name] = request.from_numbers(score(orders))
-        except NotApplicable as reason:
-            reasons.append(f"{reason}.")
-            continue
-        if (lost := np.compress(np.isnan(values[name]), orders)).size:
-            problems.append(
-                f"No Vendi score where it is left blank at q = {listed(lost.tolist())}: it depends "
-                "on eigenvalues too small to resolve in float64. A larger k separates them."
+    def merged(self, row_weights: np.ndarray) -> np.ndarray:
+        return np.bincount(self.places[: len(row_weights)], row_weights, len(self.kernel))
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.merged(self.population.weights)
+
+    @cached_property
+    def log_ordinariness(self) -> np.ndarray:
+        return self.kernel.log_times(self.weights)
+
+    def _wants_vendi(self, sizes: list[int], quick: float, what: str) -> bool:
+        """Communities get a slow one only if it was asked for by name."""
+        optional = self.population.of_species and not self.request.scores_by_name
+        if optional and sum(map(self.kernel.spectral_cost, sizes)) > quick:
+            self.problems.append(
+                f"No Vendi score {what}, which is slow with so many species. "
+                "--scores lcr,vendi computes it."
             )
-    if len(reasons) == len(wanted):
-        raise BadInput(" And ".join(reasons))
-    problems += [reason[0].upper() + reason[1:] for reason in reasons]
-    return values
+            return False
+        return "vendi" in self.request.scores
 
+    def _score(self, name: str) -> np.ndarray:
+        orders = self.request.orders
+        if name == "lcr":
+            return means.exp(means.entropies(self.log_ordinariness, self.weights, orders))
+        scores = self.kernel.vendi(self.weights, orders)
+        if lost := np.compress(np.isnan(scores), orders).tolist():
+            self.problems.append(
+                f"No Vendi score where it is left blank at q = {listed(lost)}: it depends on "
+                "eigenvalues too small to resolve in float64. A larger k separates them."
+            )
+        return scores
 
-def _by_class(
-    system: System, classes: Classes, request: Request, problems: list[str]
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The columns that the classes add to the table, and a row for each order and class."""
-    orders, shape = request.orders, (len(request.orders), len(classes.names))
-    try:
-        overall, each = map(request.from_logs, partition(system, classes, orders))
-    except NotApplicable as reason:
-        problems.append(f"{reason}.")
-        each = np.full((*shape, len(MEASURES)), np.nan)
-        overall = each[:, 0]
-    vendi = np.full(shape, np.nan)
-    sizes = (min(len(rows), len(system.kernel)) for rows, _ in classes.members)
-    cost = sum(map(system.kernel.spectral_cost, sizes))
-    if _wants_vendi(request, cost, _QUICK_BY_CLASS, "for each site", problems):
-        vendi = request.from_numbers(vendi_by_class(system, classes, orders, problems))
-    keys = ("weight", *MEASURES, "vendi")
-    values = np.dstack([np.broadcast_to(classes.shares, shape), each, vendi])
-    nested = []
-    for together, rows in zip(overall.tolist(), values.tolist(), strict=True):
-        records = (dict(zip(keys, row, strict=True)) for row in rows)
-        by_name = dict(zip(classes.names, records, strict=True))
-        nested.append(dict(zip(MEASURES, together, strict=True)) | {"classes": by_name})
-    labels = {"q": np.repeat(orders, shape[1]), "class": classes.names * shape[0]}
-    tidy = pd.DataFrame(labels | dict(zip(keys, values.reshape(-1, len(keys)).T, strict=True)))
-    return dict(zip(MEASURES, overall.T, strict=True)) | {"partition": nested}, tidy
+    def both_scores(self) -> dict[str, Any]:
+        # The Vendi score first, so that a job too large for it is refused before any work.
+        size = int(np.count_nonzero(self.weights))
+        wanted = ["vendi"] if self._wants_vendi([size], _QUICK_OVERALL, "overall") else []
+        wanted += ["lcr"] if "lcr" in self.request.scores else []
+        columns: dict[str, Any] = dict.fromkeys(SCORES, np.nan)
+        reasons = []
+        for name in wanted:
+            try:
+                columns[name] = self.request.from_numbers(self._score(name))
+            except NotApplicable as reason:
+                reasons.append(f"{reason}.")
+        if len(reasons) == len(wanted):
+            raise BadInput(" And ".join(reasons))
+        self.problems.extend(reason[0].upper() + reason[1:] for reason in reasons)
+        return columns
 
+    def against(self, reference: np.ndarray) -> dict[str, Any]:
+        """Cross and relative diversity, against other weights of the rows."""
+        orders, present = self.request.orders, self.weights > 0
+        other = self.kernel.log_times(self.merged(reference))[present]
+        ratios = self.log_ordinariness[present] - other
+        cross = means.entropies(other, self.weights[present], orders)
+        relative = means.log_means(ratios, self.weights[present], [q - 1 for q in orders])
+        return {
+            "cross": self.request.from_logs(cross),
+            "relative": self.request.from_logs(relative),
+        }
 
-def _eigen_elements(
-    system: System, count: int, names: list[str], features: np.ndarray | None
-) -> list[dict[str, Any]]:
-    found = system.eigen_elements(count, features)
-    for entry in found:
-        rows = np.argsort(-np.abs(entry["loadings"]), kind="stable")[:3]
-        entry["rows"] = [names[row] for row in rows]
-    return found
+    def by_class(self, classes: Classes) -> tuple[dict[str, Any], dict[str, Any]]:
+        """With a row for each order, and with one for each order and class."""
+        request, count = self.request, len(classes)
+        partition = Partition(self.kernel, self.places, list(classes.values()), request.orders)
+        keys = ("weight", *MEASURES, "vendi")
+        overall = np.full((len(request.orders), len(MEASURES)), np.nan)
+        values = np.full((len(request.orders), count, len(keys)), np.nan)
+        values[..., 0] = partition.shares
+        try:
+            logs = partition.log_measures(self.log_ordinariness)
+            overall, values[..., 1:-1] = map(request.from_logs, logs)
+        except NotApplicable as reason:
+            self.problems.append(f"{reason}.")
+        if self._wants_vendi(partition.sizes, _QUICK_BY_CLASS, "for each site"):
+            values[..., -1] = request.from_numbers(partition.vendi())
+            if lacking := np.isnan(values[..., -1]).any(axis=0).sum():
+                self.problems.append(
+                    f"{lacking:,} of the classes lack a Vendi score where it is left blank: their "
+                    "Z is not symmetric and positive semidefinite, or float64 cannot resolve the "
+                    "score."
+                )
+        nested = []
+        for together, rows in zip(overall.tolist(), values.tolist(), strict=True):
+            records = (dict(zip(keys, row, strict=True)) for row in rows)
+            by_name = dict(zip(classes, records, strict=True))
+            nested.append(dict(zip(MEASURES, together, strict=True)) | {"classes": by_name})
+        tidy = {"q": np.repeat(request.orders, count), "class": list(classes) * len(overall)}
+        tidy |= zip(keys, values.reshape(-1, len(keys)).T, strict=True)
+        return dict(zip(MEASURES, overall.T, strict=True)) | {"partition": nested}, tidy
+
+    def eigen_elements(self, names: list[str]) -> list[dict[str, Any]]:
+        """The leading eigenvalues, each with its unit eigenvector over the rows.
+
+        An eigen-element is the sum of the rows' features, each times its loading and √p, scaled
+        so that those coefficients have absolute sum 1.
+        """
+        kernel, weights = self.kernel.on_support(self.weights)
+        kernel.require_psd()
+        values, vectors = kernel.leading(weights, min(self.request.eigen, len(kernel)))
+        features = self.population.features
+        mixable = features.values[self.population.rows[: len(names)]] if features.numeric else None
+        per_weight = np.zeros(len(self.kernel))
+        root, found = np.sqrt(self.population.weights), []
+        for value, vector in zip(values, vectors.T, strict=True):
+            if value <= 1e-12 * values[0]:
+                break
+            per_weight[self.weights > 0] = vector / np.sqrt(weights)
+            loadings = per_weight[self.places[: len(names)]] * root
+            loadings *= np.sign(loadings[np.abs(loadings).argmax()])
+            entry = {"eigenvalue": float(value), "loadings": loadings}
+            if mixable is not None:
+                mix = loadings * root
+                entry["element"] = np.einsum("i,ij->j", mix / np.abs(mix).sum(), mixable)
+            heaviest = np.argsort(-np.abs(loadings), kind="stable")[:3]
+            found.append(entry | {"rows": [names[row] for row in heaviest]})
+        return found

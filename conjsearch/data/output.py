@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,51 +40,42 @@ def _plain(value: Any) -> Any:
 
 
 def as_text(table: Scores) -> str:
-    names = [n for n in ("k", "q", "lcr", "vendi", "cross", "relative") if n in table]
-    names = [name for name in names if table[name].notna().any()]
     rows = table.to_dict("records")
-    blocks = [_aligned(names, [[_cell(row, name) for name in names] for row in rows])]
-    keys = ["k", "q"] if table["k"].nunique() > 1 else ["q"]
-    if "partition" in table:
-        measures = [n for n in (*MEASURES, "vendi") if table.classes[n].notna().any()]  # type: ignore[index]
-        lines = [
-            [*(_cell(row, key) for key in keys), label, *(_cell(values, n) for n in measures)]
-            for row in rows
-            for label, values in _overall_then_classes(row)
-        ]
-        headings = [name.replace("normalized_", "norm. ") for name in measures]
-        blocks.append(_aligned([*keys, "class", *headings], lines))
+    blocks = [_aligned(rows, _filled(table, "k", "q", "lcr", "vendi", "cross", "relative"))]
+    k = ["k"] if table["k"].nunique() > 1 else []
+    if table.classes is not None:
+        lines = []
+        for row in rows:
+            classes = row["partition"]["classes"]
+            lines.append(row | {"class": "overall"})
+            lines += [row | own | {"class": shown(name)} for name, own in classes.items()]
+        measures = _filled(table.classes, *MEASURES, "vendi")
+        blocks.append(_aligned(lines, [*k, "q", "class", *measures]))
     if table.elements is not None:
-        names = [*keys[:-1], "element", "weight", "ordinariness"]
-        lines = [[_cell(row, name) for name in names] for row in table.elements.to_dict("records")]
-        blocks.append(_aligned(names, lines))
+        lines = table.elements.assign(element=table.elements.element.map(shown)).to_dict("records")
+        blocks.append(_aligned(lines, [*k, "element", "weight", "ordinariness"]))
     if "eigen" in table:
         lines = [
-            [
-                *(_cell(row, key) for key in keys[:-1]),
-                str(rank),
-                _cell(entry, "eigenvalue"),
-                listed(entry["rows"]),
-            ]
+            row | entry | {"rank": str(rank), "heaviest rows": listed(entry["rows"])}
             for row in table.drop_duplicates("k").to_dict("records")
             for rank, entry in enumerate(row["eigen"], 1)
         ]
-        blocks.append(_aligned([*keys[:-1], "rank", "eigenvalue", "heaviest rows"], lines))
+        blocks.append(_aligned(lines, [*k, "rank", "eigenvalue", "heaviest rows"]))
     return "\n\n".join(blocks)
 
 
-def _overall_then_classes(row: dict[Any, Any]) -> list[tuple[str, dict[str, Any]]]:
-    return [("overall", row), *((shown(n), v) for n, v in row["partition"]["classes"].items())]
+def _filled(table: Any, *names: str) -> list[str]:
+    return [name for name in names if name in table and table[name].notna().any()]
 
 
-def _cell(row: dict[Any, Any], name: str) -> str:
-    if name in ("q", "k"):
-        return order_text(float(f"{row[name]:.12g}"))
-    if name == "element":
-        return shown(row[name])
-    return "-" if math.isnan(row[name]) else f"{row[name]:.6g}"
+def _cell(value: Any, column: str) -> str:
+    if column in ("q", "k"):
+        return order_text(f"{value:.12g}")
+    return value if isinstance(value, str) else "-" if math.isnan(value) else f"{value:.6g}"
 
 
-def _aligned(headings: Sequence[str], rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in [headings, *rows])
+def _aligned(rows: list[dict[Any, Any]], columns: list[str]) -> str:
+    lines = [[name.replace("normalized_", "norm. ") for name in columns]]
+    lines += [[_cell(row[name], name) for name in columns] for row in rows]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from conjsearch.data.blas import own_threads
 from conjsearch.data.checks import NotApplicable
 from conjsearch.data.kernels.kernel import Kernel
 from conjsearch.data.means import grouped_log_means, log_means
-from conjsearch.data.progress import with_progress
-from conjsearch.data.system import System
+from conjsearch.data.resources import on_all_cores, with_progress
 
 MEASURES = (
     "alpha",
@@ -32,142 +30,100 @@ _TINY = 1e-90
 _THREADS_FROM = 16
 _CELLS_IN_A_RUN = 1 << 17  # for one thread at a time
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class Classes:
-    names: list[str]
-    members: list[tuple[np.ndarray, np.ndarray]]  # rows, and positive weights on one common scale
+class Partition:
+    kernel: Kernel
+    places: np.ndarray  # of each row among the kernel's elements
+    members: list[tuple[np.ndarray, np.ndarray]]  # each class's rows, and their weights
+    orders: Sequence[float]
 
-    @classmethod
-    def of(cls, labels: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> Self:
-        """In order of appearance, without those that have no weight."""
-        codes, names = pd.factorize(labels)
-        order = np.flatnonzero(weights)
-        order = order[np.argsort(codes[order], kind="stable")]
-        present, starts = np.unique(codes[order], return_index=True)
-        parts = np.split(order, starts[1:])
-        return cls(names[present].tolist(), [(rows[part], weights[part]) for part in parts])
-
-    @property
+    @cached_property
     def shares(self) -> np.ndarray:
         sums = np.array([weights.sum() for _, weights in self.members])
         return sums / sums.sum()
 
+    @property
+    def sizes(self) -> list[int]:
+        """A bound on the number of distinct elements in each class."""
+        return [min(len(rows), len(self.kernel)) for rows, _ in self.members]
 
-class _Members(NamedTuple):
-    """The distinct elements of some classes, one class after another."""
+    def log_measures(self, log_ordinariness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The logs of the MEASURES: overall by order, and by order and class."""
+        powers, shares = 1 - np.array(self.orders), self.shares
 
-    starts: np.ndarray  # of each class
-    elements: np.ndarray
-    weights: np.ndarray  # within the class
-    within: np.ndarray  # the log of how ordinary each is in its class
+        def three_means(starts: Any, elements: Any, weights: Any, within: Any) -> np.ndarray:
+            """For one class after another. `within` is the log of the ordinariness in each."""
+            outside = log_ordinariness[elements]
+            ratios = -within, outside - within, -outside
+            return np.array([grouped_log_means(x, weights, starts, powers) for x in ratios])
 
+        route = self._in_one_product if self._is_dense() else self._class_by_class
+        alpha, rho, gamma = np.concatenate(list(route(three_means)), axis=2)
+        size = np.log(shares)
+        by_class = np.stack([alpha - size, alpha, rho - size, rho, size - rho, -rho, gamma], axis=2)
+        together = [
+            [log_means(logs, shares, [power])[0] for logs in table.T]
+            for power, table in zip(powers, by_class, strict=True)
+        ]
+        return np.array(together), by_class
 
-def partition(
-    system: System, classes: Classes, orders: Sequence[float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The logs of the MEASURES: overall by order, and by order and class."""
-    overall, powers, shares = system.log_ordinariness, 1 - np.array(orders), classes.shares
+    def _is_dense(self) -> bool:
+        """Whether Z times all the classes costs less than each class's own part of Z times it."""
+        size, members = len(self.kernel), self.members
+        apart = sum(self.kernel.cost(own, 1) for own in self.sizes)
+        together = self.kernel.cost(size, len(members)) + _COST_OF_A_CELL * size * len(members)
+        cheaper = together < apart + _COST_OF_A_CLASS * len(members)
+        return cheaper and all(weights.min() > _TINY * weights.max() for _, weights in members)
 
-    def three_means(found: _Members) -> np.ndarray:
-        outside = overall[found.elements]
-        ratios = -found.within, outside - found.within, -outside
-        return np.array([grouped_log_means(x, found.weights, found.starts, powers) for x in ratios])
+    def _in_one_product(self, three_means: Callable[..., np.ndarray]) -> Iterator[np.ndarray]:
+        def measured(run: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+            shares, product = run
+            cells = np.flatnonzero(shares > 0)
+            weights = shares.take(cells)
+            starts = np.searchsorted(cells, np.arange(len(shares)) * size)
+            within = np.log(np.maximum(product.take(cells), weights))
+            return three_means(starts, cells % size, weights, within)
 
-    route = _in_one_product if _is_dense(system.kernel, classes) else _class_by_class
-    alpha, rho, gamma = np.concatenate(list(route(system, classes, three_means)), axis=2)
-    size = np.log(shares)
-    by_class = np.stack([alpha - size, alpha, rho - size, rho, size - rho, -rho, gamma], axis=2)
-    together = [
-        [log_means(logs, shares, [power])[0] for logs in table.T]
-        for power, table in zip(powers, by_class, strict=True)
-    ]
-    return np.array(together), by_class
+        size = len(self.kernel)
+        step, run = max(1, _CELLS_AT_ONCE // size), max(1, _CELLS_IN_A_RUN // size)
+        for start in range(0, len(self.members), step):
+            members = self.members[start : start + step]
+            shares = np.empty((len(members), size))
+            for row, (rows, weights) in zip(shares, members, strict=True):
+                row[:] = np.bincount(self.places[rows], weights / weights.sum(), size)
+            product = self.kernel.times(shares.T).T
+            runs = [(shares[i : i + run], product[i : i + run]) for i in range(0, len(shares), run)]
+            yield from on_all_cores("classes", measured, runs)
 
+    def _class_by_class(self, three_means: Callable[..., np.ndarray]) -> Iterator[np.ndarray]:
+        def one(elements: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+            return elements, weights, self.kernel.select(elements).log_times(weights)
 
-def _is_dense(kernel: Kernel, classes: Classes) -> bool:
-    """Whether Z times all the classes costs less than each class's own part of Z times it."""
-    size, count = len(kernel), len(classes.members)
-    apart = sum(kernel.cost(min(len(rows), size), 1) for rows, _ in classes.members)
-    together = kernel.cost(size, count) + _COST_OF_A_CELL * size * count
-    cheaper = together < apart + _COST_OF_A_CLASS * count
-    return cheaper and all(weights.min() > _TINY * weights.max() for _, weights in classes.members)
+        elements, weights, within = zip(*self._each(one), strict=True)
+        starts = np.cumsum([0, *map(len, elements[:-1])])
+        yield three_means(starts, *map(np.concatenate, (elements, weights, within)))
 
+    def vendi(self) -> np.ndarray:
+        """By order and class, with NaN where there is none."""
 
-def _in_one_product(
-    system: System, classes: Classes, work: Callable[[_Members], Result]
-) -> Iterator[Result]:
-    def measured(shares: np.ndarray, product: np.ndarray) -> Result:
-        places = np.flatnonzero(shares > 0)
-        weights = shares.take(places)
-        starts = np.searchsorted(places, np.arange(len(shares)) * size)
-        within = np.log(np.maximum(product.take(places), weights))
-        return work(_Members(starts, places % size, weights, within))
+        def one(elements: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            try:
+                return self.kernel.select(elements).vendi(weights, self.orders)
+            except NotApplicable:
+                return np.full(len(self.orders), np.nan)
 
-    size = len(system.kernel)
-    step, run = max(1, _CELLS_AT_ONCE // size), max(1, _CELLS_IN_A_RUN // size)
-    for start in range(0, len(classes.members), step):
-        members = classes.members[start : start + step]
-        shares = np.empty((len(members), size))
-        for row, (rows, weights) in zip(shares, members, strict=True):
-            row[:] = np.bincount(system.places[rows], weights / weights.sum(), size)
-        product = system.kernel.times(shares.T).T
-        if len(members) <= run:
-            yield measured(shares, product)
-            continue
-        cuts = range(run, len(members), run)
-        with own_threads() as pool:
-            results = list(pool.map(measured, np.split(shares, cuts), np.split(product, cuts)))
-        yield from results
+        return np.column_stack(list(self._each(one)))
 
+    def _each(self, work: Callable[[np.ndarray, np.ndarray], Any]) -> Iterator[Any]:
+        """`work` on each class's distinct elements, and their weights within it."""
 
-def _class_by_class(
-    system: System, classes: Classes, work: Callable[[_Members], Result]
-) -> Iterator[Result]:
-    def one(elements: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-        return elements, weights, system.kernel.select(elements).log_times(weights)
+        def one(member: tuple[np.ndarray, np.ndarray]) -> Any:
+            elements, places = np.unique(self.places[member[0]], return_inverse=True)
+            return work(elements, np.bincount(places, member[1]) / member[1].sum())
 
-    elements, weights, within = zip(*_each(system, classes, one), strict=True)
-    starts = np.cumsum([0, *map(len, elements[:-1])])
-    yield work(_Members(starts, *map(np.concatenate, (elements, weights, within))))
-
-
-def vendi_by_class(
-    system: System, classes: Classes, orders: Sequence[float], problems: list[str]
-) -> np.ndarray:
-    """By order and class, with NaN where there is none."""
-
-    def one(elements: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
-        try:
-            return system.kernel.select(elements).vendi(weights, orders)
-        except NotApplicable:
-            return None
-
-    blank = np.full(len(orders), np.nan)
-    scores = np.array([blank if row is None else row for row in _each(system, classes, one)])
-    if lacking := np.isnan(scores).any(axis=1).sum():
-        problems.append(
-            f"{lacking:,} of the classes lack a Vendi score where it is left blank: their Z is "
-            "not symmetric and positive semidefinite, or float64 cannot resolve the score."
-        )
-    return scores.T
-
-
-def _each(
-    system: System, classes: Classes, work: Callable[[np.ndarray, np.ndarray], Result]
-) -> Iterator[Result]:
-    """`work` on each class's distinct elements, and their weights within it."""
-
-    def one(member: tuple[np.ndarray, np.ndarray]) -> Result:
-        elements, places = np.unique(system.places[member[0]], return_inverse=True)
-        return work(elements, np.bincount(places, member[1]) / member[1].sum())
-
-    sizes = [len(rows) for rows, _ in classes.members]
-    # Small classes spend their time in Python, and large ones use every core by themselves.
-    if len(sizes) < _THREADS_FROM or np.mean(sizes) < 64 or max(sizes) > 2000:
-        yield from with_progress("classes", map(one, classes.members), sizes)
-        return
-    with own_threads() as pool:
-        yield from with_progress("classes", pool.map(one, classes.members), sizes)
+        sizes = [len(rows) for rows, _ in self.members]
+        # Small classes spend their time in Python, and large ones use every core by themselves.
+        if len(sizes) < _THREADS_FROM or np.mean(sizes) < 64 or max(sizes) > 2000:
+            return with_progress("classes", map(one, self.members), sizes)
+        return on_all_cores("classes", one, self.members, sizes)

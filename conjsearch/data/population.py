@@ -2,71 +2,88 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from conjsearch.data.checks import about, as_reals, as_weights, shown
+from conjsearch.data.features import Features, load, load_like, of_objects, refuse_unclear_kinds
 from conjsearch.data.names import as_names, in_row_order, near_twins
-from conjsearch.data.partition import Classes
-from conjsearch.data.source import Source, load, of_objects, refuse_unclear_kinds
-from conjsearch.data.tables.opening import TableOptions, opened, opened_beside
-from conjsearch.data.tables.table import Table
+from conjsearch.data.tables.files import opened, opened_beside
+from conjsearch.data.tables.table import Table, TableOptions
+from conjsearch.data.tables.totals import amounts
 from proofs_check.errors import BadInput
 
 OPTIONS = {"classes": "--by", "weights": "--weights", "reference": "--reference"}
+# By name: the elements in each class, and their positive weights on one common scale.
+Classes = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass
 class Population:
-    source: Source  # of the similarities; its notes and warnings are the whole job's
-    rows: np.ndarray  # of each element in the source
+    features: Features
+    rows: np.ndarray  # of each element among the features
     names: Callable[[], list[str]]  # of the elements
     weights: np.ndarray
     reference: np.ndarray | None = None
     classes: Classes | None = None
+    of_species: bool = False
+    others: int = 0  # how many last rows are a second data set's: only `reference` weighs them
+
+    def compare_with(self, data: Any, options: TableOptions) -> None:
+        features = self.features
+        more = load_like(data, options, features) if features.numeric else np.fromiter(data, object)
+        self.reference = np.repeat([0, 1 / len(more)], [len(features), len(more)])
+        features.values = np.concatenate([features.values, more])
+        self.rows, self.others = np.arange(len(features)), len(more)
+        features.notes.append(f"Compared with {len(more):,} other rows.")
 
 
-def of_rows(
-    data: Any, reading: TableOptions, kernel: Any, form: str, uses: Mapping[str, Any]
-) -> Population:
-    """`uses` holds what was given as classes, weights and reference, which may name columns."""
+def of_rows(data: Any, options: TableOptions, kernel: Any, form: str) -> Population:
     with about(data):
-        if callable(kernel) and holds_objects(data):
-            source = of_objects(data)
+        if callable(kernel) and _holds_objects(data):
+            features = of_objects(data)
         else:
-            table = reading.open(data, *uses.values(), square=form == "square")
-            source = load(table, reading, form, columns_taken(table, uses))
-        if kernel == "identity" and reading.choice.columns is None:
-            refuse_unclear_kinds(source, uses.get("weights") is not None)
-        values, complete = per_row(source, uses, reading)
-        if reading.missing == "drop" and form != "square" and source.features.dtype != object:
-            complete &= ~np.isnan(source.features).any(axis=1)
-        kept = np.flatnonzero(complete)
-        source.notes.insert(0, count_rows(complete))
-    row_names = source.row_names
+            table = opened(data, options._replace(square=form == "square"))
+            features = load(table, options, form, columns_taken(table, options))
+        if kernel == "identity" and options.columns is None:
+            refuse_unclear_kinds(features, "weights" in options.uses)
+        given, complete = per_row(features, options)
+        if options.missing == "drop" and form != "square" and features.values.dtype != object:
+            complete &= ~np.isnan(features.values).any(axis=1)
+        features.notes.insert(0, count_rows(complete))
+    kept = np.flatnonzero(complete)
+    as_read = replace(features)  # before rows are dropped or added
 
     def names() -> list[str]:
-        best = next((n for n in row_names() if len(set(n)) == len(n)), None)
+        best = next((n for n in as_read.row_names() if len(set(n)) == len(n)), None)
         return [best[row] if best else str(row + 1) for row in kept]
 
-    population = Population(source, kept, names, np.empty(0))
+    given = {use: array[kept] for use, array in given.items()}
+    weights = as_weights(given.get("weights"), len(kept), "weights")
+    population = Population(features, kept, names, weights)
     if form != "square" and not complete.all():
-        population.source = Source(**vars(source) | {"features": source.features[kept]})
-        population.rows = np.arange(len(kept))
-    values = {use: array[kept] for use, array in values.items()}
-    population.weights = as_weights(values.get("weights"), len(kept), "weights")
-    if "reference" in values:
-        population.reference = as_weights(values["reference"], len(kept), "reference")
-    if "classes" in values:
-        population.classes = Classes.of(values["classes"], np.arange(len(kept)), population.weights)
-        source.warnings += near_twins(population.classes.names, "classes")
+        features.values, population.rows = features.values[kept], np.arange(len(kept))
+    if "reference" in given:
+        population.reference = as_weights(given["reference"], len(kept), "reference")
+    if "classes" in given:
+        population.classes = grouped(given["classes"], np.arange(len(kept)), weights)
+        features.warnings += near_twins(population.classes, "classes")
     return population
 
 
-def holds_objects(data: Any) -> bool:
+def grouped(labels: np.ndarray, elements: np.ndarray, weights: np.ndarray) -> Classes:
+    """In order of appearance, without the classes that have no weight."""
+    codes, names = pd.factorize(labels)
+    order = np.flatnonzero(weights)
+    order = order[np.argsort(codes[order], kind="stable")]
+    parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return {names[codes[part[0]]]: (elements[part], weights[part]) for part in parts}
+
+
+def _holds_objects(data: Any) -> bool:
     """Whether a similarity function should get the elements as they are, not as rows of a table."""
     if isinstance(data, np.ndarray):
         return data.size > 0 and (data.ndim != 2 or data.dtype.kind not in "biuf")
@@ -80,8 +97,8 @@ def count_rows(complete: np.ndarray) -> str:
     return f"{complete.sum():,} rows{dropped}."
 
 
-def columns_taken(table: Any, uses: Mapping[str, Any]) -> dict[int, str]:
-    named = {use: given for use, given in uses.items() if _is_column(table, given)}
+def columns_taken(table: Any, options: TableOptions) -> dict[int, str]:
+    named = {use: given for use, given in options.uses.items() if _is_column(table, given)}
     return {table.find(given, OPTIONS[use]): use for use, given in named.items()}
 
 
@@ -91,31 +108,28 @@ def _is_column(table: Any, given: Any) -> bool:
     return bool(table.matching(given)) or not os.path.isfile(str(given).partition("#")[0])
 
 
-def per_row(
-    source: Source, uses: Mapping[str, Any], reading: TableOptions
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def per_row(features: Features, options: TableOptions) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """The values for each use that was given, and which rows have them all."""
-    values, complete = {}, np.ones(len(source), bool)
-    for use, given in uses.items():
-        if given is None:
-            continue
-        found = _given_per_row(source, given, use, reading)
+    size = len(features)
+    values, complete = {}, np.ones(size, bool)
+    for use, given in options.uses.items():
+        found = _given_per_row(features, given, use, options)
         if use == "classes":
             array = np.asarray(found, dtype=object)
         else:
             array = as_reals(found, use).astype(float)
-        if array.shape != (len(source),):
+        if array.shape != (size,):
             kind = "labels" if use == "classes" else "numbers"
             raise BadInput(
-                f"{OPTIONS[use]} needs {len(source):,} {kind}, one per row; got shape {array.shape}"
+                f"{OPTIONS[use]} needs {size:,} {kind}, one per row; got shape {array.shape}"
             )
         gaps = pd.isna(array)
         if use == "classes":
             array = np.array(as_names(array), object)
             gaps |= array == ""
-        elif reading.missing == "zero":
+        elif options.missing == "zero":
             array[gaps], gaps = 0, gaps & False
-        if gaps.any() and reading.missing != "drop":
+        if gaps.any() and options.missing != "drop":
             raise BadInput(
                 f"{OPTIONS[use]} needs a value for every row, but entry {gaps.argmax()} is empty. "
                 "Fill it, or give --missing drop to drop its row"
@@ -125,9 +139,9 @@ def per_row(
     return values, complete
 
 
-def _given_per_row(source: Source, given: Any, use: str, reading: TableOptions) -> Any:
-    if source.table is not None and _is_column(source.table, given):
-        return _column_values(source.table, source.table.find(given, OPTIONS[use]), use, reading)
+def _given_per_row(features: Features, given: Any, use: str, options: TableOptions) -> Any:
+    if (table := features.table) is not None and _is_column(table, given):
+        return _column_values(table, table.find(given, OPTIONS[use]), use, options)
     if isinstance(given, str | os.PathLike):
         if not os.path.exists(str(given).partition("#")[0]):
             raise BadInput(
@@ -135,57 +149,42 @@ def _given_per_row(source: Source, given: Any, use: str, reading: TableOptions) 
                 "columns"
             )
         with about(given):
-            given = _from_file(source, given, use, reading)
+            given = _from_file(features, given, use, options)
     labelled = isinstance(given, Mapping | pd.Series)
-    return in_row_order(given, source.row_names(), f"the {use}") if labelled else given
+    return in_row_order(given, features.row_names(), f"the {use}") if labelled else given
 
 
-def _column_values(table: Table, column: int, use: str, reading: TableOptions) -> Any:
+def _column_values(table: Table, column: int, use: str, options: TableOptions) -> Any:
     if use == "classes":
-        return table.labels(column, reading.missing)
-    return amounts(table, [column], table.numbers([column], *gap_rule(reading.missing)))[:, 0]
+        return table.labels(column, options.missing)
+    return amounts(table, [column], [], options._replace(footer=0))[:, 0]
 
 
-def gap_rule(missing: str) -> tuple[str, str]:
-    """How a missing weight or abundance is treated, and the advice if that is an error."""
-    advice = ", or give --missing zero if it means none, or --missing drop if it is unknown"
-    return missing.replace("keep", "error"), advice
-
-
-def amounts(table: Table, columns: list[int], values: np.ndarray) -> np.ndarray:
-    if (negative := values < 0).any():
-        row, place = divmod(int(negative.argmax()), len(columns))
-        table.refuse(row, columns[place], ", but weights and abundances cannot be negative")
-    return values
-
-
-def _from_file(source: Source, path: Any, use: str, reading: TableOptions) -> Any:
+def _from_file(features: Features, path: Any, use: str, options: TableOptions) -> Any:
     """A value per row, or a name and a value per row. Their number shows if there is a header."""
-    side = opened_beside(path, reading.dialect._replace(header=False))
+    side = opened_beside(path, options._replace(header=False))
     if not isinstance(side, Table):
         return side
-    if use == "classes" and side.lines and abs(len(side) - len(source)) == 1:
-        dialect = reading.dialect._replace(header=len(side) > len(source), footer=0, sheet=None)
-        other = opened(path, dialect._replace(sep=side.separator))
-        first = other.columns[-1].name if dialect.header else other.texts(-1)[0]
+    if use == "classes" and side.lines and abs(len(side) - len(features)) == 1:
+        header = len(side) > len(features)
+        other = opened(path, TableOptions(header, side.separator, options.decimal))
+        first = other.columns[-1].name if header else other.texts(-1)[0]
         # A lone column has no names to check, so its first cell must look the part.
-        is_label = first in (other if dialect.header else side).texts(-1)
-        if len(side.columns) > 1 or is_label != dialect.header:
+        is_label = first in (other if header else side).texts(-1)
+        if len(side.columns) > 1 or is_label != header:
             side = other
     everything = range(len(side.columns))
-    numeric = (
-        [j for j in everything if side.columns[j].kind == "numbers"] if use != "classes" else []
-    )
+    numeric = [j for j in everything if use != "classes" and side.columns[j].kind == "numbers"]
     if len(everything) > 2 and len(numeric) != 1:
         raise BadInput(
             f"a file of {use} has one column, or names and then values; got {len(everything)}"
         )
     column = (numeric or everything)[-1]
-    values = _column_values(side, column, use, reading)
+    values = _column_values(side, column, use, options)
     offered = [side.texts(j) for j in everything if j != column]
     if not offered:
         return values if side.index is None else pd.Series(values, index=side.index)
-    known = {name for names in source.row_names() for name in names}
-    if not known and offered[0] != as_names(range(len(source))):
+    known = {name for names in features.row_names() for name in names}
+    if not known and offered[0] != as_names(range(len(features))):
         raise BadInput(f"this gives {use} by name, but the data's rows have no names")
     return pd.Series(values, index=max(offered, key=lambda n: len(known.intersection(n))))

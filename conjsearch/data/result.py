@@ -1,12 +1,20 @@
-"""What `diversity` returns: a DataFrame that shows how its numbers came about."""
+"""What `diversity` returns: a DataFrame that shows how its numbers came about, and its figure."""
 
 import base64
 import html
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from conjsearch.data.checks import order_text, shown
+from proofs_check.errors import BadInput
+
+_SUFFIXES = (".png", ".svg", ".pdf")
+_STYLES = {"lcr": ("LCR", "-"), "vendi": ("Vendi", "--")}
 
 
 class Scores(pd.DataFrame):
@@ -25,9 +33,7 @@ class Scores(pd.DataFrame):
     @property
     def figure(self) -> Any:
         """A Matplotlib figure of the scores: against k if that varies, and otherwise against q."""
-        from conjsearch.data.figure import draw
-
-        return draw(self)
+        return _drawn(self)
 
     def show_figure(self) -> None:
         """At once in IPython or Jupyter, and in other notebooks when the table is shown."""
@@ -56,3 +62,44 @@ class Scores(pd.DataFrame):
             source = "data:image/png;base64," + base64.b64encode(self._png()).decode()
             page += f'<img alt="The scores against k" src="{source}">'
         return page
+
+
+def check_plot_path(path: str | os.PathLike[str]) -> None:
+    """Refuse before the work, not after it."""
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise BadInput(f"a plot's name must end in {', '.join(_SUFFIXES)}; got {shown(str(path))}")
+    if Path(path).is_dir() or not os.access(Path(path).parent, os.W_OK):
+        raise BadInput(f"cannot write {shown(str(path))}; name a file in a folder that exists")
+
+
+def _drawn(table: pd.DataFrame) -> Any:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import FuncFormatter, NullFormatter
+
+    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    styles = [(name, *style) for name, style in _STYLES.items() if table[name].notna().any()]
+    if table["k"].nunique() > 1:
+        for index, (q, rows) in enumerate(table.sort_values("k").groupby("q")):
+            for name, label, line in styles:
+                text = f"{label}, q = {order_text(q)}"
+                axes.plot(rows["k"], rows[name], line, color=f"C{index % 10}", label=text)
+        if middle := table.attrs["middle_k"]:
+            axes.axvline(middle, color="grey", linestyle=":", label=f"middle: k = {middle:g}")
+        axes.set(xscale="log", xlabel="k")
+    else:
+        rows = table.sort_values("q")
+        for name, label, line in styles:
+            axes.plot(list(map(order_text, rows["q"])), rows[name], "o" + line, label=label)
+        axes.set_xlabel("order q")
+    if unit := table.attrs["unit"]:
+        axes.set_ylabel(f"entropy in {unit}")
+    else:
+        axes.set(yscale="log", ylabel="effective number of elements")
+        plain = FuncFormatter(lambda value, _: f"{value:,g}")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_formatter(plain)
+        axes.yaxis.set_minor_formatter(plain if high < 20 * low else NullFormatter())
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure

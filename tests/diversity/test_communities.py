@@ -65,7 +65,10 @@ def agrees(table, counts, z):
 @pytest.mark.parametrize("dense", [False, True])
 @pytest.mark.parametrize("given", ["nothing", "exp", "cosine", "bray-curtis", "matrix"])
 def test_every_measure_follows_its_definition(monkeypatch, dense, given):
-    monkeypatch.setattr(partition, "_is_dense", lambda *_: dense)
+    monkeypatch.setattr(partition.Partition, "_is_dense", lambda *_: dense)
+    # The dense route then takes two products, and shares each among threads.
+    monkeypatch.setattr(partition, "_CELLS_AT_ONCE", 40 * 90)
+    monkeypatch.setattr(partition, "_CELLS_IN_A_RUN", 7 * 90)
     rng = np.random.default_rng(0)
     counts = pd.DataFrame(rng.poisson(1.5, (70, 90))).rename(
         index="s{}".format, columns="t{}".format
@@ -151,6 +154,13 @@ def test_missing_traits_are_never_zero_unasked(save):
     with pytest.raises(cs.BadInput, match=r"t\.csv.*line 4.*--missing zero,drop"):
         cs.diversity(path, communities="rows", traits=traits, missing="zero")
     table = cs.diversity(path, 1, 1, communities="rows", traits=traits, missing="zero,drop")
+    agrees(table, COUNTS.drop(columns="ash"), Z[::2, ::2])
+
+
+def test_a_site_whose_species_are_all_dropped_is_left_out(save):
+    path, traits = save(WIDE + "bog,0,4,0\n"), save(TRAITS.replace("2,2", "2,"), "t.csv")
+    with pytest.warns(UserWarning, match="no species remains there: 'bog'"):
+        table = cs.diversity(path, 1, 1, communities="rows", traits=traits, missing="drop")
     agrees(table, COUNTS.drop(columns="ash"), Z[::2, ::2])
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist, squareform
 from scipy.special import logsumexp
 
 import conjsearch as cs
-from conjsearch.data import blas, memory
+from conjsearch.data import resources
 from conjsearch.data.kernels import spectrum
 
 ORDERS = [0.5, 1, 2, 3, math.inf]
@@ -85,7 +85,7 @@ def test_orders_0_2_and_infinity_need_no_full_spectrum(monkeypatch):
     expected = naive(z, np.ones(200), [0, 2, math.inf])
     monkeypatch.delattr(spectrum, "eigenvalues")
     assert cs.vendi(z, [2, math.inf]) == pytest.approx(expected[1:, 1])
-    monkeypatch.setattr(memory, "fits", lambda floats: floats < 200**2)
+    monkeypatch.setattr(resources, "fits", lambda floats: floats < 200**2)
     assert both(cs.diversity(x, "0,2,inf", 1)) == pytest.approx(expected)
 
 
@@ -120,7 +120,7 @@ def test_row_order_repeats_and_cores_change_nothing(monkeypatch):
     repeated = np.random.default_rng(0).permutation(np.repeat(x, counts + 1, axis=0))
     expected = cs.diversity(x, [0, 2], weights=counts + 1)
     assert cs.diversity(repeated, [0, 2]).to_numpy() == pytest.approx(expected.to_numpy())
-    monkeypatch.setattr(blas, "usable_cores", lambda: 5)
+    monkeypatch.setattr(resources, "usable_cores", lambda: 5)
     assert cs.diversity(x, [0, 2], weights=counts + 1).equals(expected)
 
 
@@ -324,7 +324,7 @@ def test_classes_of_embeddings_have_a_vendi_score_where_lcr_has_none():
     [((6000, 8), {"scores": "lcr"}), ((100_000, 64), {"scores": "vendi", "kernel": "cosine"})],
 )
 def test_large_jobs_hold_neither_z_nor_a_copy_of_the_embeddings(monkeypatch, shape, options):
-    monkeypatch.setattr(blas, "usable_cores", lambda: 2)
+    monkeypatch.setattr(resources, "usable_cores", lambda: 2)
     x = cloud(*shape)
     tracemalloc.start()
     cs.diversity(x, **options)
@@ -334,7 +334,7 @@ def test_large_jobs_hold_neither_z_nor_a_copy_of_the_embeddings(monkeypatch, sha
 
 
 def test_a_job_too_large_is_refused_with_what_would_work(monkeypatch):
-    monkeypatch.setattr(memory, "available", lambda: 8e6)
+    monkeypatch.setattr(resources, "free_memory", lambda: 8e6)
     with pytest.raises(cs.BadInput, match=r"needs 0.1 GB.*--scores lcr.*up to 1,000 rows"):
         cs.diversity(cloud(4000, 2))
 

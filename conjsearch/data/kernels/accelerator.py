@@ -7,8 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from conjsearch.data.kernels.definitions import Decay
 from conjsearch.data.kernels.kernel import Kernel
-from conjsearch.data.kernels.radial import Decay, Radial
+from conjsearch.data.kernels.radial import Radial
 
 # Differences per step, in case the compiler stores them.
 _STEP = 1 << 26
@@ -24,10 +25,10 @@ class AcceleratedRadial(Radial):
         coordinates = self.points.coordinates(slice(None))
         return _rows(coordinates, self.rate, vectors, self.decay, power, batch)
 
-    def select(self, rows: np.ndarray) -> Radial:  # type: ignore[override]
+    def select(self, elements: np.ndarray) -> Radial:  # type: ignore[override]
         """Each size would be compiled anew, which a small class does not repay."""
-        part = super().select(rows)
-        return part if 8 * len(rows) > len(self) else Radial(part.points, self.decay, self.k)
+        part = super().select(elements)
+        return part if 8 * len(part) > len(self) else Radial(**vars(part))
 
     def times(self, vectors: np.ndarray, squared: bool = False) -> np.ndarray:
         if not self._fits(2 * vectors.size):

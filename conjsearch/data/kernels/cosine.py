@@ -1,33 +1,25 @@
 """Cosine similarity, through the smaller of the n × n and d × d forms."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from conjsearch.data import memory
 from conjsearch.data.checks import NotApplicable
 from conjsearch.data.kernels import spectrum
-from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.kernels.kernel import SpectralKernel
 from conjsearch.data.means import hill_numbers
+from conjsearch.data.resources import require_square
 from proofs_check.errors import BadInput
 
 # Embeddings are mostly made in single precision, whatever type they are stored in.
-_RESOLUTION = 2.0**-23
+_RESOLUTION = spectrum.SINGLE
 
 
 @dataclass(frozen=True)
-class Cosine(Kernel):
+class Cosine(SpectralKernel):
     features: np.ndarray  # the caller's array, which is never copied whole
-    rows: np.ndarray  # the elements, as indices into it
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def select(self, rows: np.ndarray) -> Self:
-        return replace(self, rows=self.rows[rows])
 
     def _blocks(self) -> Iterator[np.ndarray]:
         return spectrum.row_blocks(np.arange(len(self)), self.features.shape[1])
@@ -85,7 +77,7 @@ class Cosine(Kernel):
 
     def _gram(self, weights: np.ndarray) -> np.ndarray:
         size, width = len(self), self.features.shape[1]
-        memory.require_square(min(size, width), 3, "the cosine Vendi score", "fewer columns, or ")
+        require_square(min(size, width), 3, "the cosine Vendi score", "fewer columns, or ")
         if size < width:
             factor = self._units(np.arange(size)) * np.sqrt(weights)[:, None]
             return factor @ factor.T
@@ -100,12 +92,12 @@ class Cosine(Kernel):
         values = spectrum.eigenvalues(self._gram(weights))
         if lowest_order >= 1 or values[-1] > spectrum.WELL_RESOLVED * values[0]:
             return values[values > 0]
-        plain = spectrum.gram_eigenvalues(map(self._units, self._blocks()))
+        width = self.features.shape[1]
+        plain = spectrum.gram_eigenvalues(self._units, width, np.ones(len(self)))
         rank = int(np.sum(plain > _RESOLUTION**2 * plain[0]))
         if weights.min() == weights.max():
             return plain[:rank] / len(self)
-        width = self.features.shape[1]
-        return spectrum.weighted_gram_eigenvalues(self._units, width, weights)[:rank]
+        return spectrum.gram_eigenvalues(self._units, width, weights)[:rank]
 
     def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         return hill_numbers(self._eigenvalues(weights, min(orders)), orders)

@@ -2,21 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from conjsearch.data import memory
-from conjsearch.data.blas import own_threads
+from conjsearch.data import resources
 from conjsearch.data.kernels import spectrum
-from conjsearch.data.progress import with_progress
 from proofs_check.errors import BadInput
 
 TILE = 256
 # Where |x − y|² is below this part of |x|², expanding the square has cancelled over four digits.
 _CANCELLED = 2.0**-14
-
-Result = TypeVar("Result")
 
 
 def distinct_rows(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,8 +57,8 @@ class Points:
     def expanded(self) -> np.ndarray:
         """A row (x, |x|², 1) for each point x, measured from the middle of the data."""
         size, width = len(self), self.width
-        if not memory.fits(size * (width + 2)):
-            most = int(memory.available() / 8 / (width + 2))
+        if not resources.fits(size * (width + 2)):
+            most = int(resources.free_memory() / 8 / (width + 2))
             raise BadInput(
                 f"distances need a float64 copy of the data, {8e-9 * size * width:,.1f} GB, which "
                 f"does not fit. What would work: --kernel cosine, or a sample of {most:,} rows"
@@ -109,14 +105,10 @@ class Points:
             steps = self.coordinates(elements[i]) - self.coordinates(columns.start + j)
             tile[i, j] = np.einsum("ij,ij->i", steps, steps)
 
-    def stripes(self, work: Callable[[np.ndarray], Result]) -> Iterator[Result]:
+    def stripes(self, work: Callable[[np.ndarray], Any]) -> Iterator[Any]:
         """`work` on each run of TILE elements, on all cores. Results come in order."""
         runs = np.split(np.arange(len(self)), range(TILE, len(self), TILE))
-        if len(runs) < 4:
-            yield from map(work, runs)
-            return
         _ = self.diameter  # built once, before threads ask for it
         costs = [len(self) - int(run[0]) for run in runs]
         # Threads across tiles also share out the exponentials, which BLAS's own would not.
-        with own_threads() as pool:
-            yield from with_progress("similarities", pool.map(work, runs), costs)
+        return resources.on_all_cores("similarities", work, runs, costs)

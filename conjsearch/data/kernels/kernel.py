@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,15 +14,18 @@ from conjsearch.data.means import hill_numbers
 _COST_OF_AN_ENTRY = 60
 
 
+@dataclass(frozen=True)
 class Kernel(ABC):
     """The similarities Z of some elements. Weights sum to 1, and may be 0 unless noted."""
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    rows: np.ndarray  # of each element, in the data that the similarities come from
 
-    @abstractmethod
-    def select(self, rows: np.ndarray) -> Self:
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def select(self, elements: np.ndarray) -> Self:
         """The same similarity among some of the elements, in ascending order."""
+        return replace(self, rows=self.rows[elements])
 
     @abstractmethod
     def times(self, vectors: np.ndarray) -> np.ndarray:
@@ -33,12 +36,8 @@ class Kernel(ABC):
         """Z itself, in a new array."""
 
     @abstractmethod
-    def collision(self, weights: np.ndarray) -> float:
-        """Σ pᵢ pⱼ Zᵢⱼ², the sum of the squared eigenvalues, for positive weights."""
-
-    @abstractmethod
-    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-        """From all the eigenvalues of diag(√p) Z diag(√p), for positive weights p."""
+    def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+        """For positive weights."""
 
     def cost(self, size: int, vectors: int) -> float:
         """Of `times` on `size` of the elements, roughly, in multiply-adds of a matrix product."""
@@ -72,6 +71,18 @@ class Kernel(ABC):
         kernel, weights = self.on_support(weights)
         return kernel._vendi(weights, orders)
 
+
+class SpectralKernel(Kernel):
+    """One that finds eigenvalues for its Vendi score, though not all of them at q = 2 and ∞."""
+
+    @abstractmethod
+    def collision(self, weights: np.ndarray) -> float:
+        """Σ pᵢ pⱼ Zᵢⱼ², the sum of the squared eigenvalues, for positive weights."""
+
+    @abstractmethod
+    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+        """From all the eigenvalues of diag(√p) Z diag(√p), for positive weights p."""
+
     def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         if not set(orders) <= {2, math.inf}:
             return self.spectral_vendi(weights, orders)
@@ -83,26 +94,14 @@ class Kernel(ABC):
         return 1 / np.array([shortcuts[q] for q in orders])
 
 
-@dataclass(frozen=True)
 class Identity(Kernel):
     """Z = I, under which both scores are Hill numbers."""
-
-    size: int
-
-    def __len__(self) -> int:
-        return self.size
-
-    def select(self, rows: np.ndarray) -> Self:
-        return type(self)(len(rows))
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         return vectors.copy()
 
     def dense(self) -> np.ndarray:
-        return np.eye(self.size)
-
-    def collision(self, weights: np.ndarray) -> float:
-        return float(weights @ weights)
+        return np.eye(len(self))
 
     def cost(self, size: int, vectors: int) -> float:
         return size * vectors
@@ -110,7 +109,5 @@ class Identity(Kernel):
     def spectral_cost(self, size: int) -> float:
         return size
 
-    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
+    def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
         return hill_numbers(weights, orders)
-
-    _vendi = spectral_vendi

@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import lapack
 
-from conjsearch.data import memory
 from conjsearch.data.checks import NotApplicable, as_reals, require_finite, shown
 from conjsearch.data.kernels import spectrum
-from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.kernels.kernel import SpectralKernel
+from conjsearch.data.kernels.spectrum import RESOLUTIONS, SINGLE, entry_tolerance, is_noise
 from conjsearch.data.means import hill_numbers
-from conjsearch.data.rounding import RESOLUTIONS, SINGLE, entry_tolerance, is_noise
+from conjsearch.data.resources import require_square
 from proofs_check.errors import BadInput
 
 # What a long float64 computation may leave in an entry.
@@ -24,9 +24,9 @@ _ADVICE = "the features in place of the matrix, --scores lcr, or "
 
 
 @dataclass(frozen=True)
-class MatrixKernel(Kernel):
+class MatrixKernel(SpectralKernel):
     entries: np.ndarray  # float64, with a unit diagonal
-    defect: float  # the rounding that its number type or its diagonal showed; 0 if none
+    defect: float = 0  # the rounding that its number type or its diagonal showed
 
     @classmethod
     def checked(cls, data: Any) -> Self:
@@ -35,7 +35,7 @@ class MatrixKernel(Kernel):
             raise BadInput(f"a similarity matrix must be square, but its shape is {array.shape}")
         resolution = RESOLUTIONS.get(array.dtype.name, 0.0)
         if array.dtype != float:
-            memory.require_square(len(array), 1, "a similarity matrix in float64", "")
+            require_square(len(array), 1, "a similarity matrix in float64", "")
         entries = np.asarray(array, dtype=float)
         require_finite(entries, "a similarity matrix")
         diagonal = entries.diagonal()
@@ -55,32 +55,27 @@ class MatrixKernel(Kernel):
             root = np.sqrt(diagonal)
             entries = np.divide(entries, root, out=None if array.dtype == float else entries)
             entries /= root[:, None]
-        return cls(entries, max(resolution, SINGLE if error > _DOUBLE else 0.0))
+        defect = max(resolution, SINGLE if error > _DOUBLE else 0.0)
+        return cls(np.arange(len(entries)), entries, defect)
 
     @classmethod
     def from_function(cls, similarity: Callable[[Any, Any], Any], items: Sequence[Any]) -> Self:
         """Both orders of each pair are evaluated, since a similarity need not be symmetric."""
-        memory.require_square(len(items), 1, "a similarity function", "a built-in kernel, or ")
-        rows = ([similarity(first, second) for second in items] for first in items)
-        first_row = as_reals(next(rows), "the result of the similarity function")
-        if first_row.size != len(items):
-            raise BadInput(
-                "a similarity function takes two elements and returns one number, but this one "
-                f"returned {shown(first_row[0].tolist())}"
-            )
+        require_square(len(items), 1, "a similarity function", "a built-in kernel, or ")
         entries = np.empty((len(items), len(items)))
-        entries[0] = first_row.ravel()
-        for index, row in enumerate(rows, 1):
-            entries[index] = as_reals(row, "the result of the similarity function").ravel()
+        for line, first in zip(entries, items, strict=True):
+            results = [similarity(first, second) for second in items]
+            row = as_reals(results, "the result of the similarity function")
+            if row.size != len(items):
+                raise BadInput(
+                    "a similarity function takes two elements and returns one number, but this one "
+                    f"returned {shown(row[0].tolist())}"
+                )
+            line[:] = row.ravel()
         return cls.checked(entries)
 
-    def __len__(self) -> int:
-        return len(self.entries)
-
-    def select(self, rows: np.ndarray) -> Self:
-        if self.entries.flags.fnc:
-            return replace(self, entries=_submatrix(self.entries.T, rows).T)
-        return replace(self, entries=_submatrix(self.entries, rows))
+    def select(self, elements: np.ndarray) -> Self:
+        return replace(super().select(elements), entries=_submatrix(self.entries, elements))
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         # The product is laid out as the vectors are, so that each is read without striding.
@@ -136,14 +131,14 @@ class MatrixKernel(Kernel):
 
     def _graded_eigenvalues(self, weights: np.ndarray) -> np.ndarray:
         """The rank comes from Z itself, so that a rare element is not taken for noise."""
-        memory.require_square(len(self), 5, "the Vendi score below q = 1", _ADVICE)
+        require_square(len(self), 5, "the Vendi score below q = 1", _ADVICE)
         values, vectors = np.linalg.eigh(self._weighted(np.ones(len(self))))
         rank = self._rank(values[::-1])
         factor = vectors[:, -rank:] * np.sqrt(values[-rank:])
-        return spectrum.weighted_gram_eigenvalues(factor.__getitem__, rank, weights)
+        return spectrum.gram_eigenvalues(factor.__getitem__, rank, weights)
 
     def _weighted(self, weights: np.ndarray) -> np.ndarray:
-        memory.require_square(len(self), 1, "the Vendi score", _ADVICE)
+        require_square(len(self), 1, "the Vendi score", _ADVICE)
         matrix = np.array(self.entries, order="C")
         if self._asymmetry > _DOUBLE:
             matrix += self.entries.T
@@ -213,6 +208,8 @@ class MatrixKernel(Kernel):
 
 def _submatrix(entries: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Taking from the flat array is a few times as fast as indexing both axes."""
+    if entries.flags.fnc:
+        return _submatrix(entries.T, rows).T
     if not entries.flags.c_contiguous or len(rows) > 4096:
         return entries[np.ix_(rows, rows)]
     return entries.take(rows[:, None] * len(entries) + rows, mode="clip")

@@ -1,18 +1,16 @@
 """A symmetric similarity that is computed a few rows at a time, so that LCR never holds Z."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from conjsearch.data import memory
-from conjsearch.data.blas import own_threads
 from conjsearch.data.checks import NotApplicable
+from conjsearch.data.kernels.definitions import bray_curtis, ratio, tanimoto
 from conjsearch.data.kernels.kernel import Kernel
 from conjsearch.data.kernels.matrix import MatrixKernel
 from conjsearch.data.newick import Tree
-from conjsearch.data.progress import with_progress
+from conjsearch.data.resources import on_all_cores, require_square
 
 _CACHED_ENTRIES = 1 << 17
 
@@ -21,14 +19,7 @@ _CACHED_ENTRIES = 1 << 17
 class Pairwise(Kernel):
     stripes: Callable[[np.ndarray], Callable[[slice], np.ndarray]]
     """Given ascending rows of the data: a function from a run of them to its rows of their Z."""
-    rows: np.ndarray
     signed: bool = False  # whether a similarity may be negative
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def select(self, rows: np.ndarray) -> Self:
-        return replace(self, rows=self.rows[rows])
 
     def cost(self, size: int, vectors: int) -> float:
         return super().cost(size, vectors + 100)
@@ -43,47 +34,61 @@ class Pairwise(Kernel):
             np.fill_diagonal(block[:, run], 1)
             return work(run, block)
 
-        if len(runs) < 4:
-            return list(map(one, runs))
-        with own_threads() as pool:
-            return list(with_progress("similarities", pool.map(one, runs), [1] * len(runs)))
+        return list(on_all_cores("similarities", one, runs))
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         height = min(vectors.shape[1], 256)
         return np.concatenate(self._map(lambda _, block: block @ vectors, height))
-
-    def collision(self, weights: np.ndarray) -> float:
-        return MatrixKernel(self.dense(), 0).collision(weights)
 
     def require_nonnegative(self) -> None:
         if self.signed and (least := min(self._map(lambda _, block: block.min()))) < 0:
             raise NotApplicable(f"LCR needs nonnegative similarities, but one is {least:.3g}")
 
     def dense(self) -> np.ndarray:
-        memory.require_square(len(self), 2, "this similarity's matrix", "--scores lcr, or ")
+        require_square(len(self), 2, "this similarity's matrix", "--scores lcr, or ")
         entries = np.empty((len(self), len(self)))
         self._map(entries.__setitem__)
         return entries
 
     def require_psd(self) -> None:
-        MatrixKernel(self.dense(), 0).require_psd()
-
-    def spectral_vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-        return MatrixKernel(self.dense(), 0).spectral_vendi(weights, orders)
+        MatrixKernel(self.rows, self.dense()).require_psd()
 
     def _vendi(self, weights: np.ndarray, orders: Sequence[float]) -> np.ndarray:
-        return MatrixKernel(self.dense(), 0).vendi(weights, orders)
+        return MatrixKernel(self.rows, self.dense()).vendi(weights, orders)
 
 
-def of_features(formula: Callable[..., np.ndarray], features: np.ndarray, signed: bool) -> Pairwise:
-    """`formula` is one of those in `overlap`."""
+def of_features(kernel: str, features: np.ndarray) -> Pairwise:
+    """`kernel` is one of the OVERLAPS."""
     from scipy.spatial.distance import cdist
+
+    def overlap(some: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if kernel == "bray-curtis":
+            return bray_curtis(np, some, rows, cdist(some, rows, "cityblock"))
+        return _gower(some, rows) if kernel in ("gower", "taxonomy") else tanimoto(np, some, rows)
 
     def stripes(rows: np.ndarray) -> Callable[[slice], np.ndarray]:
         own = np.asarray(features[rows], float)
-        return lambda run: formula(np, own[run], own, lambda a, b: cdist(a, b, "cityblock"))
+        return lambda run: overlap(own[run], own)
 
-    return Pairwise(stripes, np.arange(len(features)), signed)
+    return Pairwise(np.arange(len(features)), stripes, kernel == "tanimoto" and features.min() < 0)
+
+
+def _gower(some: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A column lies within [0, 1], or holds whole numbers that stand for labels. NaN is skipped."""
+    from scipy.spatial.distance import cdist
+
+    gapped = np.isnan(rows).any(axis=0)
+    coded = ~gapped & (rows > 1).any(axis=0)
+    plain = ~gapped & ~coded
+    apart = cdist(some[:, plain], rows[:, plain], "cityblock")
+    if coded.any():
+        apart += np.rint(coded.sum() * cdist(some[:, coded], rows[:, coded], "hamming"))
+    compared = np.sum(~gapped)
+    for column in np.flatnonzero(gapped):
+        steps = np.minimum(np.abs(some[:, column, None] - rows[:, column]), 1)
+        compared = compared + ~np.isnan(steps)
+        apart += np.nan_to_num(steps, copy=False)
+    return 1 - ratio(np, apart, compared, 1)
 
 
 def of_tree(tree: Tree, k: float | None) -> Pairwise:
@@ -107,4 +112,4 @@ def of_tree(tree: Tree, k: float | None) -> Pairwise:
 
         return stripe
 
-    return Pairwise(stripes, np.arange(len(tree)))
+    return Pairwise(np.arange(len(tree)), stripes)

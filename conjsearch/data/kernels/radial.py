@@ -1,79 +1,37 @@
 """Similarities that fall with distance: exp(−k d), exp(−k d²) and 1 / (1 + k d)."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from conjsearch.data import memory
+from conjsearch.data import resources
 from conjsearch.data.kernels import spectrum
+from conjsearch.data.kernels.definitions import LOWEST_EXPONENT, Decay
 from conjsearch.data.kernels.distances import TILE, Points
-from conjsearch.data.kernels.kernel import Kernel
+from conjsearch.data.kernels.kernel import SpectralKernel
 from conjsearch.data.means import hill_numbers
 
-# exp is ten times slower where it underflows. Smaller sums than _TINY are redone in logarithms.
-_LOWEST_EXPONENT = -300.0
+# Smaller sums are redone in logarithms, since no exponent below LOWEST_EXPONENT is kept.
 _TINY = 1e-100
 # With more, one wide product is worth computing each similarity twice.
 _MANY_VECTORS = 64
 _ADVICE = "--scores lcr, or --q 0,2,inf, which need no n × n matrix; --kernel cosine; or "
 
 
-def _apply(xp: Any, name: str, array: Any, *more: float) -> Any:
-    """In place for NumPy, so that a tile stays in cache. JAX fuses the steps by itself."""
-    return getattr(xp, name)(array, *more, **({"out": array} if xp is np else {}))
-
-
-def _exponential(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
-    exponents = _apply(xp, "multiply", distances, -rate)
-    if far:
-        exponents = _apply(xp, "maximum", exponents, _LOWEST_EXPONENT)
-    return _apply(xp, "exp", exponents)
-
-
-def _gaussian(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
-    scaled = _apply(xp, "multiply", distances, rate)
-    if far:
-        scaled = _apply(xp, "minimum", scaled, (-_LOWEST_EXPONENT) ** 0.5)
-    return _apply(xp, "exp", _apply(xp, "negative", _apply(xp, "square", scaled)))
-
-
-def _inverse(xp: Any, distances: Any, rate: Any, far: bool) -> Any:
-    return _apply(xp, "reciprocal", _apply(xp, "add", _apply(xp, "multiply", distances, rate), 1.0))
-
-
 @dataclass(frozen=True)
-class Decay:
-    formula: str
-    similarity: Callable[[Any, Any, Any, bool], Any]  # overwrites a NumPy array of distances
-    logarithm: Callable[[np.ndarray], np.ndarray]  # of the similarity, given the scaled distance
-    half: float  # the scaled distance at which the similarity is 1/2
-    power: int = 1  # of d in the formula: distances are scaled by that root of k
-
-    def k_for(self, half_distance: Any) -> Any:
-        return (self.half / half_distance) ** self.power
-
-
-EXPONENTIAL = Decay("exp(-k d)", _exponential, np.negative, math.log(2))
-GAUSSIAN = Decay("exp(-k d^2)", _gaussian, lambda scaled: -(scaled**2), math.log(2) ** 0.5, 2)
-INVERSE = Decay("1 / (1 + k d)", _inverse, lambda scaled: -np.log1p(scaled), 1.0)
-
-
-@dataclass(frozen=True)
-class Radial(Kernel):
+class Radial(SpectralKernel):
     """The points must be distinct. Z is then positive definite, for each decay and every k."""
 
     points: Points
     decay: Decay
     k: float
 
-    def __len__(self) -> int:
-        return len(self.points)
-
-    def select(self, rows: np.ndarray) -> Self:
-        return replace(self, points=Points(self.points.features, self.points.rows[rows]))
+    def select(self, elements: np.ndarray) -> Self:
+        rows = self.rows[elements]
+        return replace(self, rows=rows, points=Points(self.points.features, rows))
 
     @property
     def rate(self) -> float:
@@ -83,21 +41,18 @@ class Radial(Kernel):
         return super().cost(size, vectors + self.points.width // 2)
 
     def _tiles(self, elements: np.ndarray, first: int) -> Iterator[tuple[slice, np.ndarray]]:
-        far = self.rate * self.points.diameter > (-_LOWEST_EXPONENT) ** (1 / self.decay.power)
+        far = self.rate * self.points.diameter > self.decay.reach
         for columns, distances in self.points.tiles(elements, first):
             yield columns, self.decay.similarity(np, distances, self.rate, far)
 
-    def rows(self, elements: np.ndarray) -> np.ndarray:
-        """Those rows of Z, for up to TILE elements."""
-        rows = np.empty((len(elements), len(self)))
-        for columns, tile in self._tiles(elements, 0):
-            rows[:, columns] = tile
-        return rows
-
     def times(self, vectors: np.ndarray, squared: bool = False) -> np.ndarray:
         """Z @ vectors, or (Z ∘ Z) @ vectors. Each tile serves for its mirror image too."""
-        if vectors.shape[1] > _MANY_VECTORS and not squared:
-            return np.concatenate(list(self.points.stripes(lambda own: self.rows(own) @ vectors)))
+
+        def wide_stripe(elements: np.ndarray) -> np.ndarray:
+            rows = np.empty((len(elements), len(self)))
+            for columns, tile in self._tiles(elements, 0):
+                rows[:, columns] = tile
+            return rows @ vectors
 
         def stripe(elements: np.ndarray) -> np.ndarray:
             first, own = int(elements[0]), vectors[elements]
@@ -110,6 +65,8 @@ class Radial(Kernel):
                     part[columns.start - first : columns.stop - first] = tile.T @ own
             return part
 
+        if vectors.shape[1] > _MANY_VECTORS and not squared:
+            return np.concatenate(list(self.points.stripes(wide_stripe)))
         product = np.zeros(vectors.shape)
         for part in self.points.stripes(stripe):
             product[-len(part) :] += part
@@ -146,11 +103,11 @@ class Radial(Kernel):
 
     def dense(self) -> np.ndarray:
         matrix = np.triu(self._upper(np.ones(len(self))))
-        matrix[matrix <= 2 * math.exp(_LOWEST_EXPONENT)] = 0
+        matrix[matrix <= 2 * math.exp(LOWEST_EXPONENT)] = 0
         return np.maximum(matrix, matrix.T)
 
     def leading(self, weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        if not memory.fits(8 * len(self) ** 2):
+        if not resources.fits(8 * len(self) ** 2):
             return super().leading(weights, count)
         from scipy.linalg.blas import dsymv
 
@@ -162,7 +119,7 @@ class Radial(Kernel):
         )
 
     def all_eigenvalues(self, weights: np.ndarray) -> np.ndarray:
-        memory.require_square(len(self), 1, "the Vendi score", _ADVICE)
+        resources.require_square(len(self), 1, "the Vendi score", _ADVICE)
         return spectrum.eigenvalues(self._upper(weights))
 
     def _with_noise(self, weights: np.ndarray, lowest_order: float) -> tuple[np.ndarray, float]:
@@ -170,11 +127,11 @@ class Radial(Kernel):
         values = self.all_eigenvalues(weights)
         graded = weights.max() > 1e3 * weights.min()
         if lowest_order < 1 and graded and values[-1] < spectrum.WELL_RESOLVED * values[0]:
-            memory.require_square(len(self), 5, "the Vendi score below q = 1", _ADVICE)
+            resources.require_square(len(self), 5, "the Vendi score below q = 1", _ADVICE)
             plain, vectors = np.linalg.eigh(self._upper(np.ones(len(self))), UPLO="U")
             if plain[0] > 0:
                 rows = (vectors * np.sqrt(plain)).__getitem__
-                values = spectrum.weighted_gram_eigenvalues(rows, len(self), weights)
+                values = spectrum.gram_eigenvalues(rows, len(self), weights)
                 return values, values[-1] * spectrum.EPSILON * plain[-1] / plain[0]
         return values, max(spectrum.EPSILON * values[0], -2 * values[-1])
 

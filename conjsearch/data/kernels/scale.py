@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from conjsearch.data.kernels.definitions import Decay
 from conjsearch.data.kernels.distances import TILE, Points
-from conjsearch.data.kernels.radial import Decay
 
 # The range is where log LCR at q = 2 is between these parts of its greatest value.
 _ENDS = np.array([0.05, 0.95])

@@ -1,14 +1,16 @@
-"""Eigenvalues of symmetric matrices: all of them, the leading ones, or from a factor."""
+"""Eigenvalues of symmetric matrices: all of them, the leading ones, or which are rounding."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import scipy.linalg
 
-from conjsearch.data.blas import own_threads
-from conjsearch.data.progress import with_progress
+from conjsearch.data.resources import own_threads, with_progress
 
 EPSILON = float(np.finfo(float).eps)
+SINGLE = 2.0**-23
+RESOLUTIONS = {"float32": SINGLE, "float16": 2.0**-10, "bfloat16": 2.0**-7}
 # Eigenvalues within this ratio of the largest come out of LAPACK with about eleven digits.
 WELL_RESOLVED = 1e-5
 
@@ -23,6 +25,24 @@ Eigenpairs = tuple[np.ndarray, np.ndarray]
 def noise_level(values: np.ndarray, size: int) -> float:
     """What rounding can make of a zero eigenvalue. `values` descend."""
     return max(size, 4) * EPSILON * float(values[0])
+
+
+def entry_tolerance(resolution: float) -> float:
+    """For one entry of Z. Any matrix may once have been computed in single precision."""
+    return max(32 * SINGLE, 3 * resolution)
+
+
+def is_noise(xp: Any, ascending: Any, slack: Any, for_rank: bool) -> Any:
+    """Which eigenvalues of a rounded PSD matrix stand for zeros. `xp` is NumPy or JAX's.
+
+    Rounding scatters zeros to both sides, so the negative ones show how much of the smallest
+    positive ones is noise. Thousands of tiny eigenvalues with no negative ones to match are real,
+    and in a nearly collapsed batch they decide the score. `slack` is what one zero can become.
+    A count of the rest needs a margin, which a sum is better without.
+    """
+    matched = -xp.sum(xp.minimum(ascending, 0)) * (2 if for_rank else 1)
+    small = ascending <= xp.maximum(slack, -2 * ascending[0])
+    return small & (xp.cumsum(xp.maximum(ascending, 0)) <= matched + slack)
 
 
 def eigenvalues(matrix: np.ndarray) -> np.ndarray:
@@ -55,11 +75,12 @@ def to_band(matrix: np.ndarray, width: int, stripe: int, each: Callable = map) -
 
 def _reflect(panel: np.ndarray, rest: np.ndarray, edges: list[int], each: Callable) -> None:
     """Make the panel triangular, and apply the same reflections to both sides of the rest."""
-    packed, scales = np.linalg.qr(panel.T, mode="raw")
-    count = len(scales)
-    panel[:, :count] = np.tril(packed[:, :count])
-    reflectors = np.triu(packed[:count], 1) + np.eye(count, len(rest))
-    scaled = _block_factor(reflectors, scales).T @ reflectors
+    count = min(panel.shape)
+    # The product of the reflections is I − Vᵀ T V, for the reflectors V and the factor T.
+    packed, factor, _ = scipy.linalg.lapack.dgeqrt(count, panel.T)
+    panel[:, :count] = np.tril(packed.T[:, :count])
+    reflectors = np.triu(packed.T[:count], 1) + np.eye(count, len(rest))
+    scaled = factor.T @ reflectors
 
     def multiply(low: int, high: int) -> np.ndarray:
         from_above = scaled[:, :low] @ rest[:low, low:high]
@@ -73,15 +94,6 @@ def _reflect(panel: np.ndarray, rest: np.ndarray, edges: list[int], each: Callab
         rest[low:high, low:] -= left[:, low:high].T @ right[:, low:]
 
     list(each(update, edges[:-1], edges[1:]))
-
-
-def _block_factor(reflectors: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """The triangular T for which the product of the reflections is I − Vᵀ T V."""
-    overlaps = reflectors @ reflectors.T
-    factor = np.diag(scales)
-    for j in range(1, len(scales)):
-        factor[:j, j] = -scales[j] * (factor[:j, :j] @ overlaps[:j, j])
-    return factor
 
 
 def leading(times: Callable[[np.ndarray], np.ndarray], root: np.ndarray, count: int) -> Eigenpairs:
@@ -130,22 +142,14 @@ def row_blocks(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
     return (rows[start : start + step] for start in range(0, len(rows), step))
 
 
-def gram_eigenvalues(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    """Those of FᵀF, descending, for F given as blocks of rows with the heaviest rows first.
+def gram_eigenvalues(factor: Callable, width: int, weights: np.ndarray) -> np.ndarray:
+    """Those of Fᵀ diag(weights) F, descending, however small a weight is. `factor` gives rows of F.
 
-    Pivoted QR keeps the digits of small eigenvalues, which forming FᵀF would lose.
+    Pivoted QR, heaviest rows first, keeps the digits of small eigenvalues, which FᵀF would lose.
     """
-    kept: list[np.ndarray] = []
-    for block in blocks:
-        upper, order = scipy.linalg.qr(np.vstack([*kept, block]), mode="r", pivoting=True)
-        upper = upper[: len(order)]
-        kept = [upper[:, np.argsort(order)]]
-    return scipy.linalg.svdvals(upper.T) ** 2
-
-
-def weighted_gram_eigenvalues(
-    factor: Callable[[np.ndarray], np.ndarray], width: int, weights: np.ndarray
-) -> np.ndarray:
-    """Those of Fᵀ diag(weights) F, however small a weight is. `factor` gives rows of F."""
-    blocks = row_blocks(np.argsort(-weights, kind="stable"), width)
-    return gram_eigenvalues(factor(rows) * np.sqrt(weights[rows, None]) for rows in blocks)
+    kept = np.empty((0, width))
+    for rows in row_blocks(np.argsort(-weights, kind="stable"), width):
+        block = factor(rows) * np.sqrt(weights[rows, None])
+        upper, order = scipy.linalg.qr(np.vstack([kept, block]), mode="r", pivoting=True)
+        kept = upper[:width, np.argsort(order)]
+    return scipy.linalg.svdvals(upper[:width].T) ** 2

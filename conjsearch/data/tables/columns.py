@@ -1,12 +1,12 @@
 """Deciding which columns of a table are features, and saying so."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from conjsearch.data.checks import as_list, listed, shown
-from conjsearch.data.tables.table import Table
+from conjsearch.data.tables.table import Table, TableOptions
 from proofs_check.errors import BadInput
 
 IDENTIFIER = re.compile(
@@ -19,14 +19,7 @@ COUNT = re.compile(
     r"(?i)n|(.*[ _.-])?(count|abundance|freq|frequency|frequencies|individual|number|total|tally"
     r"|quantity|qty|proportion|share|weight|cover)s?([ _.-](of[ _.-].*|\d+|\(%\)))?"
 )
-
-
-class Choice(NamedTuple):
-    """The user's say: exactly these columns, or all that look like features, with exceptions."""
-
-    columns: Any = None
-    drop: Any = None
-    keep: Any = None
+Reasons = dict[int, str]  # why each of some columns is no feature
 
 
 def _named(table: Table, names: Any, option: str) -> list[int]:
@@ -38,22 +31,22 @@ def _named(table: Table, names: Any, option: str) -> list[int]:
     return found
 
 
-def chosen(table: Table, choice: Choice, taken: dict[int, str]) -> tuple[dict[int, str], list[int]]:
+def chosen(table: Table, options: TableOptions, taken: Reasons) -> tuple[Reasons, list[int]]:
     """The columns that the user has left out, with the reason, and those left to be judged."""
-    left_out = dict.fromkeys(_named(table, choice.drop, "--drop"), "dropped") | taken
-    kept = {*_named(table, choice.keep, "--keep"), *_named(table, choice.columns, "--columns")}
+    left_out = dict.fromkeys(_named(table, options.drop, "--drop"), "dropped") | taken
+    kept = {*_named(table, options.keep, "--keep"), *_named(table, options.columns, "--columns")}
     rest = [j for j in range(len(table.columns)) if j not in left_out and j not in kept]
-    if choice.columns is None:
+    if options.columns is None:
         return left_out, rest
     return left_out | dict.fromkeys(rest, "not asked for"), []
 
 
-def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> dict[int, str]:
+def assign(table: Table, options: TableOptions, taken: Reasons, form: str) -> Reasons:
     """The columns that are no features, each with the reason. `taken` have another use.
 
     `form` says what serves as a feature: "numbers", "labels", "mixed", or a "square" of numbers.
     """
-    left_out, undecided = chosen(table, choice, taken)
+    left_out, undecided = chosen(table, options, taken)
     for j in undecided:
         if (kind := table.columns[j].kind) == "empty" or (
             kind == "text" and form in ("numbers", "square")
@@ -90,7 +83,7 @@ def assign(table: Table, choice: Choice, taken: dict[int, str], form: str) -> di
     return left_out
 
 
-def _why_no_feature(table: Table, place: int, taken: dict[int, str]) -> str | None:
+def _why_no_feature(table: Table, place: int, taken: Reasons) -> str | None:
     column, name = table.columns[place], table.columns[place].name
     if _DATE.fullmatch(name):
         return "looks like a date"
@@ -116,7 +109,7 @@ def _refuse_row_counter(table: Table) -> None:
             raise BadInput(f"column {name} counts the rows. {advice}")
 
 
-def describe(table: Table, left_out: dict[int, str]) -> str:
+def describe(table: Table, left_out: Reasons) -> str:
     by_reason: dict[str, list[str]] = {}
     for column, reason in sorted(left_out.items()):
         by_reason.setdefault(reason, []).append(table.names[column])

@@ -1,23 +1,59 @@
 """Named columns, from a file or a DataFrame, that can say where a cell came from."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cached_property
 from numbers import Real
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
-from conjsearch.data.checks import as_reals, listed, shown
+from conjsearch.data.checks import as_list, as_reals, listed, shown
 from conjsearch.data.names import as_names
 from conjsearch.data.tables.cells import Column, decimal_mark
 from proofs_check.errors import BadInput
 
 NO_LABEL = re.compile(r"|#?N/?A|n/a|NaN|nan|NULL|\?")
 FORMULA = "=..."  # stands for one with no stored value
+
+
+class TableOptions(NamedTuple):
+    """What the user has said about a table. None leaves it to be read from the table itself."""
+
+    header: bool | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    footer: int | None = None
+    columns: Any = None
+    drop: Any = None
+    keep: Any = None
+    missing: str = "error"
+    uses: Mapping[str, Any] = {}  # what was given as "classes", "weights" and "reference"
+    communities: str | None = None
+    species: Any = None
+    square: bool = False  # it holds a matrix over its rows
+    is_main: bool = True
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        return {"columns": self.columns, "drop": self.drop, "keep": self.keep}
+
+    def mentioned(self) -> set[str]:
+        """The columns that options may name, in lower case."""
+        given = [self.species, *self.uses.values(), *self.choices.values()]
+        texts = [text for text in given if isinstance(text, str)]
+        texts += [text for own in self.choices.values() if isinstance(own, list) for text in own]
+        return {str(name).lower() for text in texts for name in as_list(text)}
+
+    def beside(self, **changes: Any) -> "TableOptions":
+        """For a second table, whose own summary rows --footer does not count."""
+        footer = 0 if self.footer == 0 else None
+        return TableOptions(footer=footer, missing=self.missing, is_main=False)._replace(**changes)
 
 
 def typed(value: Any) -> Any:

@@ -1,12 +1,11 @@
-"""Refusing a row that sums up the others."""
+"""Taking a table's numbers, and refusing a row that sums up the others."""
 
 import re
 
 import numpy as np
 
 from conjsearch.data.checks import Ambiguous, shown
-from conjsearch.data.tables.opening import TableOptions
-from conjsearch.data.tables.table import Table
+from conjsearch.data.tables.table import Table, TableOptions
 
 _SUMMARY = re.compile(
     r"(?i)(\w+\W{1,2}){0,2}((sub)?total[se]?|sum|summe|gesamt|mean|mittelwert|moyenne|average|avg"
@@ -18,17 +17,17 @@ _SHORT = re.compile(r"(?i)(s\.?[de]\.?m?|cv|var|min(imum)?|max(imum)?|range|coun
 
 
 def numbers_without_totals(
-    table: Table, columns: list[int], labels: list[int], reading: TableOptions, advice: str
+    table: Table, columns: list[int], labels: list[int], options: TableOptions, advice: str
 ) -> np.ndarray:
     """Those columns side by side, once it is clear that no row is a summary of the others."""
-    if reading.dialect.footer is not None:
-        return table.numbers(columns, reading.missing, advice)
+    if options.footer is not None:
+        return table.numbers(columns, options.missing, advice)
     texts = [table.texts(j) for j in labels if j == 0 or table.columns[j].kind == "text"]
     if table.index and table.index[-1] != str(len(table) - 1):
         texts.append(table.index)
     rows = [row for names in texts for row in by_label(names)]
     if not rows:
-        values = table.numbers(columns, reading.missing, advice)
+        values = table.numbers(columns, options.missing, advice)
         if not (rows := by_value(values, texts)):
             return values
     row = min(rows)
@@ -36,8 +35,21 @@ def numbers_without_totals(
     cut = f", or give --footer {len(table) - row} to leave out all from there on"
     raise Ambiguous(
         f"{table.place(row)}{label} looks like a summary of the other rows. Remove it"
-        f"{cut if row and reading.is_main else ''}. If every row is data, give --footer 0"
+        f"{cut if row and options.is_main else ''}. If every row is data, give --footer 0"
     )
+
+
+def amounts(
+    table: Table, columns: list[int], labels: list[int], options: TableOptions
+) -> np.ndarray:
+    """The same for weights or abundances."""
+    advice = ", or give --missing zero if it means none, or --missing drop if it is unknown"
+    options = options._replace(missing=options.missing.replace("keep", "error"))
+    values = numbers_without_totals(table, columns, labels, options, advice)
+    if (negative := values < 0).any():
+        row, place = divmod(int(negative.argmax()), len(columns))
+        table.refuse(row, columns[place], ", but weights and abundances cannot be negative")
+    return values
 
 
 def by_label(names: list[str]) -> list[int]:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from conjsearch.data.rounding import RESOLUTIONS, entry_tolerance, is_noise
+from conjsearch.data.kernels.spectrum import RESOLUTIONS, entry_tolerance, is_noise
 from conjsearch.data.traced.spectrum import decomposed, weighted_spectrum
 from conjsearch.floats.means import exprel, power_mean
 

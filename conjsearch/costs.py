@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from proofs_check.graph import Node, Op
-from proofs_check.ops.declaration import Trait
+from proofs_check.ops import Trait
 
 # In floats, as multiples of one Hermitian eigenproblem.
 DECOMPOSITIONS = {

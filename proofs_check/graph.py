@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -70,6 +70,9 @@ class Region:
     assumptions: tuple[Comparison, ...]
     # Every subexpression, arguments and factors first. All must be defined, used or not.
     nodes: tuple[Node, ...]
+    notes: tuple[tuple[str, str], ...]  # pieces of text, each with a remark on how it is read
+    required: tuple[tuple[Node, str], ...]  # REQUIRE nodes, and the texts that ask for them
+    steps: int  # that it took to write out
 
 
 @dataclass(frozen=True)
@@ -79,15 +82,15 @@ class Program(Region):
     claim: Comparison
 
 
-def ancestors(roots: Sequence[Node], opaque: Op | None = None) -> tuple[Node, ...]:
-    """The roots and all that they are made of, arguments first, but not what is inside `opaque`."""
-    done: dict[Node, None] = {}
-    pending = [(root, False) for root in reversed(roots)]
-    while pending:
-        node, ready = pending.pop()
-        if ready or not node.args or node.op is opaque:
-            done[node] = None
-        elif node not in done:
-            pending.append((node, True))
-            pending.extend([(arg, False) for arg in reversed(node.args)])
-    return tuple(done)
+def ancestors(roots: Sequence[Any], parts: Callable = lambda node: node.args) -> tuple[Any, ...]:
+    """The roots and all that they are made of, each after its parts."""
+    done: dict[Any, None] = {}
+    path = [(None, iter(roots))]
+    while path:
+        for part in path[-1][1]:
+            if part not in done:
+                path.append((part, iter(parts(part))))
+                break
+        else:
+            done[path.pop()[0]] = None
+    return tuple(done)[:-1]

@@ -56,7 +56,7 @@ def telling_cells(space: Space) -> list[Cell]:
         if len(chosen) >= len(novel) and (len(chosen) >= _MOST_CELLS or steps > _MOST_STEPS):
             break
         chosen.append(index)
-        steps += space.elaboration(cells[index]).steps
+        steps += space.region(cells[index]).steps
     return [cells[index] for index in sorted(chosen)]
 
 

@@ -44,7 +44,7 @@ class _ListReader(Reader):
         super().__init__(space.outline.definitions, space.allowance())
         self.uses: list[_Use] = []
         self._as_arrays = as_arrays
-        self.region = space.read(cell, self).region
+        self.region = space.read(cell, self)
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
         place, is_list_first = Place(self.expression, tree), isinstance(a, tuple)

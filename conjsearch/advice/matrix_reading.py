@@ -11,9 +11,8 @@ from proofs_check.errors import BadInput
 from proofs_check.exact import Verdict, decide
 from proofs_check.graph import Node, Program
 from proofs_check.language import Cell, Statement
-from proofs_check.language.builder import Value
+from proofs_check.language.builder import Value, load
 from proofs_check.language.description import named_entrywise
-from proofs_check.language.indexing import members
 from proofs_check.language.reader import Reader, Scope, is_row_product, is_transpose
 from proofs_check.language.syntax import Expression
 
@@ -70,12 +69,12 @@ class _MatrixReader(Reader):
         super().__init__(statement.outline.definitions, statement.allowance())
         self.spellings: dict[str, None] = {}  # how the user would write what was changed
         self._changed: set[ast.expr] = set()
-        self.program = cast(Program, statement.read(cell, self).region)
+        self.program = cast(Program, statement.read(cell, self))
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         g, given = self.g, [*args, *options.values()]
         if name == "prod" and len(args) == 1:
-            items = members(g, args[0]) if options.get("axis") == 0 else args[0]
+            items = load("indexing:members")(g, args[0]) if options.get("axis") == 0 else args[0]
             if isinstance(items, tuple) and items and all(_is_square(g.node(x)) for x in items):
                 self.spellings["matprod"] = None
                 return self._read("matprod(items)", items=items)
@@ -95,7 +94,9 @@ class _MatrixReader(Reader):
         """The function of a matrix M, or of each matrix in a stack."""
         if len(x.shape) == 2:
             return function(M=x)
-        return self.g.stack([self._on_each(member, function) for member in members(self.g, x)])
+        return self.g.stack(
+            [self._on_each(member, function) for member in load("indexing:members")(self.g, x)]
+        )
 
     def _function(self, name: str, M: Node) -> Node:
         result = self._read(_FUNCTIONS[name], M=M)

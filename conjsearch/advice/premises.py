@@ -37,8 +37,8 @@ _EQUATIONS = {
 
 
 def refuse_unmet_premises(space: Space, cell: Cell, sampler: Sampler) -> None:
-    region, required = space.region(cell), space.elaboration(cell).required
-    if not required:
+    region = space.region(cell)
+    if not (required := region.required):
         return
     places = {p.text(): p for p in places_in(space) if isinstance(p.tree, ast.Call | ast.BinOp)}
     variables = {a: _variables(sides([a])) for a in region.assumptions}

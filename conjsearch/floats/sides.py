@@ -9,7 +9,7 @@ from conjsearch.floats.entrywise import sqrt
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.operations import to_float
 from proofs_check.graph import Comparison, Node, Op
-from proofs_check.ops.declaration import Trait
+from proofs_check.ops import Trait
 
 _TINY = 1e-300
 # Beyond this many parts, measuring each would cost more to compile than it tells.

@@ -35,7 +35,7 @@ def bound_nodes(region: Region) -> list[Node]:
 
 
 def reachable(roots: list[Node]) -> list[Node]:
-    return list(ancestors(roots, opaque=Op.PARAMETER))
+    return list(ancestors(roots, lambda node: () if node.op is Op.PARAMETER else node.args))
 
 
 def structure(region: Region) -> str:

@@ -110,7 +110,7 @@ class Groups:
             stretch = []
             for cell in left:
                 stretch.append(cell)
-                steps -= _CELL_STEPS + space.elaboration(space.cells[cell]).steps
+                steps -= _CELL_STEPS + space.region(space.cells[cell]).steps
                 if steps < 0:
                     break
             if not stretch:

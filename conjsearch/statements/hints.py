@@ -11,9 +11,8 @@ from conjsearch.statements.conventions import UNCONJUGATED
 from proofs_check.domains import SETS
 from proofs_check.errors import BadInput
 from proofs_check.language.messages import Cause, StatementError, quoted, underline
-from proofs_check.language.outline import Outline
+from proofs_check.language.outline import KEYS, Outline
 from proofs_check.language.syntax import Expression
-from proofs_check.language.tables import KEYS
 
 # Characters pasted from papers.
 _CHARACTERS = {
@@ -34,6 +33,39 @@ _CHARACTERS = {
     "\\$": "Expressions are in Python's notation, not LaTeX.",
     "#": "Put comments outside the quotes.",
     '"“”‘’`;': "Remove it.",
+}
+# For a rule that needs no `Cause` to tell it: a pattern in the rule, and the advice to add.
+ADVICE = {
+    "there is no claim": 'Add a first line like claim = "tr(A) >= 0".',
+    "there are no variables": 'Give each a domain, as in A = "psd(3)" under [variables].',
+    "is not a name.": "Use letters, digits and underscores, starting with a letter.",
+    "in terms of itself": "Give one of them another name.",
+    "not a function.$": "Multiply with `*` or `@`, and index with `[...]`.",
+    "no value at `inf`": "Give that case apart, as in `1 if p == inf else ...`.",
+    "^an expression has at most": "Use a generator or [define].",
+    "^a name has at most": "Shorten it.",
+    "expression is nested too deeply": "Write long sums and products with a generator.",
+    "of a permanent": "A permanent takes exponential time.",
+    "share of the grid's": "Use smaller sizes or ranges, or fewer cells.",
+    "writing it out takes over": "Use smaller sizes or ranges.",
+    "distinct subexpressions": "Use smaller ranges, or operations on whole arrays.",
+    "in all its subexpressions": "Use smaller sizes.",
+    "too large: an array": "Counterexamples tend to be small, so try smaller sizes.",
+    "cells before `where`": "List fewer values, or make a parameter a variable.",
+    "values in all its cells": "Move fixed values to [define].",
+    "inequality between matrices": "Write `eig(A - B) >= 0` if A - B is to be positive "
+    "semidefinite, or `min(A - B) >= 0` for every entry.",
+    "an integer times a list": "Write `k * array(...)` to multiply its items, or "
+    "`[x for _ in range(k) for x in ...]` to repeat.",
+    "times a transposed vector": "Write `outer(x, y)` for the matrix or `x @ y` for the number, "
+    "with `conj(y)` in place of `y.H`.",
+    "a list of lists can": "Write `array(...)` around it to reduce all its entries, or add "
+    "`axis=0` to combine its rows.",
+    "`norm` of a matrix": "Write `schatten(A, p)` for the norm of its singular values (p = inf "
+    "gives the operator norm), or `norm(reshape(A, -1), p)` for that of its entries "
+    "(`frobenius(A)` when p = 2).",
+    "`entropy` of a matrix": "Write `von_neumann(R)` for the entropy of its eigenvalues, or "
+    "`entropy(reshape(P, -1))` for that of its entries.",
 }
 _SPAN = re.compile(r"(-?\w+) ?(?:\.\.+|:| to ) ?(-?\w+)")
 
@@ -67,6 +99,9 @@ def hinting(
                 error.rule = _on_comparison(tree, is_assumed=expression in outline.assume)
             case Cause.COMPLEX_SIDE, _:
                 error.rule += _on_complex_side(notes)
+            case None, _:
+                found = (f" {text}" for rule, text in ADVICE.items() if re.search(rule, error.rule))
+                error.rule += next(found, "")
         raise BadInput(str(error)) from None
 
 

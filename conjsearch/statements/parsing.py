@@ -11,8 +11,8 @@ from typing import Any
 from conjsearch.statements.conventions import ConventionReader
 from conjsearch.statements.hints import hinting
 from proofs_check.errors import BadInput, printable
-from proofs_check.language import Cell, Space, Statement, tables
-from proofs_check.language.elaboration import Elaboration
+from proofs_check.graph import Region
+from proofs_check.language import Cell, Space, Statement, outline
 from proofs_check.language.limits import MAX_CELLS
 from proofs_check.language.messages import quoted
 from proofs_check.language.reader import Reader
@@ -43,6 +43,15 @@ class AdvisedSpace(Space):
         with hinting(mapping):
             super().__init__(_as_json(mapping, printable(origin)), origin)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Space) and self._mapping == other._mapping
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._mapping["variables"].items()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._mapping!r})"
+
     @cached_property
     def cells(self) -> tuple[Cell, ...]:
         with hinting(outline=self.outline):
@@ -55,7 +64,7 @@ class AdvisedSpace(Space):
                 )
         return cells
 
-    def read(self, cell: Cell, reader: Reader) -> Elaboration:
+    def read(self, cell: Cell, reader: Reader) -> Region:
         with hinting(outline=self.outline, notes=reader.notes):
             return super().read(cell, reader)
 
@@ -74,7 +83,7 @@ def _as_json(mapping: Any, origin: str) -> Any:
         return mapping
     plain = dict(mapping)
     for name, value in mapping.items():
-        if name in tables.LISTS:
+        if name in outline.LISTS:
             plain[name] = several(value, f"{origin}: {name}")
         elif name in _ENTRIES and isinstance(value, Mapping):
             convert, table = _ENTRIES[name], f"{origin}: [{name}]"
@@ -88,13 +97,13 @@ def several(value: Any, place: str) -> list[Any]:
         return [value[()]]
     if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
         return [value]
-    items = tables.listed(list(islice(value, MAX_CELLS + 1)), place)
+    items = outline.listed(list(islice(value, MAX_CELLS + 1)), place)
     return sorted(items, key=str) if isinstance(value, set | frozenset) else items
 
 
 def _number(value: Any, place: str) -> Any:
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
-        top, bottom = (tables.number(int(x), place) for x in (value.numerator, value.denominator))
+        top, bottom = (outline.number(int(x), place) for x in (value.numerator, value.denominator))
         return top if bottom == 1 else f"{top}/{bottom}"
     is_float = isinstance(value, numbers.Real) and not isinstance(value, bool)
     return Decimal(str(value)) if is_float else value
@@ -111,7 +120,7 @@ def _setting(value: Any, place: str, depth: int = _SEARCH_DEPTH) -> Any:
         return {str(key): _setting(item, place, depth - 1) for key, item in value.items()}
     if depth and isinstance(value, Iterable):
         return [_setting(item, place, depth - 1) for item in several(value, place)]
-    raise tables.wrong(place, "a setting is text, a finite number, or a short list of them", value)
+    raise outline.wrong(place, "a setting is text, a finite number, or a short list of them", value)
 
 
 _ENTRIES: dict[str, Any] = {

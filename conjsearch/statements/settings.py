@@ -10,6 +10,7 @@ from conjsearch.statements.parsing import SEARCH_KEYS, parse_space, parse_statem
 from conjsearch.statements.spelling import nearest
 from proofs_check.errors import BadInput, printable
 from proofs_check.language import Space
+from proofs_check.language.functions import CONSTANTS, FUNCTIONS
 from proofs_check.language.grid import one_value
 from proofs_check.language.syntax import identifier
 
@@ -21,11 +22,18 @@ def search_table(space: Space) -> dict[str, Any]:
     return space.mapping.get("search", {})
 
 
+def parameters_of(space: Space) -> set[str]:
+    """Those of the grid, and the names that neither the statement nor the language defines."""
+    used = {use.id for _, _, use in space.outline.uses()}
+    return {*space.outline.grid, *(used - {*space.outline.tables, *FUNCTIONS, *CONSTANTS})}
+
+
+@hinting()
 def with_settings(statement: AnySpace, settings: Mapping[str, Sequence[Any]]) -> AnySpace:
     """The statement with keys of [grid] or [search] replaced, as by `--set`."""
     mapping = statement.mapping
     spelled = {identifier(key, statement.origin): key for key in mapping.get("grid", {})}
-    parameters = {*spelled, *statement.outline.undeclared()}
+    parameters = parameters_of(statement)
     for key, given in settings.items():
         place = f"--set {printable(key[:60])}"
         name = identifier(key, place)
@@ -56,7 +64,6 @@ def _typed(value: Any) -> Any:
     return Decimal(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) else text
 
 
-@hinting()
 def _search_setting(name: str, values: list[Any], place: str) -> Any:
     if name == "scale":
         return [one_value(value, place).number for value in values]

@@ -8,7 +8,7 @@ from conjsearch import catalogue
 from conjsearch.options import listed
 from conjsearch.statements.files import read_statement
 from conjsearch.store.folder import RunSettings
-from proofs_check.language.tables import meaning
+from proofs_check.language.outline import meaning
 
 _OPTIONS = {"variables": "var", "grid": "set"}  # any other key is the option of its name
 

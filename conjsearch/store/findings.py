@@ -15,7 +15,7 @@ from conjsearch.outcomes import Finding, Status
 from conjsearch.store.folder import FINDING_FOLDERS, write_json
 from proofs_check.errors import BadInput
 from proofs_check.language import Space
-from proofs_check.language.tables import meaning
+from proofs_check.language.outline import meaning
 
 if TYPE_CHECKING:
     from proofs_check.certificate import Certificate

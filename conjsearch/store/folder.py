@@ -16,7 +16,7 @@ from conjsearch.search.settings import ChartName, Optimizer, Settings, Strategy
 from conjsearch.statements.parsing import parse_space, parse_statement
 from proofs_check.errors import BadInput
 from proofs_check.language import Space
-from proofs_check.language.tables import meaning
+from proofs_check.language.outline import meaning
 
 FORMAT = 1
 

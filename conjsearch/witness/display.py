@@ -11,7 +11,8 @@ import numpy as np
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import Certificate
-from proofs_check.exact import Exact, format_array, format_briefly
+from proofs_check.certificates.parts import format_array, format_briefly
+from proofs_check.exact import Exact
 
 GREEK = re.compile(
     "alpha|beta|[gG]amma|[dD]elta|epsilon|zeta|eta|[tT]heta|iota|kappa|[lL]ambda|mu|nu|[xX]i|[pP]i"

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from proofs_check.errors import BadInput
-from proofs_check.exact import Exact
+from proofs_check.exact.values import Exact, each
 from proofs_check.language import Cell, Statement
 
 MAX_DIGITS = 4000  # in a numerator, in a denominator, and as a decimal exponent
 MAX_WITNESS_DIGITS = 20_000_000  # in all the entries, with exponents written out
+_MOST_PRINTED = 3000  # characters of one array
 
 _NUMBER = re.compile(
     r"[-+]?(?:(?P<top>\d+)/(?P<bottom>\d+)"
@@ -32,12 +33,9 @@ def read_cell(statement: Statement, parameters: Mapping[str, Any]) -> Cell:
 
 
 def write_array(exact: Exact) -> Any:
-    def strings(part: np.ndarray) -> Any:
-        return np.array([str(x) for x in part.flat], dtype=object).reshape(part.shape).tolist()
-
     if exact.im is None:
-        return strings(exact.re)
-    return {"re": strings(exact.re), "im": strings(exact.im)}
+        return each(str, exact.re).tolist()
+    return {"re": each(str, exact.re).tolist(), "im": each(str, exact.im).tolist()}
 
 
 class ArrayReader:
@@ -57,10 +55,9 @@ class ArrayReader:
         for length in shape:
             for place, row in entries:
                 if not isinstance(row, list) or len(row) != length:
-                    raise BadInput(
-                        f"{where} has shape {shape}, so {place} must be a list of {length}, not "
-                        + (f"of {len(row)}" if isinstance(row, list) else show(row))
-                    )
+                    rule = f"{where} has shape {shape}, so {place} must be a list of {length}"
+                    found = f"of {len(row)}" if isinstance(row, list) else show(row)
+                    raise BadInput(f"{rule}, not {found}")
             entries = [(f"{place}[{k}]", x) for place, row in entries for k, x in enumerate(row)]
         return np.array([self._number(*entry) for entry in entries], dtype=object).reshape(shape)
 
@@ -80,3 +77,49 @@ class ArrayReader:
         if self.digits > MAX_WITNESS_DIGITS:
             raise BadInput(f"a witness has at most {MAX_WITNESS_DIGITS} digits, and this has more")
         return Fraction(text)
+
+
+def format_array(name: str, exact: Exact) -> str:
+    """`name = ...` as plain text, with aligned columns and one matrix of a stack at a time."""
+    if len(exact.shape) > 2:
+        members = (
+            Exact(part, None if exact.im is None else exact.im[index])
+            for index, part in enumerate(exact.re)
+        )
+        return "\n".join(format_array(f"{name}[{i}]", member) for i, member in enumerate(members))
+    im = np.zeros_like(exact.re) if exact.im is None else exact.im
+    texts = [_format_entry(*parts) for parts in zip(exact.re.flat, im.flat, strict=True)]
+    if not exact.shape:
+        return f"{name} = {texts[0]}"
+    if len(exact.shape) == 1 or not texts:
+        return f"{name} = [{', '.join(texts)}]"
+    table = np.array(texts, dtype=object).reshape(exact.shape)
+    # One very long entry must not pad every row to its width.
+    widths = [min(max(map(len, column)), 60) for column in table.T]
+    rows = ["[" + ", ".join(map(str.rjust, row, widths)) + "]" for row in table]
+    return f"{name} = [" + (",\n" + " " * (len(name) + 4)).join(rows) + "]"
+
+
+def format_briefly(name: str, exact: Exact) -> str:
+    """`format_array`, unless that would flood a terminal."""
+    if len(text := format_array(name, exact)) <= _MOST_PRINTED:
+        return text
+    if len(exact.shape) == 2:
+        for fill, rest in ((0, "zero"), (1, "the identity")):
+            differs = exact.re != fill * np.eye(*exact.shape, dtype=int)
+            differs |= exact.im is not None and exact.im != 0
+            size = 1 + np.argwhere(differs).max(initial=0)
+            corner = Exact(*(p[:size, :size] for p in (exact.re, exact.im) if p is not None))
+            if len(text := format_array(f"{name}[:{size}, :{size}]", corner)) <= _MOST_PRINTED:
+                return f"{text}, and the rest of {name} is {rest}"
+    return f"{name} is too long to print: see the certificate's file"
+
+
+def _format_entry(re: Fraction, im: Fraction) -> str:
+    if not im:
+        return str(re)
+    numerator = "" if abs(im.numerator) == 1 else abs(im.numerator)
+    imaginary = f"{numerator}i" if im.denominator == 1 else f"{numerator}i/{im.denominator}"
+    if not re:
+        return imaginary if im > 0 else f"-{imaginary}"
+    return f"{re} {'+' if im > 0 else '-'} {imaginary}"

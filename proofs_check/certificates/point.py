@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any, Self
 
-from proofs_check.certificates.parts import ArrayReader, read_cell, show, write_array
+from proofs_check.certificates import parts
 from proofs_check.command import Exit
 from proofs_check.errors import BadInput, printable
-from proofs_check.exact import DEFAULT_BITS, Decision, Point, Verdict, decide, format_briefly
+from proofs_check.exact import DEFAULT_BITS, Decision, Point, Verdict, decide
 from proofs_check.language import Cell, Statement
 
 MAX_WITNESS_ENTRIES = 1_000_000
@@ -31,15 +31,14 @@ class Certificate:
 
     @classmethod
     def read(cls, statement: Statement, parameters: Mapping, witness: Mapping) -> Self:
-        cell = read_cell(statement, parameters)
+        cell = parts.read_cell(statement, parameters)
         shapes = {name: domain.shape for name, domain in statement.program(cell).domains.items()}
         if witness.keys() != shapes.keys():
-            raise BadInput(
-                f"witness must give exactly the variables {show([*shapes])}, not {show([*witness])}"
-            )
+            wanted, given = parts.show([*shapes]), parts.show([*witness])
+            raise BadInput(f"witness must give exactly the variables {wanted}, not {given}")
         if (entries := sum(map(prod, shapes.values()))) > MAX_WITNESS_ENTRIES:
             raise BadInput(f"a witness has at most {MAX_WITNESS_ENTRIES} entries, not {entries}")
-        read = ArrayReader().array
+        read = parts.ArrayReader().array
         point = {name: read(f"witness.{name}", witness[name], shapes[name]) for name in shapes}
         return cls(statement, cell, point)
 
@@ -61,7 +60,7 @@ class Certificate:
             if domains[name].stores_factor:
                 lines.append(f"{name} = W.T @ W, where")
                 name = "W"
-            lines.append(format_briefly(name, exact))
+            lines.append(parts.format_briefly(name, exact))
         yield "Witness", "\n".join(lines)
 
     def check(self, max_bits: int) -> tuple[Exit, str, dict[str, Any]]:
@@ -93,5 +92,5 @@ def to_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any
         "kind": "point",
         "conjecture": statement.mapping,
         "parameters": dict(cell.parameters),
-        "witness": {name: write_array(exact) for name, exact in point.items()},
+        "witness": {name: parts.write_array(exact) for name, exact in point.items()},
     }

@@ -86,7 +86,7 @@ def _certificates_in(path: Path) -> list[Path]:
 
 def _check_belongs(path: Path, mapping: dict[str, Any]) -> None:
     """A run's folder must not pass for refuted by a counterexample to something else."""
-    from proofs_check.language.tables import meaning
+    from proofs_check.language.outline import meaning
 
     try:
         run = meaning(json.loads((path.parent.parent / "run.json").read_bytes())["conjecture"])

@@ -7,18 +7,7 @@ primitives), and then `evaluation`, `membership` and `decision`. A doubt or a ti
 No verdict depends on `eigenvectors` being right.
 """
 
+# ruff: noqa: F401
 from proofs_check.exact.decision import DEFAULT_BITS, Decision, Verdict, decide
-from proofs_check.exact.points import Exact, Point, format_array, format_briefly
+from proofs_check.exact.values import Exact, Point
 from proofs_check.exact.work import precision
-
-__all__ = [
-    "DEFAULT_BITS",
-    "Decision",
-    "Exact",
-    "Point",
-    "Verdict",
-    "decide",
-    "format_array",
-    "format_briefly",
-    "precision",
-]

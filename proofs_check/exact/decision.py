@@ -12,9 +12,8 @@ from flint import arb, fmpq
 
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.membership import find_bounds_fault, find_fault
-from proofs_check.exact.points import Point
 from proofs_check.exact.scalars import ZERO, Real
-from proofs_check.exact.values import Value
+from proofs_check.exact.values import Point, Value
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
 from proofs_check.graph import Comparison, Program
 
@@ -137,13 +136,9 @@ def _decide_once(
         verdict, reason = Verdict.HOLDS, "the claim is true at this point"
     else:
         verdict, reason = Verdict.VIOLATED, "the claim is false at this point"
-    return Decision(
-        verdict,
-        reason,
-        looks_violated=bool(unproved) and truth is False,
-        bits=work.bits,
-        **_describe_worst(suspects),
-    )
+    looks_violated = bool(unproved) and truth is False
+    decision = Decision(verdict, reason, looks_violated=looks_violated, bits=work.bits)
+    return _at_worst_entry(decision, suspects) if suspects else decision
 
 
 class Entry(NamedTuple):
@@ -182,23 +177,16 @@ def _truth(entries: list[Entry], strict: bool) -> tuple[bool | None, list[Entry]
     return (None, unproved) if unproved else (True, entries)
 
 
-def _describe_worst(entries: list[Entry]) -> dict[str, Any]:
-    if not entries:
-        return {}
+def _at_worst_entry(decision: Decision, entries: list[Entry]) -> Decision:
     at, smaller, larger, difference = min(entries, key=lambda entry: arb(entry.difference).mid())
     gap = arb(difference).mid()
     size = abs(arb(smaller).mid()) + abs(arb(larger).mid())
     margin = float(gap / size) if size > 0 else 0.0
     # Enough digits to see the sides differ.
     digits = 12 + (min(round(-np.log10(abs(margin))), 48) if margin else 8)
-    return {
-        "smaller": _show(smaller, digits),
-        "larger": _show(larger, digits),
-        "difference": _show(difference, 6),
-        "entry": at,
-        "gap": float(gap),
-        "margin": margin,
-    }
+    sides: dict[str, Any] = {"smaller": _show(smaller, digits), "larger": _show(larger, digits)}
+    sides["difference"] = _show(difference, 6)
+    return replace(decision, **sides, entry=at, gap=float(gap), margin=margin)
 
 
 def _show(x: Real, digits: int) -> str:

@@ -4,13 +4,11 @@ import numpy as np
 from flint import arb
 
 from proofs_check.exact import scalars
-from proofs_check.exact.eigenvalues import descending
 from proofs_check.exact.elementary import xlogx_of
-from proofs_check.exact.linear import total
-from proofs_check.exact.order import in_order
-from proofs_check.exact.products import product
+from proofs_check.exact.products import prod
 from proofs_check.exact.scalars import ONE, ZERO, Real, between, clamp, power
-from proofs_check.exact.values import Value, each, settle
+from proofs_check.exact.spectra import eig
+from proofs_check.exact.values import Value, each, settle, total
 from proofs_check.exact.work import Imprecise, Undefined, Work
 from proofs_check.graph import Facts
 
@@ -25,7 +23,7 @@ def weighted_eig(work: Work, matrix: Value, weights: Value) -> Value:
     weighted.facts = Facts(psd=True, rank=matrix.facts.rank)
     # Z diag(p) has the same eigenvalues, and is rational when the square roots are not.
     similar = (Value(matrix.re) if weighted.im is None else matrix) * Value(p)
-    return Value(descending(work, weighted, similar))
+    return eig(work, weighted, similar)
 
 
 def power_mean(work: Work, values: Value, weights: Value, order: Value | float) -> Value:
@@ -57,6 +55,8 @@ def power_mean(work: Work, values: Value, weights: Value, order: Value | float) 
 
 def _extreme_mean(work: Work, pairs: list[tuple[Real, Real]], place: int) -> Real:
     """The extreme x on a support that may be only partly known."""
+    from proofs_check.exact.order import in_order
+
     certain = [x for x, w in pairs if w > ZERO]
     [inner] = in_order(work, certain, [place], work.max_height)
     if len(certain) == len(pairs):
@@ -71,7 +71,7 @@ def _finite_mean(work: Work, pairs: list[tuple[Real, Real]], t: Real, own_weight
         if own_weights:
             return sum((xlogx_of(x) for x, _ in pairs), arb(0)).exp()
         factors = settle(work, Value([power(work, x, w) for x, w in pairs]))
-        return product(work, (0,), factors).re.item()
+        return prod(work, (0,), factors).re.item()
     if not own_weights:
         return power(work, _sum(work, [w * power(work, x, t) for x, w in pairs]), 1 / t)
     unknown = sum(not x > ZERO for x, _ in pairs)

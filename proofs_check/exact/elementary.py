@@ -1,5 +1,6 @@
 """The declared functions of each entry, under their own names, and x log x."""
 
+from collections.abc import Callable
 from functools import partial
 from operator import attrgetter, methodcaller
 
@@ -23,19 +24,6 @@ def _apply(name: str, work: Work, value: Value) -> Value:
     return Value(each(attrgetter("real"), images), each(attrgetter("imag"), images))
 
 
-exp, sin, cos = partial(_apply, "exp"), partial(_apply, "sin"), partial(_apply, "cos")
-
-
-def log(work: Work, value: Value) -> Value:
-    work.spend(FUNCTION_COST * value.re.size)
-    return value.entrywise(log_of)
-
-
-def xlogx(work: Work, value: Value) -> Value:
-    work.spend(FUNCTION_COST * value.re.size)
-    return value.entrywise(xlogx_of)
-
-
 def log_of(x: Real) -> Real:
     if x <= ZERO:
         raise Undefined("the argument of a logarithm to be > 0")
@@ -54,3 +42,12 @@ def xlogx_of(x: Real) -> Real:
     at_top = top * top.log()
     # The function falls from 0 to -1/e > -1/2, which it reaches at 1/e > 1/4, and then rises.
     return between(at_top, ZERO) if top < fmpq(1, 4) else between(-HALF, at_top.max(0))
+
+
+def _of_reals(function: Callable[[Real], Real], work: Work, value: Value) -> Value:
+    work.spend(FUNCTION_COST * value.re.size)
+    return value.entrywise(function)
+
+
+exp, sin, cos = partial(_apply, "exp"), partial(_apply, "sin"), partial(_apply, "cos")
+log, xlogx = partial(_of_reals, log_of), partial(_of_reals, xlogx_of)

@@ -16,15 +16,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from proofs_check.exact.order import lines_of
 from proofs_check.exact.polynomials import Polynomial
 from proofs_check.exact.scalars import ONE, ZERO, Real, is_integer
 from proofs_check.exact.table import REARRANGEMENTS, computation
-from proofs_check.exact.values import Value, each, filled, reciprocal
+from proofs_check.exact.values import Value, each, filled, lines_of, reciprocal
 from proofs_check.exact.work import Work
 from proofs_check.graph import Node, Op
-from proofs_check.ops import ELEMENTARY
-from proofs_check.ops.declaration import Hypothesis, Trait
+from proofs_check.ops import ELEMENTARY, Hypothesis, Trait
 
 # In words of polynomials handled. A costlier node is left as unknowns; a costlier pass gives up.
 _NODE_ALLOWANCE = 100_000

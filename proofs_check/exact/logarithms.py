@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from flint import arb, fmpq
 
-from proofs_check.exact import linear, scalars, spectra
+from proofs_check.exact import scalars, spectra
 from proofs_check.exact.elementary import log_of, xlogx_of
 from proofs_check.exact.matrix_functions import apply
 from proofs_check.exact.scalars import ONE, ZERO, Real
-from proofs_check.exact.values import Value, settle, to_matrix
+from proofs_check.exact.values import Value, settle, to_matrix, total
 from proofs_check.exact.work import Work
 
 
@@ -33,7 +33,7 @@ def trace_log(work: Work, state: Value, reference: Value) -> Value:
         image = apply(work, reference, lambda x: at_zero if x == ZERO else function(x), modulus)
         work.spend(4 * state.re.size, state.height + work.max_height)
         terms = Value((state * settle(work, image).conjugate()).re)
-        return linear.total(work, (0, 1), settle(work, terms))
+        return total(work, (0, 1), settle(work, terms))
 
     result = on_support(log_of, ZERO)
     # That succeeded, so each eigenvalue is known to be either 0 or > 0.

@@ -10,12 +10,10 @@ from collections.abc import Callable
 
 from flint import arb, fmpq
 
-from proofs_check.exact import linear, scalars, spectra, values
+from proofs_check.exact import scalars, spectra, values
 from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, plus_or_minus
-from proofs_check.exact.table import computation
-from proofs_check.exact.values import Value, identity, settle, to_array
+from proofs_check.exact.values import Value, identity, matmul, settle, to_array
 from proofs_check.exact.work import Work
-from proofs_check.graph import Op
 
 # Bounds ‖f(A) − f(B)‖, given the eigenvalues that are not exactly 0 and a bound on ‖A − B‖_F.
 Modulus = Callable[[list[Real], arb], Real]
@@ -26,8 +24,9 @@ def powm(work: Work, value: Value, exponent: Value) -> Value:
     if t == ZERO:
         return identity(len(value.re))
     if scalars.is_integer(t) and abs(t) <= 1024 and value.is_exact:
-        base = value if t > ZERO else settle(work, computation(Op.INV)(work, value))
-        return values.repeat_product(work, base, abs(int(t.p)), linear.matmul)
+        from proofs_check.exact.whole_powers import matrix_power
+
+        return matrix_power(work, value, int(t.p))
 
     def modulus(nonzero: list[Real], error: arb) -> Real:
         if all(x > ZERO for x in nonzero):
@@ -70,6 +69,6 @@ def _interpolate(work: Work, value: Value, images: dict[fmpq, fmpq]) -> Value:
         steps = Value([1 / (high - low) for low, high in zip(nodes, nodes[k:], strict=False)])
         differences = settle(work, (differences[1:] - differences[:-1]) * steps)
         factor = settle(work, value - one * Value(nodes[k - 1]))
-        basis = settle(work, linear.matmul(work, basis, factor))
+        basis = settle(work, matmul(work, basis, factor))
         result = settle(work, result + basis * differences[0])
     return result

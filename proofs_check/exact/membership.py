@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from proofs_check.domains import Constraint, Domain
-from proofs_check.exact import linear, spectra
+from proofs_check.exact import spectra
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.scalars import ONE, ZERO
-from proofs_check.exact.values import Value, common_height, identity, to_matrix
+from proofs_check.exact.values import Value, common_height, identity, multiply_matrices, to_matrix
 from proofs_check.exact.work import Exhausted, Imprecise, Work
 from proofs_check.graph import ancestors
 
@@ -153,7 +153,7 @@ def _has_unit_columns(work: Work, value: Value) -> bool:
 def _has_orthonormal_columns(work: Work, value: Value) -> bool:
     height = 2 * _sum_height(work, value, 2 * len(value.re))
     work.store(value.shape[1] ** 2, height)
-    gram = linear.multiply_matrices(work, value.adjoint(), value, height)
+    gram = multiply_matrices(work, value.adjoint(), value, height)
     return _equal(gram, identity(value.shape[1]))
 
 

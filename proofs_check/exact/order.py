@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from functools import partial
-from math import prod
 
 import numpy as np
 from flint import arb, fmpq
 
 from proofs_check.exact.scalars import ZERO, Real, between, clamp
-from proofs_check.exact.values import Value, filled
+from proofs_check.exact.values import Value, filled, lines_of
 from proofs_check.exact.work import Work
 
 
@@ -21,7 +20,7 @@ def _extreme(work: Work, axes: tuple[int, ...], value: Value, *, place: int) -> 
     return Value(result)
 
 
-least, greatest = partial(_extreme, place=0), partial(_extreme, place=-1)
+min, max = partial(_extreme, place=0), partial(_extreme, place=-1)
 
 
 def sort(work: Work, axis: int, value: Value) -> Value:
@@ -59,10 +58,3 @@ def in_order(work: Work, numbers: list[Real], places: Iterable[int], height: int
         return clamp(enclosure) if nonnegative >= n - place else enclosure
 
     return [at(place % n) for place in places]
-
-
-def lines_of(array: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
-    """The array with `axes` merged into one last axis."""
-    kept = [axis for axis in range(array.ndim) if axis not in axes]
-    shape = (*(array.shape[axis] for axis in kept), prod(array.shape[axis] for axis in axes))
-    return array.transpose(*kept, *axes).reshape(shape)

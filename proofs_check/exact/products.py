@@ -4,14 +4,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from proofs_check.exact.linear import total
-from proofs_check.exact.order import lines_of
 from proofs_check.exact.scalars import ONE
-from proofs_check.exact.values import Value, afford, join, settle
+from proofs_check.exact.values import Value, afford, join, lines_of, settle, total
 from proofs_check.exact.work import Work
 
 
-def product(work: Work, axes: tuple[int, ...], value: Value) -> Value:
+def prod(work: Work, axes: tuple[int, ...], value: Value) -> Value:
     lines = value.linear(lambda part: lines_of(part, axes))
     while (length := lines.shape[-1]) > 1:
         half = length // 2
@@ -21,13 +19,13 @@ def product(work: Work, axes: tuple[int, ...], value: Value) -> Value:
     return lines[..., 0]
 
 
-def running_total(work: Work, axis: int, value: Value) -> Value:
+def cumsum(work: Work, axis: int, value: Value) -> Value:
     value, height = afford(work, value, terms=value.shape[axis])
     work.spend(value.re.size, height)
     return value.linear(lambda part: part.cumsum(axis))
 
 
-def running_product(work: Work, axis: int, value: Value) -> Value:
+def cumprod(work: Work, axis: int, value: Value) -> Value:
     def times(left: Value, right: Value) -> Value:
         work.spend(4 * right.re.size + 40, left.height + right.height)
         return settle(work, left * right)
@@ -37,7 +35,7 @@ def running_product(work: Work, axis: int, value: Value) -> Value:
     return join(lambda parts: np.stack(parts, axis), tuple(products))
 
 
-def permanent(work: Work, value: Value) -> Value:
+def per(work: Work, value: Value) -> Value:
     """Glynn's formula: the mean over signs s, with s₀ = 1, of Π s times Π (sᵀA)."""
     n = len(value.re)
     value, height = afford(work, value, terms=n)
@@ -47,5 +45,5 @@ def permanent(work: Work, value: Value) -> Value:
     for row in range(1, n):
         sums = join(np.concatenate, (sums + value[row], sums - value[row]))
         signs = np.concatenate([signs, -signs])
-    terms = product(work, (1,), settle(work, sums)) * Value(signs / len(signs))
+    terms = prod(work, (1,), settle(work, sums)) * Value(signs / len(signs))
     return total(work, (0,), settle(work, terms))

@@ -5,14 +5,14 @@ from math import comb
 from flint import arb, arb_mat, arb_poly, fmpq_poly
 
 from proofs_check.exact import order, spectra
-from proofs_check.exact.scalars import ZERO, Real, absolute, between, clamp, is_zero
+from proofs_check.exact.scalars import ZERO, Real, between, clamp, is_zero
 from proofs_check.exact.values import Value, afford, to_matrix
 from proofs_check.exact.work import Work
 
 
 def spectral_radius(work: Work, value: Value) -> Value:
     if value.facts.hermitian:
-        sizes = list(map(absolute, spectra.eigenvalues(work, value, psd=value.facts.psd)))
+        sizes = [clamp(abs(x)) for x in spectra.eigenvalues(work, value, psd=value.facts.psd)]
         return Value(order.in_order(work, sizes, [-1], value.height)[0])
     n = len(value.re) * (1 if value.im is None else 2)
     value, height = afford(work, value, terms=n, degree=n)

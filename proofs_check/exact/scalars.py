@@ -45,14 +45,6 @@ def is_integer(x: Real) -> bool:
     return type(x) is fmpq and x.q == 1
 
 
-def may_be_integer(x: Real) -> bool:
-    return x.q == 1 if type(x) is fmpq else x.contains_integer()
-
-
-def absolute(x: Real) -> Real:
-    return clamp(abs(x))
-
-
 def power(work: Work, x: Real, t: Real) -> Real:
     """x ** t, where 0 ** 0 is 1 and a negative x needs an integer t."""
     if t == ZERO or x == ONE:
@@ -66,7 +58,7 @@ def power(work: Work, x: Real, t: Real) -> Real:
             return -size if odd else size
         size = _power_near_zero(work, x, t)
         return plus_or_minus(size) if odd and not x >= ZERO else size
-    if not x >= ZERO and may_be_integer(t):
+    if not x >= ZERO and type(t) is arb and t.contains_integer():
         raise Imprecise("the base may be negative, and the exponent may not be an integer")
     work.require(x >= ZERO, x < ZERO, "the base of a fractional power to be >= 0")
     return _power_near_zero(work, x, t)

@@ -76,7 +76,7 @@ def spanning_columns(work: Work, matrix: np.ndarray) -> list[int] | None:
     m, n = matrix.shape
     work.spend(m * n * min(m, n), native=True)
     work.spend(2 * m * n, max(x.height_bits() for x in matrix.flat))
-    residues = [int(x.p % _PRIME) * _inverse(int(x.q % _PRIME)) % _PRIME for x in matrix.flat]
+    residues = [int(x.p) * pow(int(x.q % _PRIME) or 1, -1, _PRIME) % _PRIME for x in matrix.flat]
     image = nmod_mat(m, n, residues, _PRIME)
     columns = _pivots(image)
     if len(columns) == n:
@@ -109,10 +109,6 @@ def spanning_columns(work: Work, matrix: np.ndarray) -> list[int] | None:
         if to_matrix(below) * weights != to_matrix(matrix[np.ix_(other_rows, other_columns)]):
             return None
     return columns
-
-
-def _inverse(residue: int) -> int:
-    return pow(residue or 1, -1, _PRIME)
 
 
 def _pivots(image: nmod_mat) -> list[int]:

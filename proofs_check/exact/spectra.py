@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, may_equal, plus_or_minus
-from proofs_check.exact.values import Value, common_height, identity, to_matrix
+from proofs_check.exact import scalars
+from proofs_check.exact.scalars import HALF, ONE, ZERO, Real, clamp, may_equal, plus_or_minus
+from proofs_check.exact.values import Value, common_height, identity, matmul, settle, to_matrix
 from proofs_check.exact.work import Work
+from proofs_check.graph import Facts
 
 _LONGEST_HEIGHT = 2**24
 
@@ -161,3 +163,23 @@ def least_sign(work: Work, value: Value) -> Real:
     _pay_for_elimination(work, matrix)
     coefficients = (-matrix).charpoly().coeffs()
     return -ONE if any(c < ZERO for c in coefficients) else coefficients[0]
+
+
+def eig(work: Work, value: Value, similar: Value | None = None) -> Value:
+    """In descending order."""
+    diagonal = diagonal_of(value)
+    if diagonal is not None:
+        from proofs_check.exact.order import in_order
+
+        found = in_order(work, diagonal, range(len(diagonal)), value.height)
+    else:
+        found = eigenvalues(work, value, psd=value.facts.psd, similar=similar)
+        found = found[:: len(found) // len(value.re)]
+    return Value(found[::-1])
+
+
+def singular_values(work: Work, value: Value) -> Value:
+    wide = value if value.shape[0] <= value.shape[1] else value.adjoint()
+    gram = settle(work, matmul(work, wide, wide.adjoint()))
+    gram.facts = Facts(psd=True, rank=value.facts.rank)
+    return eig(work, gram).entrywise(lambda x: scalars.power(work, clamp(x), HALF))

@@ -9,7 +9,7 @@ from proofs_check.exact.values import MAX_EXPONENT, Value, afford, to_array, to_
 from proofs_check.exact.work import Imprecise, Undefined, Work
 
 
-def determinant(work: Work, value: Value) -> Value:
+def det(work: Work, value: Value) -> Value:
     if value.facts.rank is not None:
         return Value(ZERO)
     n = len(value.re)
@@ -28,7 +28,7 @@ def determinant(work: Work, value: Value) -> Value:
     return Value(sum(terms[::4]) - sum(terms[2::4]), sum(terms[1::4]) - sum(terms[3::4]))
 
 
-def inverse(work: Work, value: Value) -> Value:
+def inv(work: Work, value: Value) -> Value:
     if value.facts.rank is not None:
         raise Undefined("an invertible matrix")
     n = len(value.re) * (1 if value.im is None else 2)
@@ -42,7 +42,7 @@ def inverse(work: Work, value: Value) -> Value:
         raise Imprecise("the matrix is too close to singular") from None
 
 
-def exponential(work: Work, value: Value) -> Value:
+def expm(work: Work, value: Value) -> Value:
     matrix = value.embedded()
     if not all(abs(x) < MAX_EXPONENT for x in matrix.flat):
         raise Imprecise(f"an entry may be beyond {MAX_EXPONENT}")

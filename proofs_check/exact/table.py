@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 
 from proofs_check.exact.scalars import ONE, ZERO
-from proofs_check.exact.values import Value, identity, join, reciprocal
+from proofs_check.exact.values import Value, identity, join, matmul, reciprocal, total
 from proofs_check.graph import Op
 from proofs_check.ops import ELEMENTARY
 
@@ -30,9 +30,7 @@ REARRANGEMENTS: dict[Op, Callable[..., Value]] = {
 }
 
 # Called with the work, the node's attributes and its arguments, which meet the declared `needs`.
-# A function is given as `file:function` so that its file is loaded only when a statement needs it.
-_COMPUTATIONS: dict[Op, Callable[..., Value] | str] = {
-    **{op: f"elementary:{op}" for op in (*ELEMENTARY, Op.XLOGX)},
+_COMPUTATIONS: dict[Op, Callable[..., Value]] = {
     Op.PI: lambda work: Value(arb.pi()),
     Op.ADD: lambda work, x, y: x + y,
     Op.SUBTRACT: lambda work, x, y: x - y,
@@ -40,33 +38,26 @@ _COMPUTATIONS: dict[Op, Callable[..., Value] | str] = {
     Op.NEGATIVE: lambda work, x: -x,
     Op.CONJ: lambda work, x: x.conjugate(),
     Op.DIVIDE: lambda work, x, y: x * reciprocal(work, y),
-    Op.POWER: "powers:power",
-    Op.ABS: "powers:absolute",
-    Op.SUM: "linear:total",
-    Op.MATMUL: "linear:matmul",
-    Op.CUMSUM: "products:running_total",
-    Op.PROD: "products:product",
-    Op.CUMPROD: "products:running_product",
-    Op.PER: "products:permanent",
-    Op.MIN: "order:least",
-    Op.MAX: "order:greatest",
-    Op.SORT: "order:sort",
-    Op.DET: "square:determinant",
-    Op.INV: "square:inverse",
-    Op.EXPM: "square:exponential",
-    Op.SPECTRAL_RADIUS: "radius:spectral_radius",
-    Op.EIG: "eigenvalues:eig",
-    Op.SINGULAR_VALUES: "eigenvalues:singular_values",
-    Op.LOGM: "logarithms:logm",
-    Op.POWM: "matrix_functions:powm",
-    Op.TRACE_LOG: "logarithms:trace_log",
-    Op.WEIGHTED_EIG: "diversity:weighted_eig",
-    Op.POWER_MEAN: "diversity:power_mean",
-    Op.REQUIRE: "premises:require",
+    Op.SUM: total,
+    Op.MATMUL: matmul,
 }
+# The others have their primitives' names, in a file that is loaded when a statement needs it.
+FILES = {
+    "elementary": (*(op for op in ELEMENTARY if op is not Op.ABS), Op.XLOGX),
+    "powers": (Op.POWER, Op.ABS),
+    "products": (Op.PROD, Op.CUMSUM, Op.CUMPROD, Op.PER),
+    "order": (Op.MIN, Op.MAX, Op.SORT),
+    "square": (Op.DET, Op.INV, Op.EXPM),
+    "radius": (Op.SPECTRAL_RADIUS,),
+    "spectra": (Op.EIG, Op.SINGULAR_VALUES),
+    "matrix_functions": (Op.POWM,),
+    "logarithms": (Op.LOGM, Op.TRACE_LOG),
+    "diversity": (Op.WEIGHTED_EIG, Op.POWER_MEAN),
+    "premises": (Op.REQUIRE,),
+}
+_PLACES = {op: f"proofs_check.exact.{file}:{op}" for file, ops in FILES.items() for op in ops}
 
 
 @cache
 def computation(op: Op) -> Callable[..., Value]:
-    entry = _COMPUTATIONS[op]
-    return resolve_name(f"proofs_check.exact.{entry}") if isinstance(entry, str) else entry
+    return _COMPUTATIONS.get(op) or resolve_name(_PLACES[op])

@@ -1,15 +1,15 @@
-"""Arrays of real numbers, and complex arrays as pairs of them."""
+"""Arrays of real numbers, complex arrays as pairs of them, and their sums and products."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz
 
-from proofs_check.exact.points import Exact
 from proofs_check.exact.scalars import ONE, ZERO, Real, plus_or_minus
 from proofs_check.exact.work import Imprecise, Undefined, Work
 from proofs_check.graph import Facts
@@ -18,6 +18,31 @@ _NO_FACTS = Facts()
 MAX_EXPONENT = 2**40
 _TOO_LARGE = arb((1, MAX_EXPONENT))
 _TOO_SMALL = arb((1, -MAX_EXPONENT))
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """An array of rationals, or of Gaussian rationals when `im` is given.
+
+    Each part is an object array of `Fraction` or `int`, with no axes for a scalar.
+    """
+
+    re: np.ndarray
+    im: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "re", np.asarray(self.re, dtype=object))
+        if self.im is not None:
+            object.__setattr__(self, "im", np.asarray(self.im, dtype=object))
+            if self.im.shape != self.re.shape:
+                raise ValueError(f"the parts have shapes {self.re.shape} and {self.im.shape}")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.re.shape
+
+
+Point = Mapping[str, Exact]
 
 
 class Value:
@@ -118,20 +143,16 @@ class Value:
         return Value(image) if self.im is None else Value(image[:n, :n], image[n:, :n])
 
 
-def each(function: Callable[[Any], Real], array: np.ndarray) -> np.ndarray:
+def each(function: Callable[[Any], Any], array: np.ndarray) -> np.ndarray:
     return np.fromiter(map(function, array.flat), object, array.size).reshape(array.shape)
 
 
 def filled(shape: tuple[int, ...], x: Real) -> np.ndarray:
-    array = np.empty(shape, dtype=object)
-    array.fill(x)
-    return array
+    return np.full(shape, x, dtype=object)
 
 
 def diagonal_matrix(entries: list[Real]) -> np.ndarray:
-    matrix = filled((len(entries), len(entries)), ZERO)
-    matrix.flat[:: len(entries) + 1] = entries
-    return matrix
+    return np.where(np.eye(len(entries), dtype=bool), np.array(entries, dtype=object), ZERO)
 
 
 def identity(n: int) -> Value:
@@ -233,11 +254,36 @@ def reciprocal(work: Work, value: Value) -> Value:
     return Value(np.divide(ONE, value.re))
 
 
-def repeat_product(work: Work, base: Value, count: int, times: Callable[..., Value]) -> Value:
-    """The product of `count` >= 1 copies of a settled value, by squaring."""
-    result = base
-    for digit in bin(count)[3:]:
-        result = settle(work, times(work, result, result))
-        if digit == "1":
-            result = settle(work, times(work, result, base))
-    return result
+def matmul(work: Work, left: Value, right: Value) -> Value:
+    inner = left.shape[-1]
+    left, left_height = afford(work, left, terms=inner)
+    right, right_height = afford(work, right, terms=inner)
+    return multiply_matrices(work, left, right, left_height + right_height)
+
+
+def multiply_matrices(work: Work, left: Value, right: Value, height: int) -> Value:
+    """The product with no rounding of rationals, whose entries have at most `height` bits."""
+
+    def times(a: np.ndarray, b: np.ndarray) -> Any:
+        if a.ndim == b.ndim == 2 and a.size * b.shape[1] > 64:
+            work.spend(a.size * b.shape[1], height, native=True)
+            work.spend(len(a) * b.shape[1], height)
+            return to_array(to_matrix(a) * to_matrix(b))
+        stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]) if max(a.ndim, b.ndim) > 2 else ()
+        work.spend(prod(stack) * prod(a.shape[-2:]) * prod(b.shape[1:][-1:]), height)
+        return a @ b
+
+    return left.bilinear(times, right)
+
+
+def total(work: Work, axes: tuple[int, ...], value: Value) -> Value:
+    value, height = afford(work, value, terms=prod(value.shape[axis] for axis in axes))
+    work.spend(value.re.size, height)
+    return value.linear(lambda part: np.add.reduce(part, axis=axes, initial=ZERO))
+
+
+def lines_of(array: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+    """The array with `axes` merged into one last axis."""
+    kept = [axis for axis in range(array.ndim) if axis not in axes]
+    shape = (*(array.shape[axis] for axis in kept), prod(array.shape[axis] for axis in axes))
+    return array.transpose(*kept, *axes).reshape(shape)

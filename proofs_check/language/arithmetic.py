@@ -1,17 +1,20 @@
 """Entrywise operations, with NumPy's broadcasting."""
 
 import math
+import operator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
 from proofs_check.graph import Hypothesis, Node, Op
-from proofs_check.language.builder import Builder, Value
+from proofs_check.language.builder import Builder, Value, load, rational
+from proofs_check.language.limits import MAX_NUMBER_BITS
 from proofs_check.language.messages import Fault, shape_name
-from proofs_check.language.numbers import Number, bits, fold, is_whole
-from proofs_check.ops import ELEMENTARY
-from proofs_check.ops.declaration import Shape, entrywise
+from proofs_check.language.numbers import TOO_LARGE, Number, bits, bounded, is_whole
+from proofs_check.ops import ELEMENTARY, Shape, entrywise
 
 HALF = Fraction(1, 2)
+_RING = {Op.ADD: operator.add, Op.SUBTRACT: operator.sub, Op.MULTIPLY: operator.mul}
 
 
 def common_shape(a: Shape, b: Shape) -> Shape:
@@ -24,6 +27,33 @@ def common_shape(a: Shape, b: Shape) -> Shape:
 
 def broadcast(g: Builder, x: Node, shape: Shape) -> Node:
     return x if x.shape == shape else g.make(Op.BROADCAST, (x,), shape)
+
+
+def fold(op: Op, a: Number, b: Number) -> Number | None:
+    """The result of a binary operation, or None if it is irrational."""
+    if op is Op.DIVIDE and b == 0:
+        raise Fault("this divides by zero.")
+    if isinstance(a, float) or isinstance(b, float):
+        return load("irrational:fold_infinite")(op, a, b)
+    if op is not Op.POWER:
+        return bounded(Fraction(a, b) if op is Op.DIVIDE else _RING[op](a, b))
+    if a == 0 and b < 0:
+        raise Fault("this divides by zero.")
+    base = a if b.denominator == 1 else load("irrational:rational_root")(a, b.denominator)
+    if base is not None and (bits(base) - 1) * abs(b.numerator) > MAX_NUMBER_BITS:
+        raise Fault(TOO_LARGE)
+    return None if base is None else bounded(Fraction(base) ** b.numerator)
+
+
+def approximate(g: Builder, x: Node) -> int | float:
+    """The number for a table."""
+    if isinstance(number := rational(x), int) and abs(number) < 2**63:
+        return number
+    with suppress(ArithmeticError, ValueError, TypeError):
+        value = load("irrational:evaluate")(g, x, False) if x.literal is None else float(x.literal)
+        if isinstance(value, float) and (math.isfinite(value) or x.value is not None):
+            return value
+    raise Fault("this is undefined, or beyond the range of floating point (about 1e308).")
 
 
 def scalar(g: Builder, op: Op, args: tuple[Node, ...], value: Number) -> Node:

@@ -1,12 +1,12 @@
-"""Making, rearranging and multiplying arrays."""
+"""Making, rearranging and multiplying arrays, and the spectra of matrices."""
 
 import math
 
-from proofs_check.graph import Node, Op
+from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.arithmetic import broadcast, common_shape, conj
 from proofs_check.language.builder import Builder, Value, integer, integers, value_name
 from proofs_check.language.messages import Fault, shape_name
-from proofs_check.ops.declaration import Shape
+from proofs_check.ops import Shape
 
 
 def matrix(g: Builder, value: Value, square: bool = False) -> Node:
@@ -15,6 +15,10 @@ def matrix(g: Builder, value: Value, square: bool = False) -> Node:
         advice = " Take one member of a stack, as in `A[0]`." if len(x.shape) == 3 else ""
         raise Fault(f"this needs a {'square ' * square}matrix, and got {value_name(x)}.{advice}")
     return x
+
+
+def square(g: Builder, A: Value) -> Node:
+    return matrix(g, A, square=True)
 
 
 def axes_of(ndim: int, value: Value, role: str = "an axis") -> tuple[int, ...]:
@@ -96,3 +100,40 @@ def matmul(g: Builder, left: Value, right: Value) -> Node:
         raise Fault(f"the shapes do not match: {shape_name(a.shape)} @ {shape_name(b.shape)}.")
     common_shape(a.shape[:-2], b.shape[:-2])  # of the stacks
     return g.apply(Op.MATMUL, a, b)
+
+
+def psd(g: Builder, A: Value) -> Node:
+    return g.require(square(g, A), Hypothesis.PSD)
+
+
+def real_scalar(g: Builder, value: Value, role: str) -> Node:
+    x = g.node(value)
+    if x.shape:
+        raise Fault(f"{role} must be a scalar, and this is {value_name(x)}.")
+    return g.require(x, Hypothesis.REAL)
+
+
+def thin_factor(A: Node) -> Node | None:
+    """F with A = F Fᴴ and fewer columns than rows."""
+    factor = A.facts.factor
+    return factor if factor is not None and factor.shape[1] < factor.shape[0] else None
+
+
+def leading_eig(g: Builder, A: Node) -> Node:
+    """The eigenvalues, less zeros that a thin factor accounts for."""
+    if factor := thin_factor(A):
+        A = g.learn(matmul(g, adjoint(g, factor), factor), psd=True)
+    return g.apply(Op.EIG, A)
+
+
+def eig(g: Builder, A: Value) -> Node:
+    A = square(g, A)
+    leading = leading_eig(g, A)
+    if not (missing := A.shape[0] - leading.shape[0]):
+        return leading
+    return g.make(Op.CONCATENATE, (leading, zeros(g, missing)), A.shape[:1], (0,))
+
+
+def singular_values(g: Builder, A: Value) -> Node:
+    A = matrix(g, A)
+    return eig(g, A) if A.facts.psd else g.apply(Op.SINGULAR_VALUES, A)

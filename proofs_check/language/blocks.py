@@ -1,10 +1,10 @@
-"""Matrices that are put together from blocks, factors or a diagonal."""
+"""Matrices that are put together from blocks or factors."""
 
 from collections.abc import Sequence
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import conj, multiply
-from proofs_check.language.arrays import adjoint, eye, matmul, matrix, reshape, transpose
+from proofs_check.language.arrays import adjoint, matmul, reshape, transpose
 from proofs_check.language.builder import Builder, Value
 from proofs_check.language.messages import Fault, shape_name
 
@@ -48,20 +48,6 @@ def block(g: Builder, rows: Value) -> Node:
 
 def _is_zero(x: Node) -> bool:
     return x.op is Op.BROADCAST and x.args[0].value == 0
-
-
-def diag(g: Builder, x: Value) -> Node:
-    x = g.node(x)
-    if len(x.shape) == 1:
-        spread = multiply(g, x, eye(g, x.shape[0]))
-        return g.learn(spread, hermitian=x.facts.real, psd=x.facts.nonnegative)
-    rows, columns = matrix(g, x).shape
-    if rows != columns:
-        from proofs_check.language.indexing import index
-
-        return index(g, x, (tuple(range(min(rows, columns))),) * 2)
-    entries = g.apply(Op.SUM, multiply(g, x, eye(g, rows)), attrs=((1,),))
-    return g.learn(entries, real=x.facts.hermitian, nonnegative=x.facts.psd)
 
 
 def outer(g: Builder, x: Value, y: Value) -> Node:

@@ -1,18 +1,20 @@
 """Building a graph: one node for each distinct subexpression, with its shape and facts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import zip_longest
+from pkgutil import resolve_name
 from typing import Any
 
-from proofs_check.graph import Facts, Hypothesis, Node, Op, ancestors
-from proofs_check.language import facts
-from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, StepAllowance
+from proofs_check.graph import Facts, Hypothesis, Node, Op
+from proofs_check.language import facts, limits
+from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, check_limit
 from proofs_check.language.messages import Fault, shape_name
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, Number, bits, bounded
 from proofs_check.language.words import Words
-from proofs_check.ops.declaration import Shape
+from proofs_check.ops import Shape
 
 # What an expression stands for: a Node, a Number, a bool, a function, or a tuple of values.
 Value = Any
@@ -27,6 +29,8 @@ _STEPS_PER_NODE = 8
 # within these is never gathered, and its certificates keep their verdicts.
 _PLAIN_NODES, _PLAIN_STEPS = 30_000, 500_000
 _NO_FACTS = Facts()
+# Nodes are frozen for their readers. Facts only grow, and only while the graph is built.
+_set = object.__setattr__
 _PREMISES = {
     Hypothesis.NONNEGATIVE: Hypothesis.REAL,
     Hypothesis.POSITIVE: Hypothesis.REAL,
@@ -37,15 +41,15 @@ _PREMISES = {
 class Builder:
     """The nodes of one program."""
 
-    def __init__(self, budget: StepAllowance) -> None:
+    def __init__(self, budget: limits.StepAllowance) -> None:
         self.budget = budget
         self.words = Words()
         self.source = ""  # the text being read, which new nodes remember
         self.selections: dict[tuple[Node, str], Value] = {}  # indexing already done
         self.as_written: dict[Node, Node] = {}  # whose entries keep their own facts
         self.required: dict[tuple[Node, str], None] = {}  # REQUIRE nodes, and the texts that ask
+        self.partial: list[Node] = []  # the nodes that could be undefined
         self._nodes: dict[tuple[Any, ...], Node] = {}
-        self._partial: list[Node] = []
 
     def apply(self, op: Op, *args: Node, attrs: tuple[Any, ...] = ()) -> Node:
         """The primitive's node, with the shape and the premises that it declares."""
@@ -69,10 +73,7 @@ class Builder:
             return node
         self.budget.spend(_STEPS_PER_NODE + len(args) // 2)
         if len(self._nodes) >= MAX_NODES:
-            raise Fault(
-                f"the statement is too large: it has over {MAX_NODES:,} distinct subexpressions. "
-                "Use smaller ranges, or operations on whole arrays."
-            )
+            raise Fault(f"a statement has at most {MAX_NODES:,} distinct subexpressions.")
         if shape:
             check_size(shape)
         if value is None:
@@ -81,9 +82,9 @@ class Builder:
                     raise Fault(INFINITY_IS_AN_ORDER)
         exact = Fraction(value) if isinstance(value, int) else value
         node = self._nodes[key] = Node(op, args, attrs, shape, _NO_FACTS, exact, self.source)
-        _set_facts(node, facts.derive(node, self.words))
+        _set(node, "facts", facts.derive(node, self.words))
         if _may_be_undefined(node):
-            self._partial.append(node)
+            self.partial.append(node)
         return node
 
     def learn(self, node: Node, **known: Any) -> Node:
@@ -92,7 +93,7 @@ class Builder:
         merged = vars(node.facts) | {name: fact for name, fact in known.items() if fact}
         if node.facts.rank is not None:
             merged["rank"] = min(merged["rank"], node.facts.rank)
-        _set_facts(node, facts.closed(node.shape, merged))
+        _set(node, "facts", facts.closed(node.shape, merged))
         return node
 
     def require(self, node: Node, hypothesis: Hypothesis) -> Node:
@@ -119,33 +120,22 @@ class Builder:
         steps = self.budget.limit - self.budget.left
         if len(self._nodes) <= _PLAIN_NODES and steps <= _PLAIN_STEPS:
             return stacked
-        from proofs_check.language.gathering import gather, is_worth_gathering
-
-        if not is_worth_gathering(stacked):
-            return stacked
-        gathered = gather(self, stacked.args)
-        self.as_written[gathered] = stacked
-        return gathered
+        return load("gathering:gathered")(self, stacked)
 
     def stack(self, items: Sequence[Node]) -> Node:
         if not items:
             raise Fault("this is empty, and an array needs at least one entry.")
         for item in items:
             if item.shape != items[0].shape:
-                raise Fault(
-                    "the items of an array need one shape, and these include "
-                    f"{shape_name(items[0].shape)} and {shape_name(item.shape)}."
-                )
+                shapes = f"{shape_name(items[0].shape)} and {shape_name(item.shape)}"
+                raise Fault(f"the items of an array need one shape, and these include {shapes}.")
         return self.make(Op.STACK, tuple(items), (len(items), *items[0].shape))
 
-    def needed(self, roots: Iterable[Node]) -> tuple[Node, ...]:
-        """What the roots need, with every node that could be undefined, arguments first."""
-        return ancestors([*roots, *self._partial])
 
-
-def _set_facts(node: Node, known: Facts) -> None:
-    # Nodes are frozen for their readers. Facts only grow, and only while the graph is built.
-    object.__setattr__(node, "facts", known)
+@cache
+def load(place: str) -> Any:
+    """The `file:function` of this package. A file waits until a statement has a use for it."""
+    return resolve_name(f"proofs_check.language.{place}")
 
 
 def _may_be_undefined(node: Node) -> bool:
@@ -157,14 +147,10 @@ def _may_be_undefined(node: Node) -> bool:
 
 
 def check_size(shape: Shape) -> None:
-    if len(shape) > MAX_AXES:
-        raise Fault(f"an array has at most {MAX_AXES} axes, and this has {len(shape)}.")
+    check_limit(len(shape), MAX_AXES, "an array", "axes")
     if math.prod(shape) > MAX_ARRAY_ENTRIES:
         what = shape_name(shape) if max(shape) < 10**12 else "this"
-        raise Fault(
-            f"{what} is too large: an array has at most {MAX_ARRAY_ENTRIES:,} entries. "
-            "Counterexamples tend to be small, so try smaller sizes."
-        )
+        raise Fault(f"{what} is too large: an array has at most {MAX_ARRAY_ENTRIES:,} entries.")
 
 
 def value_name(value: Value) -> str:
@@ -204,6 +190,5 @@ def integers(value: Value, role: str, least: int | None = None) -> tuple[int, ..
     if isinstance(value, Node) and value.op is Op.STACK:
         value = value.args
     items = value if isinstance(value, tuple) else (value,)
-    if len(items) > MAX_AXES:
-        raise Fault(f"an array has at most {MAX_AXES} axes, and this names {len(items)}.")
+    check_limit(len(items), MAX_AXES, "an array", "axes")
     return tuple(integer(item, role, least) for item in items)

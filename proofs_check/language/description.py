@@ -62,7 +62,7 @@ def describe(space: Space, *read_in: Cell, claim: str = "") -> str:
 
 def notes(space: Space, cells: Sequence[Cell]) -> list[tuple[str, str]]:
     """Each piece of text that could be taken another way, with a remark on how it is read."""
-    return list(dict.fromkeys(note for cell in cells for note in space.elaboration(cell).notes))
+    return list(dict.fromkeys(note for cell in cells for note in space.region(cell).notes))
 
 
 def named_entrywise(space: Space, cells: Sequence[Cell]) -> str:

@@ -2,11 +2,10 @@
 
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.arithmetic import add, elementary, multiply, negative, power, subtract
-from proofs_check.language.arrays import matmul
-from proofs_check.language.blocks import diag
+from proofs_check.language.arrays import matmul, psd
 from proofs_check.language.builder import Builder, Value, value_name
 from proofs_check.language.information import entropy, von_neumann
-from proofs_check.language.linear import psd
+from proofs_check.language.invariants import diag
 from proofs_check.language.matrix_functions import sqrtm
 from proofs_check.language.messages import Fault
 from proofs_check.language.norms import schatten

@@ -5,20 +5,29 @@ A parameter's value is consulted only for the sign of a multiple of an array and
 matrix power, so that cells of the grid keep one graph.
 """
 
-from collections.abc import Callable
+from functools import cache
+from sys import intern
 from typing import Any
 
 from proofs_check.graph import Facts, Hypothesis, Node, Op
 from proofs_check.language.numbers import is_whole
 from proofs_check.language.words import Words, not_negative
-from proofs_check.ops.declaration import Trait, entrywise
+from proofs_check.ops import Trait, entrywise
 
 Known = dict[str, Any]  # some fields of Facts
-Rule = Callable[[Node, list[Facts], Words], Known]  # given the facts of the arguments
 
 _MATRIX = ("hermitian", "psd", "unit_diagonal")
 _SIMPLE = (Facts(), Facts(real=True), Facts(real=True, nonnegative=True))
-_RULES: dict[Op, Rule] = {}
+_shared_facts = cache(Facts)  # to make one takes longer than to derive it
+
+
+@cache
+def _declared(op: Op) -> tuple[bool, list[tuple[str, str]], bool]:
+    """If it broadcasts; its facts, each after any premise on the arguments; if it keeps a rank."""
+    of = op.declaration
+    pairs = [*(("", h) for h in of.gives), *((h, h) for h in of.keeps), *of.turns.items()]
+    names = [(intern(str(premise)), intern(str(fact))) for premise, fact in pairs]
+    return of.shape is entrywise or op is Op.BROADCAST, names, op.has(Trait.RANK)
 
 
 def derive(node: Node, words: Words) -> Facts:
@@ -29,19 +38,17 @@ def derive(node: Node, words: Words) -> Facts:
         words.note(node)
     if words.hollow and _keeps_zero_diagonal(node, words.hollow):
         words.hollow.add(node)
-    declared = node.op.declaration
-    spreads = node.shape and (declared.shape is entrywise or node.op is Op.BROADCAST)
-    given = [_spread(arg, node.shape) if spreads else arg.facts for arg in node.args]
-    known = _shared(declared.keeps, *given) if declared.keeps else {}
-    for fact in declared.gives:
-        known[fact] = True
-    for premise, fact in declared.turns.items():
-        known[fact] = known.get(fact) or all(each.show(premise) for each in given)
-    if len(node.shape) >= 2 and node.op.has(Trait.RANK):
+    spreads, implications, keeps_rank = _declared(node.op)
+    given = [_spread(x, node.shape) if spreads and node.shape else x.facts for x in node.args]
+    known = _by_rule(node, given, words) if given else {}
+    for premise, fact in implications:
+        for each in given if premise else ():
+            if not getattr(each, premise):
+                break
+        else:
+            known[fact] = True
+    if keeps_rank and len(node.shape) >= 2:
         known["rank"] = given[0].rank
-    if rule := _RULES.get(node.op):
-        for name, fact in rule(node, given, words).items():
-            known[name] = known.get(name) or fact
     return closed(node.shape, known)
 
 
@@ -56,27 +63,15 @@ def closed(shape: tuple[int, ...], known: Known) -> Facts:
     if rank is not None and rank >= min(shape[-2:]):
         rank = None
     if shape[-1] != shape[-2]:
-        return Facts(real, nonnegative, rank=rank)
+        return _shared_facts(real, nonnegative, rank=rank)
     psd = bool(get("psd"))
     hermitian = psd or bool(get("hermitian"))
-    return Facts(real, nonnegative, hermitian, psd, bool(get("unit_diagonal")), rank, get("factor"))
+    make = _shared_facts if (factor := get("factor")) is None else Facts
+    return make(real, nonnegative, hermitian, psd, bool(get("unit_diagonal")), rank, factor)
 
 
-def _rule(*ops: Op) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(ops, rule))
-        return rule
-
-    return register
-
-
-def _shared(names: tuple[str, ...], *facts: Facts) -> Known:
-    known = dict.fromkeys(names, True)
-    for each in facts:
-        for name in names:
-            if not getattr(each, name):
-                known[name] = False
-    return known
+def _of_all(*facts: Facts) -> Known:
+    return {name: all(getattr(each, name) for each in facts) for name in _MATRIX}
 
 
 def _spread(arg: Node, shape: tuple[int, ...]) -> Facts:
@@ -87,35 +82,90 @@ def _spread(arg: Node, shape: tuple[int, ...]) -> Facts:
     if arg.shape:
         return _SIMPLE[facts.real + facts.nonnegative]
     sign = not_negative(arg)  # a scalar becomes a multiple of the matrix of ones
-    return Facts(facts.real, sign, facts.real, sign, arg.literal == 1, rank=1)
+    return _shared_facts(facts.real, sign, facts.real, sign, arg.literal == 1, rank=1)
 
 
-@_rule(Op.RESHAPE, Op.TRANSPOSE)
-def _same_matrices(node: Node, given: list[Facts], words: Words) -> Known:
-    (arg,) = node.args
-    if node.op is Op.RESHAPE:
-        kept = arg.shape[-2:] == node.shape[-2:]
-    else:
-        kept = min(node.attrs[-2:]) == len(node.shape) - 2
-    return vars(arg.facts) | {"factor": None} if kept else {}
+def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
+    """What rests on how the node was built, given the facts of its arguments."""
+    op, args, ndim = node.op, node.args, len(node.shape)
+    a, b = given[0], given[-1]
+    match op:
+        case Op.MATMUL:
+            return _of_product(node, words)
+        case Op.ADD | Op.SUBTRACT:
+            x, y = args
+            is_open = op is Op.ADD and x.shape == y.shape and not (a.hermitian and b.hermitian)
+            rank = None if a.rank is None or b.rank is None else a.rank + b.rank
+            return {"rank": rank, "hermitian": is_open and words.are_adjoint(x, y)}
+        case Op.MULTIPLY:
+            known: Known = {"rank": None if a.rank is None or b.rank is None else a.rank * b.rank}
+            for x, y in (args, args[::-1]):
+                if (x is y and x.facts.real) or (y.op is Op.CONJ and y.args[0] is x):
+                    known["nonnegative"] = True
+                if x.op is Op.IMAGINARY_UNIT and y.op is Op.SUBTRACT:
+                    p, q = y.args  # i (X - Xᴴ), such as i times a commutator
+                    known["hermitian"] = p.shape == q.shape and words.are_adjoint(p, q)
+            return known
+        case Op.DIVIDE if not args[1].shape:
+            return {"psd": a.psd and b.nonnegative, "rank": a.rank}
+        case Op.POWER:
+            t = args[1].literal
+            return {
+                # A fractional power is defined only where its base is >= 0.
+                "nonnegative": a.nonnegative or (a.real and t is not None and t % 2 != 1),
+                "psd": a.psd and t is not None and is_whole(t) and t >= 0,
+                "unit_diagonal": a.unit_diagonal,
+            }
+        case Op.SUM | Op.PROD | Op.MIN | Op.MAX:
+            axes, rows, adds = node.attrs[0], len(args[0].shape) - 2, op is Op.SUM
+            if axes[-1] < rows:  # across the matrices of a stack
+                return {
+                    "hermitian": a.hermitian,
+                    "psd": a.psd and (adds or op is Op.PROD),
+                    "unit_diagonal": a.unit_diagonal and not adds,
+                    "rank": args[0].rank_bound * args[0].shape[0] if adds and rows == 1 else None,
+                }
+            if adds and axes[-2:] == (rows, rows + 1):  # of whole matrices
+                return {"real": a.hermitian, "nonnegative": a.psd}
+        case Op.STACK | Op.CONCATENATE if (node.attrs[0] if node.attrs else 0) < ndim - 2:
+            return _of_all(*given) | {"rank": max(arg.rank_bound for arg in args)}
+        case Op.RESHAPE if args[0].shape[-2:] == node.shape[-2:]:
+            return vars(a) | {"factor": None}
+        case Op.TRANSPOSE if min(node.attrs[-2:]) == ndim - 2:
+            return vars(a) | {"factor": None}
+        case Op.TAKE if len(args[0].shape) >= 2:
+            return _of_selection(node, args[0])
+        case Op.EXP:
+            return {"unit_diagonal": args[0] in words.hollow}
+        case Op.POWM if (args[1].value or 0) > 0:
+            return {"rank": a.rank}
+        case Op.REQUIRE:
+            (premise,) = node.attrs
+            return vars(a) | {
+                "nonnegative" if premise is Hypothesis.POSITIVE else str(premise): True
+            }
+    return {}
 
 
-@_rule(Op.STACK, Op.CONCATENATE)
-def _join(node: Node, given: list[Facts], words: Words) -> Known:
-    axis = node.attrs[0] if node.attrs else 0
-    if axis >= len(node.shape) - 2:
-        return {}
-    known = _shared(_MATRIX, *given)
-    return known | {"rank": max(arg.rank_bound for arg in node.args)}
+def _of_product(node: Node, words: Words) -> Known:
+    (a, b), known = node.args, Known()
+    if len(a.shape) >= 2 and len(b.shape) >= 2:
+        known["rank"] = min(a.rank_bound, b.rank_bound)
+    if len(a.shape) == len(b.shape) <= 2 and (word := words.product(a, b)).is_hermitian():
+        if node.shape:
+            known |= {"hermitian": True, "psd": word.is_psd()}
+            if words.are_adjoint(a, b):
+                known |= {"psd": True, "factor": a}
+        else:
+            known |= {"real": True, "nonnegative": word.is_psd()}
+    if a.facts.hermitian and b.facts.hermitian and words.commute(a, b):
+        known |= {"hermitian": True, "psd": known.get("psd") or (a.facts.psd and b.facts.psd)}
+    return known
 
 
-@_rule(Op.TAKE)
-def _take(node: Node, given: list[Facts], words: Words) -> Known:
+def _of_selection(node: Node, arg: Node) -> Known:
     import numpy as np
 
-    (arg,) = node.args
-    if len(arg.shape) < 2:
-        return {}
     matrix, row, column = np.unravel_index(
         np.reshape(node.attrs, node.shape), (np.prod(arg.shape[:-2], dtype=int), *arg.shape[-2:])
     )
@@ -129,53 +179,8 @@ def _take(node: Node, given: list[Facts], words: Words) -> Known:
     ):
         known["rank"] = arg.rank_bound  # a submatrix
         if np.array_equal(row[..., 0], column[..., 0, :]):
-            known |= _shared(_MATRIX, facts)  # a principal one
+            known |= _of_all(facts)  # a principal one
     return known
-
-
-@_rule(Op.ADD, Op.SUBTRACT)
-def _add(node: Node, given: list[Facts], words: Words) -> Known:
-    (a, b), (x, y) = given, node.args
-    is_open = node.op is Op.ADD and x.shape == y.shape and not (a.hermitian and b.hermitian)
-    return {
-        "rank": None if a.rank is None or b.rank is None else a.rank + b.rank,
-        "hermitian": is_open and words.are_adjoint(x, y),
-    }
-
-
-@_rule(Op.MULTIPLY)
-def _multiply(node: Node, given: list[Facts], words: Words) -> Known:
-    a, b = given
-    known = {"rank": None if a.rank is None or b.rank is None else a.rank * b.rank}
-    for x, y in (node.args, node.args[::-1]):
-        if (x is y and x.facts.real) or (y.op is Op.CONJ and y.args[0] is x):
-            known["nonnegative"] = True
-        if x.op is Op.IMAGINARY_UNIT and y.op is Op.SUBTRACT:
-            p, q = y.args  # i (X - Xᴴ), such as i times a commutator
-            known["hermitian"] = p.shape == q.shape and words.are_adjoint(p, q)
-    return known
-
-
-@_rule(Op.DIVIDE)
-def _divide(node: Node, given: list[Facts], words: Words) -> Known:
-    a, b = given
-    return {} if node.args[1].shape else {"psd": a.psd and b.nonnegative, "rank": a.rank}
-
-
-@_rule(Op.POWER)
-def _power(node: Node, given: list[Facts], words: Words) -> Known:
-    base, t = given[0], node.args[1].literal
-    return {
-        # A fractional power is defined only where its base is >= 0.
-        "nonnegative": base.nonnegative or (base.real and t is not None and t % 2 != 1),
-        "psd": base.psd and t is not None and is_whole(t) and t >= 0,
-        "unit_diagonal": base.unit_diagonal,
-    }
-
-
-@_rule(Op.EXP)
-def _exp(node: Node, given: list[Facts], words: Words) -> Known:
-    return {"unit_diagonal": node.args[0] in words.hollow}
 
 
 def _keeps_zero_diagonal(node: Node, hollow: set[Node]) -> bool:
@@ -186,48 +191,3 @@ def _keeps_zero_diagonal(node: Node, hollow: set[Node]) -> bool:
         or (node.op is Op.DIVIDE and not node.args[1].shape)
         or (node.op is Op.POWER and (node.args[1].literal or 0) > 0)
     ) and node.args[0] in hollow
-
-
-@_rule(Op.SUM, Op.PROD, Op.MIN, Op.MAX)
-def _reduce(node: Node, given: list[Facts], words: Words) -> Known:
-    (arg,), (axes,) = node.args, node.attrs
-    facts, rows, adds = arg.facts, len(arg.shape) - 2, node.op is Op.SUM
-    if axes[-1] < rows:  # across the matrices of a stack
-        return {
-            "hermitian": facts.hermitian,
-            "psd": facts.psd and (adds or node.op is Op.PROD),
-            "unit_diagonal": facts.unit_diagonal and not adds,
-            "rank": arg.rank_bound * arg.shape[0] if adds and rows == 1 else None,
-        }
-    is_whole_sum = adds and axes[-2:] == (rows, rows + 1)
-    return {"real": facts.hermitian, "nonnegative": facts.psd} if is_whole_sum else {}
-
-
-@_rule(Op.MATMUL)
-def _matmul(node: Node, given: list[Facts], words: Words) -> Known:
-    (a, b), known = node.args, Known()
-    if len(a.shape) >= 2 and len(b.shape) >= 2:
-        known["rank"] = min(a.rank_bound, b.rank_bound)
-    if len(a.shape) == len(b.shape) <= 2 and (word := words.product(a, b)).is_hermitian():
-        if node.shape:
-            known |= {"hermitian": True, "psd": word.is_psd()}
-            if words.are_adjoint(a, b):
-                known |= {"psd": True, "factor": a}
-        else:
-            known |= {"real": True, "nonnegative": word.is_psd()}
-    if words.commute(a, b):
-        both = _shared(_MATRIX, *given)
-        known |= {name: True for name in ("hermitian", "psd") if both[name]}
-    return known
-
-
-@_rule(Op.POWM)
-def _powm(node: Node, given: list[Facts], words: Words) -> Known:
-    return {"rank": given[0].rank if (node.args[1].value or 0) > 0 else None}
-
-
-@_rule(Op.REQUIRE)
-def _require(node: Node, given: list[Facts], words: Words) -> Known:
-    (hypothesis,) = node.attrs
-    name = "nonnegative" if hypothesis is Hypothesis.POSITIVE else hypothesis.value
-    return vars(given[0]) | {name: True}

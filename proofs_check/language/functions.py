@@ -1,11 +1,11 @@
 """The built-in names of the language."""
 
+import inspect
 from collections.abc import Callable, Mapping
-from functools import cache, partial
-from pkgutil import resolve_name
+from functools import partial
 
 from proofs_check.language.arithmetic import elementary
-from proofs_check.language.builder import Builder, Value
+from proofs_check.language.builder import Builder, Value, load
 from proofs_check.language.messages import Fault
 from proofs_check.ops import ELEMENTARY
 
@@ -16,7 +16,7 @@ def _in(file: str, names: str) -> dict[str, str]:
     return {name: f"{file}:{name}" for name in names.split()}
 
 
-# A function is given as `file:function` so that its file is loaded only when a statement calls it.
+# Text stands for what `load` finds there.
 FUNCTIONS: Mapping[str, Function | str] = {
     **{str(op): partial(elementary, op) for op in ELEMENTARY},
     **_in("arithmetic", "sqrt real imag conj"),
@@ -25,12 +25,11 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **{"min": "reductions:smallest", "max": "reductions:largest"},
     **_in("reductions", "prod mean"),
     **_in("sequences", "cumsum cumprod sort roll"),
-    **_in("arrays", "array eye ones zeros reshape transpose"),
-    **_in("blocks", "diag block kron outer"),
+    **_in("arrays", "array eye ones zeros reshape transpose eig singular_values"),
+    **_in("blocks", "block kron outer"),
     **{"range": "combinatorics:whole_numbers", "len": "combinatorics:length"},
     **_in("combinatorics", "permutations combinations product matprod"),
-    **_in("linear", "eig singular_values"),
-    **_in("invariants", "tr det per"),
+    **_in("invariants", "tr diag det per"),
     **_in("matrix_functions", "inv expm logm sqrtm powm modulus gmean"),
     **_in("norms", "norm schatten frobenius spectral_radius"),
     **_in("information", "entropy von_neumann"),
@@ -39,11 +38,6 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **_in("diversity", "vendi lcr"),
 }
 CONSTANTS = ("pi", "inf")
-
-
-@cache
-def load(place: str) -> Function:
-    return resolve_name(f"proofs_check.language.{place}")
 
 
 def call(
@@ -55,8 +49,6 @@ def call(
     try:
         return function(g, *args, **options)
     except TypeError:
-        import inspect
-
         parameters = list(inspect.signature(function).parameters.values())[1:]
         signature = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
         try:

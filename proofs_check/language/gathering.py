@@ -9,7 +9,7 @@ from typing import Any
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.limits import MAX_ARRAY_ENTRIES
-from proofs_check.ops.declaration import Trait
+from proofs_check.ops import Trait
 
 _REDUCTIONS = {Op.SUM, Op.PROD}
 # None of these can be undefined, so the nodes that are replaced need not be evaluated.
@@ -17,7 +17,16 @@ _MERGED = {op for op in Op if op.has(Trait.RING)} | _REDUCTIONS
 _FEWEST_ENTRIES = 2_000
 
 
-def is_worth_gathering(stack: Node) -> bool:
+def gathered(g: Any, stack: Node) -> Node:
+    """A node of the Builder with the stack's value."""
+    if not _is_worth_gathering(stack):
+        return stack
+    whole = gather(g, stack.args)
+    g.as_written[whole] = stack
+    return whole
+
+
+def _is_worth_gathering(stack: Node) -> bool:
     """Whether this is a large matrix of scalars that vary, and that one operation gives."""
     if len(stack.shape) != 2 or prod(stack.shape) < _FEWEST_ENTRIES:
         return False

@@ -1,16 +1,16 @@
 """The cells of a statement's grid."""
 
-import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from proofs_check.errors import BadInput
 from proofs_check.graph import Node
-from proofs_check.language import closed
-from proofs_check.language.builder import Items, Value, value_name
-from proofs_check.language.limits import MAX_CELLS, MAX_GRID_VALUES, StepAllowance
-from proofs_check.language.messages import Fault
+from proofs_check.language.arithmetic import approximate
+from proofs_check.language.builder import Builder, Items, Value, load, value_name
+from proofs_check.language.limits import MAX_CELLS, MAX_GRID_VALUES, StepAllowance, check_limit
+from proofs_check.language.messages import Fault, StatementError
+from proofs_check.language.numbers import bits
 from proofs_check.language.outline import Outline
 from proofs_check.language.reader import Reader
 from proofs_check.language.syntax import Expression
@@ -55,24 +55,22 @@ def enter(reader: Reader, row: Assignment) -> None:
 
 def values_of(reader: Reader, expression: Expression) -> list[ParameterValue]:
     """What one entry of the grid stands for: a number, or those of a range or list."""
+    with reader.within(expression):
+        value = reader.value(expression.tree, {})
+        items = value if isinstance(value, Items) else (value,)
+        check_limit(len(items), MAX_CELLS, "a grid", "cells")
+        return [_parameter_value(reader.g, item) for item in items]
 
-    def read(tree: ast.expr) -> list[ParameterValue]:
-        value = reader.value(tree, {})
-        several = isinstance(value, Items)
-        if several and len(value) > MAX_CELLS:
-            raise Fault(
-                f"a grid has at most {MAX_CELLS:,} cells, and this has {len(value):,} values."
-            )
-        return [one(item) for item in (value if several else (value,))]
 
-    def one(value: Value) -> ParameterValue:
-        if isinstance(value, tuple | bool):
-            raise Fault(f"a parameter's value is one real number, and this is {value_name(value)}.")
-        node = reader.g.node(value)
-        text = closed.canonical(reader.g, node)
-        return ParameterValue(text, closed.approximate(reader.g, node), node)
-
-    return reader.within(expression, None, read)
+def _parameter_value(g: Builder, value: Value) -> ParameterValue:
+    if isinstance(value, tuple | bool):
+        raise Fault(f"a parameter's value is one real number, and this is {value_name(value)}.")
+    if (x := g.node(value)).shape:
+        raise Fault(f"this must be one number, and it is {value_name(x)}.")
+    if x.literal is None:
+        return ParameterValue(load("irrational:spell")(g, x), approximate(g, x), x)
+    g.budget.spend(4 + bits(x.literal) // 300)
+    return ParameterValue(str(x.literal), approximate(g, x), x)
 
 
 def one_value(text: object, place: str, reader: Reader | None = None) -> ParameterValue:
@@ -92,11 +90,15 @@ def expand(outline: Outline) -> dict[Cell, Assignment]:
         try:
             rows = list(_extend(outline, reader, rows, name))
         except Fault as fault:
-            raise BadInput(f"{outline.origin}: [grid] {name}: {fault}") from None
+            raise StatementError(f"{outline.origin}: [grid] {name}", str(fault)) from None
     cells = {}
     for row in rows:
         enter(reader, row)
-        if all(reader.within(e, None, lambda t: reader.condition(t, {})) for e in outline.where):
+        for condition in outline.where:
+            with reader.within(condition):
+                if not reader.condition(condition.tree, {}):
+                    break
+        else:
             row = {name: row[name] for name in outline.grid}
             cells[Cell.of(row)] = row
     if not cells:
@@ -119,14 +121,8 @@ def _extend(
             values = {s.text: s for entry in entries for s in values_of(reader, entry)}
         count += len(values)
         if count > MAX_CELLS:
-            raise Fault(
-                f"a grid has at most {MAX_CELLS:,} cells before `where`, and this has more. "
-                "List fewer values, or make a parameter a variable."
-            )
-        if count * (len(row) + 1) > MAX_GRID_VALUES:
-            raise Fault(
-                f"a grid's cells times its parameters are at most {MAX_GRID_VALUES:,}, and this "
-                "has more. Move fixed values to [define]."
-            )
+            rule = f"a grid has at most {MAX_CELLS:,} cells before `where`"
+            raise Fault(f"{rule}, and this has more.")
+        check_limit(count * (len(row) + 1), MAX_GRID_VALUES, "a grid", "values in all its cells")
         reader.g.budget.spend(len(values) * (1 + len(row) // 4))
         yield from (row | {name: value} for value in values.values())

@@ -2,8 +2,8 @@
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import negative
+from proofs_check.language.arrays import leading_eig, psd
 from proofs_check.language.builder import Builder, Value
-from proofs_check.language.linear import leading_eig, psd
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import total
 
@@ -11,10 +11,7 @@ from proofs_check.language.reductions import total
 def entropy(g: Builder, p: Value) -> Node:
     p = g.node(p)
     if len(p.shape) > 1:
-        raise Fault(
-            "`entropy` of a matrix can be read in two ways. Write `von_neumann(R)` for the entropy "
-            "of its eigenvalues, or `entropy(reshape(P, -1))` for that of its entries."
-        )
+        raise Fault("`entropy` of a matrix can be read in two ways.")
     return negative(g, total(g, g.apply(Op.XLOGX, p)))
 
 

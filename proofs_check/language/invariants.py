@@ -1,13 +1,12 @@
-"""Traces, determinants and permanents."""
+"""Traces, diagonals, determinants and permanents."""
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import multiply
-from proofs_check.language.arrays import eye, transpose
-from proofs_check.language.builder import Builder, Value, value_name
-from proofs_check.language.limits import MAX_PERMANENT_ORDER
-from proofs_check.language.linear import square
-from proofs_check.language.messages import Fault
+from proofs_check.language.arrays import eye, matrix, square, transpose
+from proofs_check.language.builder import Builder, Value, load
+from proofs_check.language.limits import MAX_PERMANENT_ORDER, check_limit
 from proofs_check.language.reductions import total
+from proofs_check.language.words import Word
 
 
 def tr(g: Builder, A: Value) -> Node:
@@ -17,13 +16,26 @@ def tr(g: Builder, A: Value) -> Node:
         a, b = A.args
         word = g.words.of(A)
         g.budget.spend(len(word.letters) ** 2 // 2)
-        rotations = word.rotations()
+        letters = word.letters  # its rotations have the same trace
+        rotations = [Word(letters[i:] + letters[:i], word.scales) for i in range(len(letters))]
         real |= word.adjoint() in rotations or (a.facts.hermitian and b.facts.hermitian)
         nonnegative |= (a.facts.psd and b.facts.psd) or any(w.is_psd() for w in rotations)
         terms = multiply(g, a, transpose(g, b))
     else:
         terms = multiply(g, A, eye(g, A.shape[0]))
     return g.learn(total(g, terms), real=real, nonnegative=nonnegative)
+
+
+def diag(g: Builder, x: Value) -> Node:
+    x = g.node(x)
+    if len(x.shape) == 1:
+        spread = multiply(g, x, eye(g, x.shape[0]))
+        return g.learn(spread, hermitian=x.facts.real, psd=x.facts.nonnegative)
+    rows, columns = matrix(g, x).shape
+    if rows != columns:
+        return load("indexing:index")(g, x, (tuple(range(min(rows, columns))),) * 2)
+    entries = g.apply(Op.SUM, multiply(g, x, eye(g, rows)), attrs=((1,),))
+    return g.learn(entries, real=x.facts.hermitian, nonnegative=x.facts.psd)
 
 
 def det(g: Builder, A: Value) -> Node:
@@ -34,9 +46,5 @@ def det(g: Builder, A: Value) -> Node:
 
 def per(g: Builder, A: Value) -> Node:
     A = square(g, A)
-    if A.shape[0] > MAX_PERMANENT_ORDER:
-        raise Fault(
-            f"a permanent takes exponential time, so its order is at most {MAX_PERMANENT_ORDER}, "
-            f"and this is {value_name(A)}."
-        )
+    check_limit(A.shape[0], MAX_PERMANENT_ORDER, "the matrix of a permanent", "rows")
     return g.apply(Op.PER, A)

@@ -1,14 +1,16 @@
-"""Numbers that no variable affects and that are not plain constants, such as 2 * pi."""
+"""Numbers that no variable affects and that may not be rational: 2 * pi, sqrt(n) or 1 / inf."""
 
 import math
 import operator
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from proofs_check.graph import Node, Op, ancestors
 from proofs_check.language.builder import Builder
-from proofs_check.language.limits import MAX_EXPRESSION_CHARACTERS, MAX_NUMBER_BITS
+from proofs_check.language.limits import MAX_EXPRESSION_CHARACTERS, MAX_NUMBER_BITS, check_limit
 from proofs_check.language.messages import Fault, quoted
+from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, Number
 from proofs_check.ops import ELEMENTARY
 
 _INFIX = {
@@ -107,8 +109,33 @@ def spell(g: Builder, x: Node) -> str:
         else:
             texts[node] = f"{node.op}({texts[node.args[0]][0]})" if node.args else "pi", _ATOM
         g.budget.spend(len(texts[node][0]) // 100)
-        if len(texts[node][0]) > MAX_EXPRESSION_CHARACTERS:
-            raise Fault(
-                f"this number takes over {MAX_EXPRESSION_CHARACTERS:,} characters to write."
-            )
+        check_limit(len(texts[node][0]), MAX_EXPRESSION_CHARACTERS, "a number", "characters")
     return texts[x][0]
+
+
+def fold_infinite(op: Op, a: Number, b: Number) -> Number:
+    if op is Op.POWER:
+        raise Fault(INFINITY_IS_AN_ORDER)
+    # Beside an infinity only the sign of a finite number matters.
+    x, y = (v if isinstance(v, float) else float((v > 0) - (v < 0)) for v in (a, b))
+    result = _INFIX[op][2](x, y)
+    if math.isnan(result):
+        raise Fault("this has no value at `inf`.")
+    return result or 0
+
+
+def rational_root(x: int | Fraction, degree: int) -> Fraction | None:
+    """The root, if it is rational and cheap to find."""
+    if x < 0:
+        raise Fault("a fractional power of a negative number is undefined.")
+    top, bottom = (_root(part, degree) for part in x.as_integer_ratio())
+    return None if top is None or bottom is None else Fraction(top, bottom)
+
+
+def _root(number: int, degree: int) -> int | None:
+    if number < 2:
+        return number
+    if degree > number.bit_length():
+        return None
+    root = math.isqrt(number) if degree == 2 else round(2 ** min(math.log2(number) / degree, 40))
+    return root if root**degree == number else None

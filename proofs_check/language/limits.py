@@ -1,6 +1,6 @@
 """Limits on size, which keep a stranger's statement from exhausting the machine."""
 
-from proofs_check.language.messages import Fault
+from proofs_check.language.messages import Fault, StatementError
 
 MAX_EXPRESSION_CHARACTERS = 20_000
 MAX_STATEMENT_CHARACTERS = 100_000
@@ -18,6 +18,13 @@ MAX_CELL_STEPS = 2_500_000
 MAX_GRID_STEPS = 50_000_000
 
 
+def check_limit(amount: int, most: int, whole: str, unit: str, place: str = "") -> None:
+    """With no `place`, the text that is being read takes the blame."""
+    if amount > most:
+        rule = f"{whole} has at most {most:,} {unit}, and this has {amount:,}."
+        raise StatementError(place, rule) if place else Fault(rule)
+
+
 class StepAllowance:
     """Steps left for writing a statement out. A step is about one name, number or operator."""
 
@@ -28,9 +35,6 @@ class StepAllowance:
     def spend(self, steps: int) -> None:
         self.left -= steps
         if self.left < 0:
-            shared = self.limit < MAX_CELL_STEPS
-            raise Fault(
-                f"the statement is too large: writing it out takes over {self.limit:,} steps"
-                + (f", this cell's share of the grid's {MAX_GRID_STEPS:,}" if shared else "")
-                + f". Use smaller sizes or ranges{', or fewer cells' if shared else ''}."
-            )
+            rule = f"the statement is too large: writing it out takes over {self.limit:,} steps"
+            share = f", this cell's share of the grid's {MAX_GRID_STEPS:,}"
+            raise Fault(f"{rule}{share * (self.limit < MAX_CELL_STEPS)}.")

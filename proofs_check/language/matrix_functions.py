@@ -2,9 +2,8 @@
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import HALF
-from proofs_check.language.arrays import adjoint, eye, matmul, matrix
+from proofs_check.language.arrays import adjoint, eye, matmul, matrix, real_scalar, square
 from proofs_check.language.builder import Builder, Value
-from proofs_check.language.linear import real_scalar, square
 from proofs_check.language.numbers import is_whole
 
 

@@ -4,11 +4,10 @@ import math
 from fractions import Fraction
 
 from proofs_check.graph import Hypothesis, Node, Op
-from proofs_check.language import arithmetic
+from proofs_check.language import arithmetic, arrays
 from proofs_check.language.arithmetic import absolute, add, divide, multiply, power
-from proofs_check.language.arrays import adjoint, matrix
-from proofs_check.language.builder import Builder, Value, value_name
-from proofs_check.language.linear import leading_eig, real_scalar, singular_values, square
+from proofs_check.language.arrays import adjoint, leading_eig, matrix, singular_values, square
+from proofs_check.language.builder import Builder, Value, load, value_name
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import largest, total
 
@@ -22,7 +21,7 @@ def frobenius(g: Builder, A: Value) -> Node:
 
 
 def _order(g: Builder, p: Value) -> Node:
-    p = real_scalar(g, p, "the order of a norm")
+    p = arrays.real_scalar(g, p, "the order of a norm")
     if p.value is None:
         return g.require(p, Hypothesis.POSITIVE)
     if p.value <= 0:
@@ -33,11 +32,7 @@ def _order(g: Builder, p: Value) -> Node:
 def norm(g: Builder, x: Value, p: Value = 2) -> Node:
     x, p = g.node(x), _order(g, p)
     if len(x.shape) > 1:
-        raise Fault(
-            "`norm` of a matrix can be read in two ways. Write `schatten(A, p)` for the norm of "
-            "its singular values (p = inf gives the operator norm), or `norm(reshape(A, -1), p)` "
-            "for that of its entries (`frobenius(A)` when p = 2)."
-        )
+        raise Fault("`norm` of a matrix can be read in two ways.")
     sizes = absolute(g, x)
     if p.value == math.inf:
         return largest(g, sizes)
@@ -54,14 +49,12 @@ def schatten(g: Builder, A: Value, p: Value) -> Node:
     order = p.literal
     if order == 2:
         return frobenius(g, A)
-    if order in (4, 6, 8) or (order == 1 and A.facts.psd):
-        from proofs_check.language.invariants import tr
-        from proofs_check.language.matrix_functions import gram, powm
-
-        if order == 1:
-            return tr(g, A)
-        product = gram(g, A if A.shape[0] >= A.shape[1] else adjoint(g, A))
-        return power(g, tr(g, powm(g, product, order / 2)), 1 / order)
+    if order == 1 and A.facts.psd:
+        return load("invariants:tr")(g, A)
+    if order in (4, 6, 8):
+        product = load("matrix_functions:gram")(g, A if A.shape[0] >= A.shape[1] else adjoint(g, A))
+        raised = load("matrix_functions:powm")(g, product, order / 2)
+        return power(g, load("invariants:tr")(g, raised), 1 / order)
     return norm(g, leading_eig(g, A) if A.facts.hermitian else singular_values(g, A), p)
 
 

@@ -1,19 +1,119 @@
-"""A statement's expressions, parsed, with the names that each one uses."""
+"""A statement's keys and tables: their stored form, and their parsed expressions and names."""
 
 import ast
+import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from proofs_check.domains import SETS
 from proofs_check.errors import BadInput
+from proofs_check.graph import ancestors
+from proofs_check.language import limits
 from proofs_check.language.functions import CONSTANTS, FUNCTIONS
-from proofs_check.language.messages import Cause, printable, quoted
+from proofs_check.language.limits import MAX_CELLS, MAX_NUMBER_BITS, MAX_STATEMENT_CHARACTERS
+from proofs_check.language.messages import Cause, StatementError, printable, quoted
 from proofs_check.language.reader import Definition
 from proofs_check.language.syntax import Expression, identifier
 
+TEXTS = ("title", "source", "claim")
+LISTS = ("assume", "where")
+TABLES = ("variables", "define", "grid", "search")
+KEYS = (*TEXTS, *LISTS, *TABLES)
+_WITHOUT_MEANING = ("title", "source", "search")
 _HEAD = re.compile(r"([^()]*)\(([^()]*)\)\s*")
+
+
+def meaning(mapping: Mapping[str, Any]) -> dict[str, str]:
+    """What a statement says, key by key. As text, since the order of a table numbers the cells."""
+    keys = [key for key in (*KEYS, *mapping) if key not in _WITHOUT_MEANING]
+    return {key: json.dumps(mapping.get(key) or None) for key in keys}
+
+
+def normalise(mapping: object, origin: str) -> dict[str, Any]:
+    """A checked copy of a JSON value, in the one form that JSON stores without loss."""
+    if not isinstance(mapping, Mapping):
+        raise wrong(origin, "a statement is a table with `claim` and `variables`", mapping)
+    result: dict[str, Any] = {}
+    for key, value in mapping.items():
+        place = f"{origin}: {key}"
+        if key in TEXTS:
+            result[key] = _text(value, place)
+        elif key in LISTS:
+            result[key] = [_text(item, place) for item in listed(value, place)]
+        elif key in TABLES:
+            result[key] = _table(key, value, origin)
+        else:
+            rule = f"{quoted(key)} is not a key of a statement."
+            raise StatementError(origin, rule, "", Cause.KEY, (key,))
+    size = len(str([value for key, value in result.items() if key not in ("title", "source")]))
+    limits.check_limit(size, MAX_STATEMENT_CHARACTERS, "a statement", "characters", origin)
+    return result
+
+
+def wrong(place: str, rule: str, value: object) -> BadInput:
+    shown = "a table" if isinstance(value, Mapping) else "a list"
+    if isinstance(value, int) and value.bit_length() > MAX_NUMBER_BITS:
+        shown = f"a number of over {MAX_NUMBER_BITS:,} bits"
+    elif not isinstance(value, Mapping | list):
+        shown = quoted(value)
+    return BadInput(f"{place}: {rule}, and this is {shown}.")
+
+
+def _text(value: object, place: str) -> str:
+    if not isinstance(value, str):
+        raise wrong(place, "this must be text in quotes", value)
+    return str(value)
+
+
+def listed(value: Any, place: str) -> list[Any]:
+    """The items of a list, or a lone value."""
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if len(items) > MAX_CELLS:
+        raise BadInput(f"{place}: a list has at most {MAX_CELLS:,} values, and this has more.")
+    return items
+
+
+def _table(name: str, table: object, origin: str) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise wrong(f"{origin}: {name}", f"this must be a table, headed [{name}]", table)
+    result: dict[str, Any] = {}
+    for key, value in table.items():
+        place = f"{origin}: [{name}] {quoted(key)[1:-1]}"
+        if not isinstance(key, str):
+            raise wrong(place, "a key must be text", key)
+        if key in TEXTS or key in LISTS:
+            rule = f"`{key}` belongs at the top of the statement."
+            raise StatementError(place, rule, "", Cause.MISPLACED_KEY, (key, name))
+        if name == "variables":
+            result[key] = _text(value, place)
+        elif name == "define":
+            result[key] = str(number(value, place))
+        elif name == "grid":
+            result[key] = [number(item, place) for item in listed(value, place)]
+        else:  # kept, and never read
+            result[key] = json.loads(json.dumps(value, default=float), parse_constant=str)
+    return result
+
+
+def number(value: Any, place: str) -> int | float | str:
+    """A number or an expression. It is a float only if that float prints as the same decimal."""
+    if isinstance(value, str):
+        return str(value)
+    if type(value) is int:
+        if value.bit_length() > MAX_NUMBER_BITS:
+            raise wrong(place, "numbers are limited in size", value)
+        return value
+    if not isinstance(value, float | Decimal):
+        raise wrong(place, "a value must be a number, or an expression in quotes", value)
+    decimal = Decimal(str(value))
+    if decimal.is_nan():
+        raise wrong(place, "a value must be a number", "nan")
+    if decimal.is_infinite():
+        return "inf" if decimal > 0 else "-inf"
+    return float(decimal) if Decimal(repr(float(decimal))) == decimal else str(decimal)
 
 
 class Outline:
@@ -74,19 +174,12 @@ class Outline:
         for name, values in self.grid.items():
             yield from ((name, value, use) for value in values for use in value.free_names())
 
-    def undeclared(self) -> set[str]:
-        """Names that are used, and that neither the statement nor the language defines."""
-        return {use.id for _, _, use in self.uses() if not self._is_known(use.id)}
-
-    def _is_known(self, name: str) -> bool:
-        return name in self.tables or name in FUNCTIONS or name in CONSTANTS
-
     def check_names(self) -> list[str]:
         """Check every use of a name. Returns the parameters, each after those it depends on."""
         needs: dict[str, dict[str, None]] = {name: {} for name in self.tables}
-        uses = list(self.uses())
+        uses, known = list(self.uses()), {*self.tables, *FUNCTIONS, *CONSTANTS}
         for owner, expression, use in uses:
-            if not self._is_known(use.id):
+            if use.id not in known:
                 raise expression.error(use, f"unknown name {quoted(use.id)}.", Cause.NAME)
             if owner and use.id in needs:
                 needs[owner][use.id] = None
@@ -94,10 +187,8 @@ class Outline:
             order = list(TopologicalSorter(needs).static_order())
         except CycleError as error:
             cycle = error.args[1][::-1]
-            raise BadInput(
-                f"{self.place(self.tables[cycle[0]], cycle[0])}: this is defined in terms of "
-                f"itself: {quoted(' -> '.join(cycle))}. Give one of them another name."
-            ) from None
+            rule = f"this is defined in terms of itself: {quoted(' -> '.join(cycle))}."
+            raise StatementError(self.place(self.tables[cycle[0]], cycle[0]), rule) from None
         varying = set(self.variables)
         for name in order:
             if not varying.isdisjoint(needs[name]):
@@ -107,19 +198,8 @@ class Outline:
             if use.id in varying and (owner in self.grid or expression in fixed):
                 rule = "domains, the grid and `where` cannot depend on a variable."
                 raise expression.error(use, f"{rule} Put a condition on variables in `assume`.")
-        return _in_grid_order(self.grid, needs)
-
-
-def _in_grid_order(grid: Iterable[str], needs: Mapping[str, Iterable[str]]) -> list[str]:
-    done: dict[str, None] = {}
-    pending = [(name, False) for name in reversed([*grid])]
-    while pending:
-        name, ready = pending.pop()
-        if ready:
-            done[name] = None
-        elif name not in done:
-            pending += [(name, True), *((need, False) for need in needs[name])]
-    return [name for name in done if name in grid]
+        in_order = ancestors([*self.grid], lambda name: [*needs[name]][::-1])
+        return [name for name in in_order if name in self.grid]
 
 
 def _domain(expression: Expression) -> Expression:

@@ -4,13 +4,14 @@ import ast
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 from proofs_check.graph import Node, Op
-from proofs_check.language import arithmetic, arrays, closed, functions
-from proofs_check.language.builder import Builder, Items, Value, integer, rational, value_name
+from proofs_check.language import arithmetic, arrays
+from proofs_check.language.builder import Builder, Items, Value, integer, load, rational, value_name
+from proofs_check.language.functions import CONSTANTS, FUNCTIONS, call
 from proofs_check.language.limits import MAX_NESTING, StepAllowance
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted
 from proofs_check.language.numbers import bits, bounded
@@ -40,14 +41,6 @@ _ATTRIBUTES: dict[str, Callable[[Builder, Value], Value]] = {
     "real": arithmetic.real,
     "imag": arithmetic.imag,
     "shape": lambda g, x: g.node(x).shape,
-}
-_SIGNS = {
-    ast.Lt: (-1,),
-    ast.LtE: (-1, 0),
-    ast.Eq: (0,),
-    ast.NotEq: (-1, 1),
-    ast.GtE: (0, 1),
-    ast.Gt: (1,),
 }
 
 
@@ -79,16 +72,17 @@ class Reader:
         self.expression: Expression
         self._depth = 0
 
-    def read(self, expression: Expression, tree: Any = None, scope: Scope | None = None) -> Value:
-        """The value of an expression, or of a part of it."""
-        return self.within(expression, tree, lambda part: self.value(part, scope or {}))
+    def read(self, expression: Expression, scope: Scope | None = None) -> Value:
+        with self.within(expression):
+            return self.value(expression.tree, scope or {})
 
-    def within(self, expression: Expression, tree: Any, work: Callable[[Any], Any]) -> Any:
-        """Do work on a part of an expression, which takes the blame for any fault."""
+    @contextmanager
+    def within(self, expression: Expression, part: Any = None) -> Iterator[None]:
+        """Work on an expression, or on a part of it, which takes the blame for any fault."""
         outer, self.expression = getattr(self, "expression", expression), expression
-        tree = tree or expression.tree
+        tree = part or expression.tree
         try:
-            return work(tree)
+            yield
         except Fault as fault:
             raise self.blame(tree, str(fault)) from None
         except RecursionError:
@@ -119,9 +113,9 @@ class Reader:
 
     def condition(self, tree: Any, scope: Scope) -> bool:
         value = self.value(tree, scope)
-        if isinstance(value, tuple):
+        if isinstance(value, tuple | bool):
             return bool(value)
-        return value if isinstance(value, bool) else closed.compare(self.g, value, 0) != 0
+        return load("conditions:compare")(self.g, value, 0) != 0
 
     def arguments(self, tree: ast.Call, scope: Scope) -> tuple[list[Value], dict[str, Value]]:
         options = {}
@@ -135,7 +129,7 @@ class Reader:
         items: list[Value] = []
         for tree in trees:
             if isinstance(tree, ast.Starred):
-                more = self._members(self.value(tree.value, scope))
+                more = load("indexing:members")(self.g, self.value(tree.value, scope))
                 self.g.budget.spend(len(more))
                 items.extend(more)
             else:
@@ -162,21 +156,21 @@ class Reader:
         if definition := self._definitions.get(name):
             value = definition if definition.arguments is not None else self.read(definition.body)
             return self.names.setdefault(name, value)
-        if name in functions.FUNCTIONS:
+        if name in FUNCTIONS:
             return Builtin(name)
-        if name in functions.CONSTANTS:
+        if name in CONSTANTS:
             return self._at(tree).make(Op.PI) if name == "pi" else math.inf
         raise Fault(f"{quoted(name)} has no value here.")
 
     def visit_Attribute(self, tree: ast.Attribute, scope: Scope) -> Value:
         if tree.attr not in _ATTRIBUTES:
-            advice = f" Write `{tree.attr}(...)`." if tree.attr in functions.FUNCTIONS else ""
+            advice = f" Write `{tree.attr}(...)`." if tree.attr in FUNCTIONS else ""
             raise Fault(f"the only attributes are .{', .'.join(_ATTRIBUTES)}.{advice}")
         value = self.value(tree.value, scope)
         return _ATTRIBUTES[tree.attr](self._at(tree), value)
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
-        result = functions.call(self._at(tree), name, functions.FUNCTIONS[name], args, options)
+        result = call(self._at(tree), name, FUNCTIONS[name], args, options)
         if name in _LIKE_MATRIX_FUNCTIONS and len(getattr(result, "shape", ())) > 1:
             self.note(ENTRYWISE)
         return result
@@ -188,11 +182,8 @@ class Reader:
             return self.builtin(tree, function.name, args, options)
         if not isinstance(function, Definition):
             text = self.expression.segment(tree.func)
-            hidden = " Your name hides the built-in one." if text in functions.FUNCTIONS else ""
-            raise Fault(
-                f"{quoted(text)} is {value_name(function)}, not a function."
-                + (hidden or " Multiply with `*` or `@`, and index with `[...]`.")
-            )
+            hidden = " Your name hides the built-in one." if text in FUNCTIONS else ""
+            raise Fault(f"{quoted(text)} is {value_name(function)}, not a function.{hidden}")
         names = function.arguments or ()
         if len(args) > len(names) or set(options) != set(names[len(args) :]):
             raise Fault(f"the arguments do not fit `{function.name}({', '.join(names)})`.")
@@ -207,26 +198,16 @@ class Reader:
         else:
             value = self.value(tree.value, scope)
         parts = tuple([self.index(part, scope) for part in trees])
-        if isinstance(value, tuple) and len(parts) == 1:
-            (part,) = parts
-            if isinstance(part, slice):
-                self.g.budget.spend(len(value) // 16)
-                return type(value)(value[part])
-            if rational(part) is not None:
-                if not -len(value) <= (position := integer(part, "an index")) < len(value):
-                    raise Fault(f"index {value_name(position)} is outside {value_name(value)}.")
-                return value[position]
-        g = self._at(tree)
-        x = g.node(value)
+        is_of_list = isinstance(value, tuple) and len(parts) == 1
+        if is_of_list and (isinstance(parts[0], slice) or rational(parts[0]) is not None):
+            return load("indexing:of_list")(self.g, value, parts[0])
+        x = self._at(tree).node(value)
         # As in NumPy, a lone tuple holds one index for each axis. It lists rows only where that
         # reading has no use: x[s] of a vector, and A[s][:, s] of a matrix.
         lists_rows = len(x.shape) == 1 or (len(x.shape) == 2 and keep_matrix)
         if not (lists_rows or isinstance(tree.slice, ast.Tuple)) and type(parts[0]) is tuple:
             parts = parts[0]
-        return functions.load("indexing:index")(g, x, parts)
-
-    def _members(self, value: Value) -> tuple[Value, ...]:
-        return functions.load("indexing:members")(self.g, value)
+        return load("indexing:index")(self.g, x, parts)
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:
         if not isinstance(tree, ast.Slice):
@@ -251,28 +232,15 @@ class Reader:
         """Set the loop variables in `scope` to each combination in turn."""
         loop, rest = loops[0], loops[1:]
         before = dict(scope) if rest else scope
-        for item in self._members(self.value(loop.iter, scope)):
+        for item in load("indexing:members")(self.g, self.value(loop.iter, scope)):
             if rest:
                 # An inner loop's variable must not outlive it and hide an outer name.
                 self.g.budget.spend(len(scope) // 16)
                 scope.clear()
                 scope.update(before)
-            self._assign(loop.target, item, scope)
+            load("indexing:assign")(self.g, loop.target, item, scope)
             if not loop.ifs or all(self.condition(test, scope) for test in loop.ifs):
                 yield from self._loop(rest, scope) if rest else (None,)
-
-    def _assign(self, target: ast.expr, item: Value, scope: Scope) -> None:
-        self.g.budget.spend(1)
-        if isinstance(target, ast.Name):
-            scope[target.id] = item
-            return
-        if not isinstance(target, ast.Tuple | ast.List):
-            raise Fault("a loop variable must be a name, or a tuple of names.")
-        parts = self._members(item)
-        if len(parts) != len(target.elts):
-            raise Fault(f"cannot unpack {value_name(item)} into {len(target.elts)} names.")
-        for name, part in zip(target.elts, parts, strict=True):
-            self._assign(name, part, scope)
 
     def visit_BinOp(self, tree: Any, scope: Scope) -> Value:
         links = []
@@ -291,38 +259,17 @@ class Reader:
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
         op, g = type(tree.op), self._at(tree)
         if op is ast.FloorDiv or op is ast.Mod:
-            x, y = rational(a), rational(b)
-            if not (isinstance(x, int | Fraction) and isinstance(y, int | Fraction) and y):
-                raise Fault(
-                    "`//` and `%` need rational numbers that no variable affects and a divisor "
-                    f"other than 0, and these are {value_name(a)} and {value_name(b)}."
-                )
-            g.budget.spend((bits(x) + bits(y)) // 50)
-            return bounded(x // y if op is ast.FloorDiv else x % y)
+            return load("special:divide_whole")(g, a, b, remainder=op is ast.Mod)
         if isinstance(a, int) and isinstance(b, int) and op in _ON_INTEGERS:
             g.budget.spend(1 + (bits(a) + bits(b)) // 500)
             return bounded(_ON_INTEGERS[op](a, b))
-        if isinstance(a, tuple) or isinstance(b, tuple):
-            if op is ast.Add and isinstance(a, tuple) and isinstance(b, tuple):
-                g.budget.spend(len(a) + len(b))
-                self.note(JOINED)
-                return type(a)(a + b)
-            items, times = (a, rational(b)) if isinstance(a, tuple) else (b, rational(a))
-            if op is ast.Mult and isinstance(times, int):
-                g.budget.spend(max(len(items), 1) * max(times, 1))
-                if len(items) > 1 and any(map(_is_varying_scalar, items)):
-                    raise Fault(
-                        "an integer times a list can be read in two ways. Write `k * array(...)` "
-                        "to multiply its items, or `[x for _ in range(k) for x in ...]` to repeat."
-                    )
-                self.note(JOINED)
-                return type(items)(items * max(times, 0))
+        has_list = isinstance(a, tuple) or isinstance(b, tuple)
+        if has_list and (items := load("sequences:join_or_repeat")(g, op, a, b)) is not None:
+            self.note(JOINED)
+            return items
         result = _OPERATORS[op](g, a, b)
         if op is ast.MatMult and not result.shape and _may_mean_outer(tree, g.node(a)):
-            raise Fault(
-                "a vector times a transposed vector can be read in two ways. Write `outer(x, y)` "
-                "for the matrix or `x @ y` for the number, with `conj(y)` in place of `y.H`."
-            )
+            raise Fault("a vector times a transposed vector can be read in two ways.")
         if op is not ast.MatMult and len(result.shape) > 1:
             arrays_in = sum(bool(g.node(x).shape) for x in (a, b))
             scaling = arrays_in == 1 and (op is ast.Mult or (op is ast.Div and g.node(a).shape))
@@ -346,35 +293,14 @@ class Reader:
         return self.value(tree.values[-1], scope)
 
     def visit_Compare(self, tree: ast.Compare, scope: Scope) -> bool:
-        left = self.value(tree.left, scope)
-        for op, part in zip(tree.ops, tree.comparators, strict=True):
-            right = self.value(part, scope)
-            if isinstance(op, ast.In | ast.NotIn):
-                found = any(self._sign(left, item) == 0 for item in self._members(right))
-                holds = found == isinstance(op, ast.In)
-            else:
-                holds = self._sign(left, right) in _SIGNS[type(op)]
-            if not holds:
-                return False
-            left = right
-        return True
-
-    def _sign(self, a: Value, b: Value) -> int:
-        self.g.budget.spend(1)
-        if isinstance(a, tuple) and isinstance(b, tuple):
-            signs = (self._sign(x, y) for x, y in zip(a, b, strict=False))
-            return next(filter(None, signs), 0) or self._sign(len(a), len(b))
-        return closed.compare(self.g, a, b)
+        operands = (self.value(part, scope) for part in (tree.left, *tree.comparators))
+        return load("conditions:holds")(self.g, tree.ops, operands)
 
     def visit_IfExp(self, tree: ast.IfExp, scope: Scope) -> Value:
         return self.value(tree.body if self.condition(tree.test, scope) else tree.orelse, scope)
 
     def visit_Starred(self, tree: ast.expr, scope: Scope) -> Value:
         raise Fault("`*` unpacks a list only among arguments or the items of a list.")
-
-
-def _is_varying_scalar(value: Value) -> bool:
-    return isinstance(value, Node) and not value.shape and value.value is None
 
 
 def is_transpose(tree: ast.expr) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.arithmetic import divide
 from proofs_check.language.arrays import axes_of
-from proofs_check.language.builder import Builder, Value, rational
+from proofs_check.language.builder import Builder, Value, load, rational
 from proofs_check.language.messages import Fault
 
 
@@ -14,23 +14,14 @@ def _reduce(op: Op, g: Builder, x: Value, *, axis: Value = None) -> Node:
     if isinstance(x, tuple) and axis is None:
         g.budget.spend(len(x))
         if any(isinstance(item, tuple) for item in x):
-            raise Fault(
-                "a list of lists can be reduced in two ways. Write `array(...)` around it to "
-                "reduce all its entries, or add `axis=0` to combine its rows."
-            )
-        return _combine(g, op, x)
+            raise Fault("a list of lists can be reduced in two ways.")
+        return load("combinatorics:combine")(g, op, x)
     x = g.node(x)
     ndim = len(x.shape)
     axes = tuple(range(ndim) if axis is None else sorted(axes_of(ndim, axis)))
     if axes:
         return g.apply(op, x, attrs=(axes,))
     return x if op in (Op.SUM, Op.PROD) else g.require(x, Hypothesis.REAL)
-
-
-def _combine(g: Builder, op: Op, items: tuple[Value, ...]) -> Node:
-    from proofs_check.language.across import combine
-
-    return combine(g, op, [g.node(item) for item in items])
 
 
 def mean(g: Builder, x: Value, *, axis: Value = None) -> Node:
@@ -45,14 +36,13 @@ def mean(g: Builder, x: Value, *, axis: Value = None) -> Node:
 def _extremum(op: Op, g: Builder, x: Value, *more: Value, axis: Value = None) -> Node:
     if not more:
         return _reduce(op, g, x, axis=axis)
-    if axis is not None or (
-        len(more) == 1 and isinstance(rational(more[0]), int) and g.node(x).shape
-    ):
+    is_like_axis = axis is None and len(more) == 1 and isinstance(rational(more[0]), int)
+    if axis is not None or (is_like_axis and g.node(x).shape):
         raise Fault(
             f"this can be read in two ways. Write `{op}(x, axis=k)` to reduce along an axis, "
             f"or `{op}([x, y])` to compare entry by entry."
         )
-    return _combine(g, op, (x, *more))
+    return load("combinatorics:combine")(g, op, (x, *more))
 
 
 total, prod = partial(_reduce, Op.SUM), partial(_reduce, Op.PROD)

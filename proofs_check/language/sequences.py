@@ -1,5 +1,6 @@
-"""Functions that rest on the order of the entries along an axis."""
+"""What rests on the order of a list's items, or of the entries along an axis."""
 
+import ast
 import math
 from functools import partial
 
@@ -7,6 +8,22 @@ from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.arrays import axes_of, reshape
 from proofs_check.language.builder import Builder, Value, integer, rational
 from proofs_check.language.indexing import flat_positions, take
+from proofs_check.language.messages import Fault
+
+
+def join_or_repeat(g: Builder, op: type[ast.operator], a: Value, b: Value) -> Value:
+    """What `+` and `*` make of lists in Python, or None where they are arithmetic."""
+    if op is ast.Add and isinstance(a, tuple) and isinstance(b, tuple):
+        g.budget.spend(len(a) + len(b))
+        return type(a)(a + b)
+    items, times = (a, rational(b)) if isinstance(a, tuple) else (b, rational(a))
+    if op is not ast.Mult or not isinstance(times, int):
+        return None
+    g.budget.spend(max(len(items), 1) * max(times, 1))
+    varies = (isinstance(x, Node) and not x.shape and x.value is None for x in items)
+    if len(items) > 1 and any(varies):
+        raise Fault("an integer times a list can be read in two ways.")
+    return type(items)(items * max(times, 0))
 
 
 def _along(g: Builder, op: Op, x: Node, axis: Value) -> Node:

@@ -2,18 +2,17 @@
 
 from proofs_check.domains import SETS, C, Domain
 from proofs_check.graph import Node, Op
-from proofs_check.language import closed
+from proofs_check.language import builder
 from proofs_check.language.arrays import adjoint, matmul
-from proofs_check.language.builder import Builder, Value, check_size, integer, integers, value_name
+from proofs_check.language.builder import Builder, Value, integer, integers, load, value_name
 from proofs_check.language.messages import Fault, quoted
-from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
 from proofs_check.language.words import not_negative
 
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:
     declared, bounds = SETS[name], None
     if taken := declared.bound_arguments:
-        bounds, args = _bounds(g, name, args[:taken]), args[taken:]
+        bounds, args = load("conditions:read_bounds")(g, name, args[:taken]), args[taken:]
     elif C.BOUNDED in declared.constraints:
         bounds = g.node(0), g.node(1)
     allowed = [*declared.options.split(), "count"]
@@ -25,7 +24,7 @@ def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Val
     loops = _flag(options, "loops")
     count = integer(options["count"], "`count`", 1) if "count" in options else None
     shape, is_complex = _shape(name, args), _flag(options, "complex")
-    check_size(shape if count is None else (count, *shape))
+    builder.check_size(shape if count is None else (count, *shape))
     rank = integer(options["rank"], "`rank`", 1) if "rank" in options else None
     if rank and C.SUM_TO_IDENTITY in declared.constraints and rank * shape[0] < shape[-1]:
         raise Fault(f"this domain is empty: so few matrices of rank {rank} cannot sum to I.")
@@ -55,20 +54,6 @@ def _shape(name: str, args: list[Value]) -> tuple[int, ...]:
     if C.ORTHONORMAL_COLUMNS in declared.constraints and shape[0] < shape[1]:
         raise Fault(f"this domain is empty: {form} needs {' >= '.join(declared.shape)}.")
     return shape
-
-
-def _bounds(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
-    if len(args) < 2:
-        raise Fault(f"the form is `{name}(lo, hi, *shape)`.")
-    low, high = map(g.node, args)
-    for bound in (low, high):
-        if isinstance(bound.value, float):
-            advice = "Use `real(...)`, and put a finite bound in `assume`."
-            raise Fault(f"{INFINITY_IS_AN_ORDER} {advice}")
-        closed.approximate(g, bound)
-    if closed.compare(g, low, high) > 0:
-        raise Fault(f"this domain is empty: `{name}(lo, hi)` needs lo <= hi.")
-    return low, high
 
 
 def bind(g: Builder, name: str, domain: Domain) -> Node:

@@ -1,4 +1,4 @@
-"""Functions composed from exp, log, sin and cos; binomials and factorials."""
+"""Functions composed from exp, log, sin and cos; binomials, factorials, `//` and `%`."""
 
 import math
 from fractions import Fraction
@@ -6,7 +6,7 @@ from functools import partial
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import add, divide, elementary, multiply, negative, subtract
-from proofs_check.language.builder import Builder, Value, integer, rational
+from proofs_check.language.builder import Builder, Value, integer, rational, value_name
 from proofs_check.language.limits import MAX_NUMBER_BITS
 from proofs_check.language.messages import Fault
 from proofs_check.language.numbers import TOO_LARGE, bits, bounded
@@ -57,3 +57,15 @@ def factorial(g: Builder, n: Value) -> Value:
     result = bounded(math.factorial(n))
     g.budget.spend(bits(result) // 100)
     return result
+
+
+def divide_whole(g: Builder, a: Value, b: Value, remainder: bool) -> Value:
+    """a // b, or a % b."""
+    x, y = rational(a), rational(b)
+    if not (isinstance(x, int | Fraction) and isinstance(y, int | Fraction) and y):
+        raise Fault(
+            "`//` and `%` need rational numbers that no variable affects and a divisor "
+            f"other than 0, and these are {value_name(a)} and {value_name(b)}."
+        )
+    g.budget.spend((bits(x) + bits(y)) // 50)
+    return bounded(x % y if remainder else x // y)

@@ -1,19 +1,88 @@
-"""A statement: a claim about a space, which is variables, assumptions and a grid."""
+"""A statement: a claim about a space, which is variables, assumptions and a grid.
 
+Written out in one cell of the grid, a space is a region, and a statement a program.
+"""
+
+import ast
 import copy
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self, cast
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Program, Region
-from proofs_check.language.elaboration import Elaboration, elaborate
-from proofs_check.language.grid import Assignment, Cell, expand, one_value
-from proofs_check.language.limits import StepAllowance
-from proofs_check.language.messages import printable, quoted
-from proofs_check.language.outline import Outline
+from proofs_check.graph import Comparison, Node, Op, Program, Region, ancestors
+from proofs_check.language.arithmetic import broadcast, common_shape
+from proofs_check.language.grid import Assignment, Cell, enter, expand, one_value
+from proofs_check.language.limits import MAX_TOTAL_ENTRIES, StepAllowance
+from proofs_check.language.messages import Cause, Fault, StatementError, printable, quoted
+from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
+from proofs_check.language.outline import Outline, normalise
 from proofs_check.language.reader import Reader
-from proofs_check.language.tables import normalise
+from proofs_check.language.sets import bind, make_domain
+from proofs_check.language.syntax import Expression
+
+
+def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
+    enter(reader, row)
+    g = reader.g
+    domains, bindings = {}, {}
+    with reader.within([*outline.claims, *outline.variables.values()][0]):
+        # The value's nodes come from the grid's own graph. Were they merged with this one's
+        # constants, a cell with q = 2 would differ in shape from its neighbours.
+        for name, (_text, _number, value) in row.items():
+            g.source = name
+            reader.names[name] = g.make(Op.PARAMETER, (value,), (), (name,), value.value)
+    for name, expression in outline.variables.items():
+        with reader.within(expression):
+            args, options = reader.arguments(expression.tree, {})
+            g.source = name
+            domains[name] = make_domain(g, expression.tree.func.id, args, options)
+            bindings[name] = bind(g, name, domains[name])
+    reader.names |= bindings
+    claims = [_comparison(reader, claim) for claim in outline.claims]
+    assumptions = tuple(_comparison(reader, assumption) for assumption in outline.assume)
+    sides = [side for each in (*claims, *assumptions) for side in (each.smaller, each.larger)]
+    bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
+    nodes = ancestors([*bindings.values(), *sides, *bounds, *g.partial])
+    if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:
+        rule = f"a statement has at most {MAX_TOTAL_ENTRIES:,} entries in all its subexpressions"
+        raise StatementError(outline.origin, f"{rule}, and this has {entries:,}.", reader.context)
+    reading = tuple(reader.notes), tuple(g.required), g.budget.limit - g.budget.left
+    return (Program if claims else Region)(domains, bindings, assumptions, nodes, *reading, *claims)
+
+
+def _comparison(reader: Reader, expression: Expression) -> Comparison:
+    tree = expression.tree
+    with reader.within(expression):
+        while isinstance(tree, ast.IfExp):
+            tree = tree.body if reader.condition(tree.test, {}) else tree.orelse
+        match tree:
+            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right]):
+                sides = [_side(reader, expression, part) for part in (left, right)]
+            case _:
+                rule = "this must be one comparison with `<=`, `>=`, `<` or `>`."
+                raise reader.blame(tree, rule, Cause.COMPARISON)
+        shape = common_shape(sides[0].shape, sides[1].shape)
+        smaller, larger = (broadcast(reader.g, node, shape) for node in sides)
+    if isinstance(op, ast.Gt | ast.GtE):
+        smaller, larger = larger, smaller
+    return Comparison(smaller, larger, isinstance(op, ast.Lt | ast.Gt), expression.text)
+
+
+def _side(reader: Reader, expression: Expression, part: ast.expr) -> Node:
+    with reader.within(expression, part):
+        value = reader.value(part, {})
+        reader.g.source = expression.segment(part)
+        node = reader.g.node(value)
+        if isinstance(node.value, float):
+            raise Fault(INFINITY_IS_AN_ORDER)
+        if len(node.shape) > 1:
+            raise Fault("an inequality between matrices can be read in two ways.")
+        if not node.facts.real:
+            rule = "this side may be complex, and only real values can be compared."
+            raise reader.blame(part, rule, Cause.COMPLEX_SIDE)
+        return node
 
 
 class Space:
@@ -28,30 +97,19 @@ class Space:
     def __init__(self, mapping: Mapping[str, Any], origin: str = "statement") -> None:
         self.origin = origin = printable(origin)
         self._mapping = normalise(mapping, origin)
-        self._check_claim()
+        if isinstance(self, Statement) and "claim" not in self._mapping:
+            raise StatementError(origin, "there is no claim.")
+        if not isinstance(self, Statement) and "claim" in self._mapping:
+            raise StatementError(origin, "a space has no claim. Leave the key out.")
         if not self._mapping.get("variables"):
-            example = 'Give each a domain, as in A = "psd(3)" under [variables].'
-            raise BadInput(f"{origin}: there are no variables. {example}")
+            raise StatementError(origin, "there are no variables.")
         self.outline = Outline(self._mapping, origin)
         self.title: str = self._mapping.get("title", "")
         self.source: str = self._mapping.get("source", "")
-        self._elaborated: dict[Cell, Elaboration] = {}
-
-    def _check_claim(self) -> None:
-        if "claim" in self._mapping:
-            raise BadInput(f"{self.origin}: a space has no claim. Leave the key out.")
+        self._regions: dict[Cell, Region] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._mapping, self.origin)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Space) and self._mapping == other._mapping
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self._mapping["variables"].items()))
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._mapping!r})"
 
     @property
     def mapping(self) -> dict[str, Any]:
@@ -69,26 +127,23 @@ class Space:
     def without_programs(self) -> Self:
         """A copy that shares the expanded grid. What it writes out is freed along with it."""
         other, cells = object.__new__(type(self)), self.cells
-        vars(other).update(vars(self), cells=cells, _elaborated={})
+        vars(other).update(vars(self), cells=cells, _regions={})
         return other
 
     def region(self, cell: Cell) -> Region:
-        return self.elaboration(cell).region
-
-    def elaboration(self, cell: Cell) -> Elaboration:
-        if known := self._elaborated.get(cell):
+        if known := self._regions.get(cell):
             return known
         fresh = self.read(cell, self.reader_class(self.outline.definitions, self.allowance()))
         # Threads that race here all get the first one's nodes.
-        return self._elaborated.setdefault(cell, fresh)
+        return self._regions.setdefault(cell, fresh)
 
     def allowance(self) -> StepAllowance:
         """What one cell may spend."""
         return StepAllowance(len(self.cells))
 
-    def read(self, cell: Cell, reader: Reader) -> Elaboration:
+    def read(self, cell: Cell, reader: Reader) -> Region:
         """Write a cell out with an unused reader of this statement's definitions."""
-        return elaborate(self.outline, self._row(cell, self.origin), reader)
+        return _write_out(self.outline, self._row(cell, self.origin), reader)
 
     def _row(self, cell: Cell, place: str) -> Assignment:
         if cell not in self._rows:
@@ -109,11 +164,6 @@ class Space:
 
 class Statement(Space):
     """A space, and a claim about each of its points."""
-
-    def _check_claim(self) -> None:
-        if "claim" not in self._mapping:
-            example = 'Add a first line like claim = "tr(A) >= 0".'
-            raise BadInput(f"{self.origin}: there is no claim. {example}")
 
     @property
     def claim(self) -> str:

@@ -10,12 +10,8 @@ from fractions import Fraction
 from typing import Any
 
 from proofs_check.errors import BadInput
-from proofs_check.language.limits import (
-    MAX_EXPRESSION_CHARACTERS,
-    MAX_NAME_CHARACTERS,
-    MAX_NESTING,
-    MAX_NUMBER_BITS,
-)
+from proofs_check.language import limits
+from proofs_check.language.limits import MAX_NESTING, MAX_NUMBER_BITS, check_limit
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted, underline
 from proofs_check.language.numbers import Number, bounded
 
@@ -37,6 +33,7 @@ _ALLOWED = (
 _NUMBER_THEN_WORD = re.compile(
     r"(?<![\w.])\d[\d.]*(?![eE][-+]?\d|[jJ]\b|(?<=0)[xob]\w)[^\W\d_]|^-?[\d_]+\.\. ?\w+$"
 )
+_TOO_DEEP = f"the expression is nested too deeply (the limit is {MAX_NESTING} levels)."
 
 
 class Expression:
@@ -47,15 +44,12 @@ class Expression:
 
     def __init__(self, text: str, place: str) -> None:
         self.place = place
-        if len(text) > MAX_EXPRESSION_CHARACTERS:
-            raise BadInput(
-                f"{place}: an expression has at most {MAX_EXPRESSION_CHARACTERS:,} characters, "
-                f"and this has {len(text):,}. Use a generator or [define]."
-            )
+        most = limits.MAX_EXPRESSION_CHARACTERS
+        check_limit(len(text), most, "an expression", "characters", place)
         self.text = " ".join(text.translate(_PLAIN).split())
         self._bytes = self.text.encode(errors="replace")
         self._check_characters()
-        self.tree = self._parse()
+        self.tree: Any = self._parse()
         self._check_tree()
 
     def segment(self, node: Any) -> str:
@@ -106,20 +100,14 @@ class Expression:
         try:
             return ast.parse(self.text, mode="eval").body
         except (RecursionError, MemoryError):
-            raise self._too_deep() from None
+            raise StatementError(self.place, _TOO_DEEP) from None
         except SyntaxError as error:
             if "too many nested" in error.msg:
-                raise self._too_deep() from None
+                raise StatementError(self.place, _TOO_DEEP) from None
             start = error.offset - 1 if error.offset else len(self.text)
             reason = error.msg.partition(". Perhaps")[0].partition(";")[0]
             rule = f"cannot read this: {reason}."
             raise self._error_at(start, start + 1, rule, Cause.SYNTAX) from None
-
-    def _too_deep(self) -> BadInput:
-        return BadInput(
-            f"{self.place}: the expression is nested too deeply (the limit is {MAX_NESTING} "
-            "levels). Write long sums and products with a generator."
-        )
 
     def _check_tree(self) -> None:
         pending: list[tuple[ast.AST, ast.AST, int]] = [(self.tree, self.tree, 1)]
@@ -127,7 +115,7 @@ class Expression:
             node, located, depth = pending.pop()
             located = node if hasattr(node, "col_offset") else located
             if depth > MAX_NESTING:
-                raise self._too_deep()
+                raise StatementError(self.place, _TOO_DEEP)
             if not isinstance(node, _ALLOWED) or getattr(node, "is_async", False):
                 rule = "this piece of Python is not part of the language."
                 raise self.error(located, rule, Cause.SYNTAX)
@@ -165,16 +153,9 @@ def _exact_decimal(text: str) -> Number:
 def identifier(text: str, place: str) -> str:
     """A declared name, spelled as Python's parser spells its uses."""
     name = unicodedata.normalize("NFKC", text.strip())
-    if len(name) > MAX_NAME_CHARACTERS:
-        raise BadInput(
-            f"{place}: a name has at most {MAX_NAME_CHARACTERS} characters, "
-            f"and this has {len(name):,}. Shorten it."
-        )
+    check_limit(len(name), limits.MAX_NAME_CHARACTERS, "a name", "characters", place)
     if keyword.iskeyword(name):
         raise BadInput(f"{place}: {quoted(name)} is a reserved word. Try {quoted(name + '_')}.")
     if not (text.strip().isidentifier() and name.isidentifier()):
-        raise BadInput(
-            f"{place}: {quoted(text)} is not a name. "
-            "Use letters, digits and underscores, starting with a letter."
-        )
+        raise StatementError(place, f"{quoted(text)} is not a name.")
     return name

@@ -9,11 +9,11 @@ expm(-i t H) is the adjoint of expm(i t H).
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from proofs_check.graph import Node, Op
-from proofs_check.ops.declaration import Trait
+from proofs_check.ops import Trait
 
 # A longer product counts as one letter: repeated squaring would make words exponentially long.
 _LONGEST = 48
@@ -45,11 +45,6 @@ class Word(NamedTuple):
             return False
         counts = Counter(scalar for scalar, _ in self.scales)
         return all(n % 2 == 0 or (s is not None and not_negative(s)) for s, n in counts.items())
-
-    def rotations(self) -> list[Word]:
-        """Words with the same trace."""
-        letters = self.letters
-        return [Word(letters[i:] + letters[:i], self.scales) for i in range(len(letters))]
 
 
 def _letter(node: Node, transposed: bool, conjugated: bool) -> Letter:
@@ -118,11 +113,6 @@ class Words:
         if len(a.shape) != 2 or a.shape != b.shape[::-1]:
             return False
         return self.of(a) == self.of(b).adjoint()
-
-    def sum_is_hermitian(self, terms: Sequence[Node]) -> bool:
-        """Whether taking adjoints only permutes these square matrices."""
-        counts = Counter(self.of(term) for term in terms if not term.facts.hermitian)
-        return all(counts[word.adjoint()] == count for word, count in counts.items())
 
     def _spell(self, node: Node) -> Word | None:
         op, args = node.op, node.args

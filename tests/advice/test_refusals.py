@@ -196,7 +196,7 @@ def test_bundled_statements_are_taken(name):
 def test_few_cells_of_a_large_grid_are_written_out():
     large = statement("sum(sqrtm(A - c * B)) >= sum([s] * d)", c=range(100), d=range(100))
     refuse_ambiguous(large)
-    assert len(large._elaborated) == len(telling_cells(large)) < 60
+    assert len(large._regions) == len(telling_cells(large)) < 60
 
 
 def test_the_notes_of_later_cells_are_printed():

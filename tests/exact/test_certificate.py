@@ -9,8 +9,9 @@ import pytest
 
 from proofs_check import certificate as certificates
 from proofs_check.certificate import from_document, read_certificate, to_document
+from proofs_check.certificates.parts import format_array
 from proofs_check.errors import BadInput
-from proofs_check.exact import Exact, format_array
+from proofs_check.exact import Exact
 
 F = Fraction
 # Format 1 as it is stored. Every later release has to read this text.
@@ -44,7 +45,7 @@ def test_round_trip(read):
     document = json.loads(json.dumps(to_document(first.statement, first.cell, first.point)))
     for key in ("format", "parameters", "witness"):
         assert document[key] == json.loads(STORED)[key]
-    assert from_document(document).statement == first.statement
+    assert from_document(document).statement.mapping == first.statement.mapping
 
 
 @pytest.mark.parametrize("number", ["1.0", '"1"'])
@@ -204,5 +205,5 @@ def test_certificates_of_one_statement_share_its_grid_and_no_others_do(certifica
 def test_a_short_file_cannot_ask_for_a_grid_that_fills_the_memory(certificate):
     document = certificate("x <= q", x=("real()", 5))
     document["conjecture"]["grid"] = {f"p{k}": [1] for k in range(800)} | {"q": ["range(10000)"]}
-    with pytest.raises(BadInput, match="cells times its parameters are at most 2,000,000"):
+    with pytest.raises(BadInput, match="at most 2,000,000 values in all its cells"):
         from_document(document)

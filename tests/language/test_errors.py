@@ -7,6 +7,7 @@ import random
 import pytest
 
 from conjsearch.statements.files import read_statement
+from conjsearch.statements.hints import ADVICE
 from conjsearch.statements.parsing import parse_statement
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement, describe
@@ -224,6 +225,29 @@ TOO_LARGE = [
 def test_a_huge_statement_is_refused(keys):
     message = refusal(**keys)
     assert any(words in message for words in ("too large", "at most", "nested", "over", "limit"))
+
+
+PROVOKING = [
+    {"variables": {}},
+    {"variables": {"2x": "real()"}},
+    {"variables": {"x" * 101: "real()"}},
+    {"define": {"a": "b", "b": "a"}},
+    {"grid": {"n": 3, "q": ["range(200)"], "r": ["range(200)"]}},
+    {"grid": {"n": 3} | {f"p{k}": 1 for k in range(200)} | {"q": "range(10000)"}},
+    {"claim": "len(range(10 ** 9)) >= 0", "grid": {"n": 3, "q": "range(999)"}},
+    *(TOO_LARGE[k] for k in (3, 10, 12, 13, 14, 22)),
+    *({"claim": f"{side} >= 0"} for side in ["A", "A(1)", "inf - inf", "2 * [x[0], x[1]]"]),
+    *({"claim": f"{side} >= 0"} for side in ["x @ x.T", "sum([[1]])", "norm(A)", "entropy(A)"]),
+]
+
+
+def test_all_advice_follows_a_rule_of_the_checker(monkeypatch):
+    messages = [refusal(**keys) for keys in PROVOKING]
+    with pytest.raises(BadInput) as caught:
+        parse_statement({"variables": VARIABLES})
+    monkeypatch.setattr("proofs_check.language.builder.MAX_NODES", 5)
+    endings = [text.split("\n")[0] for text in (*messages, str(caught.value), refusal())]
+    assert [text for text in ADVICE.values() if not any(x.endswith(text) for x in endings)] == []
 
 
 def test_nonsense_gives_only_bad_input():

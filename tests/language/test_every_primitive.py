@@ -25,8 +25,7 @@ from proofs_check.graph import Hypothesis, Op, ancestors
 from proofs_check.language import Statement
 from proofs_check.language.builder import Builder
 from proofs_check.language.limits import StepAllowance
-from proofs_check.ops import ELEMENTARY
-from proofs_check.ops.declaration import Primitive, Trait
+from proofs_check.ops import ELEMENTARY, Primitive, Trait
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -100,7 +99,7 @@ def build(op, facts, t, shape=(3, 3)):
     node = (
         g.apply(op, *args, attrs=attrs) if op.declaration.shape else g.make(op, args, given, attrs)
     )
-    return node, node in g.needed([])
+    return node, node in g.partial
 
 
 def exactly(node, point):
@@ -215,5 +214,7 @@ def test_function_of_each_entry(op):
 def test_a_primitive_must_say_where_it_is_undefined():
     with pytest.raises(TypeError, match="undefined"):
         Primitive("x", None)
-    with pytest.raises(ValueError, match="interval"):
-        Primitive("x", None, None, function=ELEMENTARY[Op.LOG])
+    for op, function in ELEMENTARY.items():
+        if function.interval:
+            assert op.declaration.undefined
+            assert op.declaration.needs == (Hypothesis.REAL,)

@@ -24,7 +24,7 @@ from proofs_check.domains import Constraint
 from proofs_check.errors import BadInput
 from proofs_check.graph import Op
 from proofs_check.language import describe
-from proofs_check.language.tables import meaning
+from proofs_check.language.outline import meaning
 
 FILE = """claim = "norm(x, 2) <= q * n"
 [variables]

@@ -23,8 +23,8 @@ def search_of(claim, grid):
 
 @pytest.fixture
 def written_out(monkeypatch):
-    cells, elaboration = set(), Space.elaboration
-    monkeypatch.setattr(Space, "elaboration", lambda s, c: cells.add(c) or elaboration(s, c))
+    cells, region = set(), Space.region
+    monkeypatch.setattr(Space, "region", lambda s, c: cells.add(c) or region(s, c))
     return cells
 
 

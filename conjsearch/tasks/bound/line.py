@@ -8,7 +8,7 @@ from typing import Any
 
 from conjsearch.options import listed
 from conjsearch.statements.parsing import parse_statement
-from conjsearch.statements.settings import with_settings
+from conjsearch.statements.settings import parameters_of, with_settings
 from proofs_check.errors import BadInput
 from proofs_check.language import Cell, Statement
 from proofs_check.language.messages import quoted
@@ -22,7 +22,7 @@ class Line:
         self, statement: Statement, param: str, between: Sequence[Any], tolerance: Any
     ) -> None:
         self._statement, self.param = statement, param
-        known = sorted({*statement.outline.grid, *statement.outline.undeclared()})
+        known = sorted(parameters_of(statement))
         if param not in known:
             raise BadInput(
                 f"--param names a parameter of the statement, and {quoted(str(param))} is not one. "

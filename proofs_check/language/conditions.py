@@ -1,0 +1,57 @@
+"""Comparing numbers that no variable affects: in conditions, and as the bounds of a set."""
+
+import ast
+from collections.abc import Iterable
+from itertools import pairwise
+
+from proofs_check.graph import Node
+from proofs_check.language.arithmetic import approximate
+from proofs_check.language.builder import Builder, Value, load, rational
+from proofs_check.language.messages import Fault
+from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, bits
+
+_SIGNS: dict[type, tuple[int, ...]] = {ast.Lt: (-1,), ast.Eq: (0,), ast.Gt: (1,)}
+_SIGNS |= {ast.GtE: (0, 1), ast.NotEq: (-1, 1), ast.LtE: (-1, 0)}  # their negations
+
+
+def holds(g: Builder, relations: list[ast.cmpop], operands: Iterable[Value]) -> bool:
+    """Whether a chain of comparisons holds. No operand is drawn after one fails."""
+    for relation, (left, right) in zip(relations, pairwise(operands), strict=True):
+        if isinstance(relation, ast.In | ast.NotIn):
+            found = any(_sign(g, left, item) == 0 for item in load("indexing:members")(g, right))
+            if found != isinstance(relation, ast.In):
+                return False
+        elif _sign(g, left, right) not in _SIGNS[type(relation)]:
+            return False
+    return True
+
+
+def _sign(g: Builder, a: Value, b: Value) -> int:
+    g.budget.spend(1)
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        signs = (_sign(g, x, y) for x, y in zip(a, b, strict=False))
+        return next(filter(None, signs), 0) or _sign(g, len(a), len(b))
+    return compare(g, a, b)
+
+
+def compare(g: Builder, left: Value, right: Value) -> int:
+    """The sign of left - right, proved."""
+    a, b = rational(left), rational(right)
+    if a is not None and b is not None:
+        g.budget.spend((bits(a) + bits(b)) // 128)
+        return (a > b) - (a < b)
+    return load("irrational:sign_of_difference")(g, g.node(left), g.node(right))
+
+
+def read_bounds(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
+    if len(args) < 2:
+        raise Fault(f"the form is `{name}(lo, hi, *shape)`.")
+    low, high = map(g.node, args)
+    for bound in (low, high):
+        if isinstance(bound.value, float):
+            advice = "Use `real(...)`, and put a finite bound in `assume`."
+            raise Fault(f"{INFINITY_IS_AN_ORDER} {advice}")
+        approximate(g, bound)
+    if compare(g, low, high) > 0:
+        raise Fault(f"this domain is empty: `{name}(lo, hi)` needs lo <= hi.")
+    return low, high

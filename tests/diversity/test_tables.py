@@ -439,3 +439,10 @@ def test_a_column_that_swamps_the_others_is_named():
     assert "'g'" in hints(frame)[0]
     assert not hints(frame, standardize=True)
     assert not hints(X)
+
+
+def test_an_empty_file_gets_its_error_and_no_other_message(tmp_path, caplog):
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(cs.BadInput, match="empty"):
+        cs.diversity(tmp_path / "empty.csv")
+    assert caplog.records == []

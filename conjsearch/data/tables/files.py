@@ -68,7 +68,8 @@ def opened_beside(data: Any, options: TableOptions, square: bool = False) -> Any
 def decoded(path: Path) -> str:
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    content = path.read_bytes() or b"\n"  # it logs a warning about an empty file
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise BadInput(f"this is not text, since it holds a zero byte. Save it as {_FORMATS}")
     return text

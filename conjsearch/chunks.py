@@ -1,7 +1,5 @@
 """The unit of work: a task plans chunks, and a worker runs one at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -24,7 +22,7 @@ class Chunk:
     # If given, a point for each rep, at which that start begins in place of a random one.
     origins: tuple[Floats, ...] = field(default=(), compare=False)
 
-    def extended_by(self, other: Chunk) -> Chunk | None:
+    def extended_by(self, other: "Chunk") -> "Chunk | None":
         """Both as one, if the other carries on where this ends."""
         follows = other.reps.start == self.reps.stop and other.cells == self.cells
         if follows and all(c.gives_rows and not c.origins for c in (self, other)):

@@ -1,13 +1,11 @@
 """A conjecture as Python callers give it: by its parts, by a file, or by a bundled name."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from conjsearch import catalogue
 from conjsearch.options import listed
@@ -61,7 +59,7 @@ class Conjecture:
         )
 
     @classmethod
-    def from_statement(cls, statement: Statement, name: str = "claim") -> Conjecture:
+    def from_statement(cls, statement: Statement, name: str = "claim") -> Self:
         conjecture = cls.__new__(cls)
         conjecture.name, conjecture.problem = name, Claim(statement)
         return conjecture
@@ -75,7 +73,7 @@ class Conjecture:
     def gap(self) -> Callable[..., Any] | None:
         return self.problem.function if isinstance(self.problem, GapFunction) else None
 
-    def with_settings(self, settings: Mapping[str, Any]) -> Conjecture:
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """A copy with keys of the grid or of the search replaced, as by `--set`."""
         changed = copy.copy(self)
         if settings:

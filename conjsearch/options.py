@@ -13,8 +13,6 @@ from typing import Any, TypeVar
 
 from proofs_check.errors import BadInput
 
-DEFAULT_SECONDS = 60.0
-
 Choice = TypeVar("Choice", bound=str)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class PlainEnum(StrEnum):
@@ -65,3 +65,10 @@ class Finding:
     cell: int  # where the document's point lies: shrinking may have moved it to a smaller cell
     status: Status
     document: Mapping[str, Any]
+
+
+class Diagnosis(NamedTuple):
+    """Why no start in a cell tested the claim."""
+
+    text: str
+    undefined: bool  # the claim has no value there, as against none that floats could reach

@@ -1,11 +1,11 @@
 """`conjsearch list`: the bundled statements."""
 
 import argparse
-from typing import Any
+import json
 
 
-def register(subparsers: Any) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = subparsers.add_parser(
+def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
         "list",
         help="show the bundled statements",
         description="Show the bundled statements, and whether each is known to be false or true.",
@@ -15,8 +15,6 @@ def register(subparsers: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import json
-
     from conjsearch import catalogue
     from conjsearch.statements.files import read_statement
 
@@ -24,16 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     for name in catalogue.names():
         path = catalogue.path(name)
         statement = read_statement(path)
-        rows.append(
-            {
-                "name": name,
-                "status": path.parent.name,
-                "title": statement.title,
-                "source": statement.source,
-                "claim": statement.claim,
-                "path": str(path),
-            }
-        )
+        texts = {key: getattr(statement, key) for key in ("title", "source", "claim")}
+        rows.append({"name": name, "status": path.parent.name, **texts, "path": str(path)})
     if arguments.json:
         print(json.dumps(rows, indent=2))
         return 0

@@ -1,7 +1,5 @@
 """`hunt`: search for a counterexample, and account for the search."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import json
@@ -61,14 +59,13 @@ def run(arguments: argparse.Namespace) -> int:
 
     from conjsearch.conjecture import load
     from conjsearch.runner.hardware import Hardware
-    from conjsearch.tasks.hunt.request import make_request
+    from conjsearch.tasks.hunt.request import Budget, HuntRequest
 
-    hardware = Hardware.of_options(arguments.workers, arguments.address, arguments.device)
     conjecture = load(statement_of(arguments)).with_settings(settings_of(arguments))
-    options = "out", "time", "starts", "all", "seed", "shrink", "strategy", "optimizer"
-    request = make_request(
-        conjecture, hardware.device, **{name: getattr(arguments, name) for name in options}
-    )
+    hardware = Hardware.of_options(arguments.workers, arguments.address, arguments.device)
+    budget = Budget(arguments.starts, arguments.time, arguments.all)
+    options = {key: vars(arguments)[key] for key in ("seed", "shrink", "strategy", "optimizer")}
+    request = HuntRequest(conjecture, hardware.device, arguments.out, budget, **options)
     prose = sys.stderr if arguments.json else sys.stdout
     print(conjecture.describe(), end="\n\n", file=prose, flush=True)
 

@@ -4,11 +4,10 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from conjsearch import __version__
-from conjsearch.devices import Device
 from proofs_check.errors import BadInput
 
 
@@ -18,15 +17,8 @@ class Actor:
     def __init__(self) -> None:
         self._stopped = -1
 
-    def load(
-        self,
-        version: str,
-        environment: Mapping[str, str],
-        path: list[str],
-        device: str,
-        load: bytes,
-    ) -> bytes:
-        """Turn to a task. `load` is its function of that name."""
+    def load(self, version: str, environment: dict, path: list[str], load: bytes) -> bytes:
+        """Turn to a task. `load` is a pickled function that makes its executor."""
 
         def make_executor() -> None:
             if version != __version__:
@@ -36,7 +28,7 @@ class Actor:
                 )
             os.environ.update(environment)  # JAX reads it as it loads
             sys.path += [folder for folder in path if folder not in sys.path]
-            self._executor = pickle.loads(load)(Device(device))
+            self._executor = pickle.loads(load)()
 
         return _answer(make_executor)
 

@@ -1,8 +1,7 @@
 """Ray's workers as the driver sees them: a thread for each, calling it through the relay."""
 
-from __future__ import annotations
-
 import contextlib
+import json
 import os
 import pickle
 import socket
@@ -10,6 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from time import monotonic
@@ -23,9 +23,9 @@ from conjsearch.runner import janitor
 from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.scheduler import (
     ATTEMPTS,
-    Attempt,
     LostBlamelessly,
     Scheduler,
+    Ticket,
     Worker,
     WorkerLost,
 )
@@ -36,9 +36,28 @@ IDLE_SECONDS = 0.25  # a worker silent for longer may have died unnoticed
 CLOSING_SECONDS = 0.7  # the janitor goes on by itself if it needs longer
 
 
-class _Assignment(NamedTuple):
+class Assignment(NamedTuple):
     scheduler: Scheduler
     arguments: tuple[Any, ...]  # of `Actor.load`
+
+
+def assignment_of(task: Task, scheduler: Scheduler, hardware: Hardware) -> Assignment:
+    try:
+        # cloudpickle can send a function that has no module.
+        load = cloudpickle.dumps(partial(task.load, hardware.device))
+    except Exception as error:
+        raise BadInput(
+            f"the function cannot be sent to Ray's workers ({error}). "
+            "Leave out workers= and address=."
+        ) from error
+    environment = single_threaded_env()
+    if hardware.device is Device.CPU:
+        environment["JAX_PLATFORMS"] = "cpu"
+    else:
+        environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the driver may hold some memory
+    if not hardware.address:
+        environment["HOME"] = os.path.expanduser("~")
+    return Assignment(scheduler, (__version__, environment, list(task.import_path), load))
 
 
 class Cluster:
@@ -56,7 +75,7 @@ class Cluster:
     ) -> None:
         self.workers: list[_RayWorker] = []
         self._hardware, self._on_ready, self._on_failure = hardware, on_ready, on_failure
-        self._assignment: _Assignment | None = None
+        self._assignment: Assignment | None = None
         self._over = False
         self._assigned = threading.Condition()
         self._sending = threading.Lock()
@@ -67,32 +86,21 @@ class Cluster:
         with theirs:
             self._janitor = janitor.start(
                 "conjsearch.runner.relay",
-                [str(theirs.fileno())],
+                [json.dumps([theirs.fileno(), hardware.address, workers, hardware.device])],
                 stdout=subprocess.DEVNULL,
                 stderr=None if sys.flags.dev_mode else subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
             )
         self._relay = Connection(ours.detach())
-        self.send(hardware.address, workers, hardware.device is Device.GPU)
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def assign(self, task: Task, scheduler: Scheduler) -> None:
+    def assign(self, assignment: Assignment) -> None:
         """Each worker turns to this task as soon as it has left the last."""
-        try:
-            load = cloudpickle.dumps(task.load)  # it can send a function that has no module
-        except Exception as error:
-            self.close()
-            raise BadInput(
-                f"the function cannot be sent to Ray's workers ({error}). "
-                "Leave out workers= and address=."
-            ) from error
-        hardware = self._hardware
-        setting = __version__, _environment(hardware), list(task.import_path), hardware.device.value
         with self._assigned:
-            self._assignment = _Assignment(scheduler, (*setting, load))
+            self._assignment = assignment
             self._assigned.notify_all()
 
-    def send(self, *message: Any) -> None:
+    def _send(self, *message: Any) -> None:
         with self._sending, contextlib.suppress(OSError):  # the listener reports a dead relay
             self._relay.send(message)
 
@@ -126,10 +134,10 @@ class Cluster:
             advice = "Start a node that has one, or give --workers N to wait for N of them."
             self._give_up(BadInput(f"the cluster at {address} has no {unit}. {advice}"))
         while len(self.workers) < count:
-            self.workers.append(worker := _RayWorker(len(self.workers), self.send))
+            self.workers.append(worker := _RayWorker(len(self.workers), self._send))
             threading.Thread(target=self._keep_busy, args=(worker,), daemon=True).start()
 
-    def _keep_busy(self, worker: _RayWorker) -> None:
+    def _keep_busy(self, worker: "_RayWorker") -> None:
         """Loading replaces a worker that has died. On a lost node that waits for room elsewhere."""
         failures = 0
         while assignment := self._next_assignment():
@@ -148,7 +156,7 @@ class Cluster:
             self._on_ready(assignment.scheduler)
             assignment.scheduler.serve(worker)
 
-    def _next_assignment(self) -> _Assignment | None:
+    def _next_assignment(self) -> Assignment | None:
         with self._assigned:
             while not self._over:
                 if self._assignment and not self._assignment.scheduler.is_stopped:
@@ -196,8 +204,8 @@ class _RayWorker(Worker):
             self._call("prepare", group)
             self._prepared.add(group)
 
-    def run(self, attempt: Attempt) -> Any:
-        return self._call("run", self._turn, pickle.dumps(attempt.chunk))
+    def run(self, ticket: Ticket) -> Any:
+        return self._call("run", self._turn, pickle.dumps(ticket.chunk))
 
     def interrupt(self) -> None:
         self._send(self._number, "stop", (self._turn,))
@@ -216,14 +224,3 @@ class _RayWorker(Worker):
         if isinstance(value, Exception):
             raise value
         return value
-
-
-def _environment(hardware: Hardware) -> dict[str, str]:
-    environment = single_threaded_env()
-    if hardware.device is Device.CPU:
-        environment["JAX_PLATFORMS"] = "cpu"
-    else:
-        environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the driver may hold some memory
-    if not hardware.address:
-        environment["HOME"] = os.path.expanduser("~")
-    return environment

@@ -53,19 +53,14 @@ class _Driver:
         self._has_product = False
 
     def interrupt(self, number: int, _frame: Any) -> None:
-        self.received = signal.Signals(number)
-        self.hurry()
-
-    def hurry(self) -> None:
-        self._deadline = -math.inf
+        self.received, self._deadline = signal.Signals(number), -math.inf
         self._scheduler.events.put(None)
 
     def run(self) -> Ending:
         task, scheduler = self._task, self._scheduler
         try:
-            if not scheduler.finished:
-                self._pool.take_up(task, scheduler)
-                self._attend()
+            self._pool.take_up(task, scheduler)
+            self._attend()
             exhausted = scheduler.finished
         finally:
             scheduler.stop()

@@ -1,12 +1,10 @@
 """The machines and devices that a user asked for, checked before anything starts."""
 
-from __future__ import annotations
-
 import os
 import re
 import socket
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from conjsearch.devices import Device, gpu_count
 from conjsearch.options import choice, whole_number
@@ -24,7 +22,7 @@ class Hardware:
     may_add_gpu: bool = False  # to work that began on the CPU
 
     @classmethod
-    def of_options(cls, workers: Any, address: Any, device: Any) -> Hardware:
+    def of_options(cls, workers: Any, address: Any, device: Any) -> Self:
         # Ray takes "local" as an order to start a cluster, with its unsafe defaults.
         form = r"auto|[\w.:\[\]-]+:\d{1,5}"
         if address is not None and not (isinstance(address, str) and re.fullmatch(form, address)):

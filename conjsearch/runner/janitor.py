@@ -1,7 +1,5 @@
 """A process that clears Ray's processes and files away, however the one that wanted them ends."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
+from time import monotonic
 from typing import Any
 
 from conjsearch.chunks import Chunk
@@ -29,16 +29,9 @@ class Ticket:
 
     order: int  # in the plan
     chunk: Chunk
-    failures: int = 0
     parts: tuple[Ticket, ...] = ()  # if it was joined from several, for a wide worker
-
-
-@dataclass(eq=False)
-class Attempt:
-    ticket: Ticket
-    chunk: Chunk  # the ticket's, less the cells that have been closed
-    worker: Worker
-    began: float | None = None  # None while the worker prepares
+    failures: int = 0
+    is_prepared: bool = False  # its worker is past compiling for it
     stopped: bool = False
 
 
@@ -65,10 +58,10 @@ class Worker(ABC):
     def prepare(self, group: int) -> None: ...
 
     @abstractmethod
-    def run(self, attempt: Attempt) -> Any: ...
+    def run(self, ticket: Ticket) -> Any: ...
 
     def interrupt(self) -> None:  # noqa: B027
-        """Pass the stop on. A worker in this process needs none: it polls `Attempt.stopped`."""
+        """Pass the stop on. A worker in this process needs none: it polls `Ticket.stopped`."""
 
 
 class Scheduler:
@@ -84,7 +77,7 @@ class Scheduler:
         self._changed = threading.Condition()
         self._workers: dict[Worker, set[int]] = {}  # with the groups that a remote one has had
         self._upcoming: list[Ticket] = []
-        self._running: list[Attempt] = []
+        self._running: dict[Ticket, Worker] = {}
         self._unrecorded = 0
         self._holders: Counter[int] = Counter()  # the rest are by group too
         self._finished: Counter[int] = Counter()
@@ -100,15 +93,17 @@ class Scheduler:
         with self._changed:
             self._workers[worker] = set()
         try:
-            while attempt := self._take(worker):
+            while ticket := self._take(worker):
                 try:
-                    worker.prepare(attempt.chunk.group)
-                    self._finish(attempt, worker.run(attempt) if self._begin(attempt) else None)
+                    worker.prepare(ticket.chunk.group)
+                    ticket.is_prepared, began = True, monotonic()
+                    product = None if ticket.stopped else worker.run(ticket)
+                    self._finish(ticket, product, monotonic() - began)
                 except BadInput as error:
-                    self.events.put(error)  # the attempt stays open until the driver has seen it
+                    self.events.put(error)  # the ticket stays open until the driver has seen it
                     return
                 except Exception as error:
-                    self._fail(attempt, error)
+                    self._fail(ticket, error)
                     if isinstance(error, WorkerLost):
                         return
         finally:
@@ -124,7 +119,8 @@ class Scheduler:
     @property
     def finished(self) -> bool:
         with self._changed:
-            return not (self._unrecorded or self._running or self._refill())
+            # In this order, since looking ahead may post an error.
+            return not (self._running or self._refill() or self._unrecorded)
 
     @property
     def width(self) -> int:
@@ -136,8 +132,7 @@ class Scheduler:
     def active_groups(self) -> set[int]:
         """Those with work in hand or soon to come."""
         with self._changed:
-            tickets = [*self._upcoming, *(attempt.ticket for attempt in self._running)]
-            return {ticket.chunk.group for ticket in tickets}
+            return {ticket.chunk.group for ticket in (*self._upcoming, *self._running)}
 
     def has_tried(self, group: int) -> bool:
         return self._finished[group] > 0
@@ -146,12 +141,11 @@ class Scheduler:
         """End all work. Chunks that are under way may still report what they have."""
         with self._changed:
             self.is_stopped = True
-            self._abandon(lambda attempt: attempt.began is None)
-            for attempt in self._running:
-                _interrupt(attempt)
+            for ticket in list(self._running):
+                self._interrupt(ticket, may_report=ticket.is_prepared)
             self._changed.notify_all()
 
-    def _take(self, worker: Worker) -> Attempt | None:
+    def _take(self, worker: Worker) -> Ticket | None:
         with self._changed:
             while not (self.is_stopped or worker.retired):
                 # Results wait in memory, so workers may not run far ahead of the disk.
@@ -163,9 +157,9 @@ class Scheduler:
                 if worker.remote and ticket.chunk.group not in self._workers[worker]:
                     self._workers[worker].add(ticket.chunk.group)
                     self._holders[ticket.chunk.group] += 1
-                chunk = replace(ticket.chunk, cells=self._open_cells(ticket))
-                self._running.append(attempt := Attempt(ticket, chunk, worker))
-                return attempt
+                ticket.chunk = replace(ticket.chunk, cells=self._open_cells(ticket))
+                ticket.is_prepared, self._running[ticket] = False, worker
+                return ticket
             self._changed.notify()  # in case this thread was woken to do something
         return None
 
@@ -180,7 +174,7 @@ class Scheduler:
                 chunk = longer
         for ticket in parts:
             self._upcoming.remove(ticket)
-        return Ticket(first.order, chunk, parts=tuple(parts)) if len(parts) > 1 else first
+        return Ticket(first.order, chunk, tuple(parts)) if len(parts) > 1 else first
 
     def _preference(self, worker: Worker) -> Callable[[Ticket], tuple[int, int]]:
         if worker.remote:
@@ -189,7 +183,7 @@ class Scheduler:
             cost |= dict.fromkeys(self._workers[worker], 0)
             return lambda ticket: (cost.get(ticket.chunk.group, 1), ticket.order)
         # Threads share their compiled code, and only waiting for another's compilation is waste.
-        running = (attempt.chunk.group for attempt in self._running)
+        running = (ticket.chunk.group for ticket in self._running)
         busy = {group for group in running if self._finished[group] < COMPILING_CHUNKS}
         return lambda ticket: (ticket.chunk.group in busy, ticket.order)
 
@@ -199,9 +193,9 @@ class Scheduler:
             return False
         groups, widest = self._task.groups, max((w.width for w in self._workers), default=1)
         window = min(4 * groups, 64) + 2 * len(self._workers) + (widest - 1) * groups
-        enough = time.monotonic() + LOOKAHEAD_SECONDS
+        enough = monotonic() + LOOKAHEAD_SECONDS
         while len(self._upcoming) < min(window, MOST_WAITING):
-            is_slow = self._upcoming and time.monotonic() > enough
+            is_slow = self._upcoming and monotonic() > enough
             if is_slow or len(self._closed) == self._task.cells:
                 break
             try:
@@ -224,32 +218,20 @@ class Scheduler:
             self._closed |= dict.fromkeys(ticket.chunk.cells, -math.inf)
         return bool(self._open_cells(ticket))
 
-    def _begin(self, attempt: Attempt) -> bool:
+    def _finish(self, ticket: Ticket, product: Any, seconds: float) -> None:
         with self._changed:
-            attempt.began = time.monotonic()
-            return not attempt.stopped
-
-    def _finish(self, attempt: Attempt, product: Any) -> None:
-        with self._changed:
-            if attempt not in self._running:
-                return
-            self._running.remove(attempt)
-            if product is None or attempt.began is None:
+            if not self._running.pop(ticket, None) or product is None:
                 self.events.put(None)
                 return
-            ticket, seconds = attempt.ticket, time.monotonic() - attempt.began
             self._finished[ticket.chunk.group] += 1
             self._failed_in_a_row[ticket.chunk.group] = 0
             self._close(self._task.closes(product), ticket.order)
             self._post(Done(ticket.order, product, seconds * (len(ticket.parts) or 1)))
 
-    def _fail(self, attempt: Attempt, error: Exception) -> None:
+    def _fail(self, ticket: Ticket, error: Exception) -> None:
         with self._changed:
-            if attempt not in self._running:
-                return
-            self._running.remove(attempt)
-            ticket = attempt.ticket
-            if self.is_stopped or not self._is_wanted(ticket):
+            is_awaited = self._running.pop(ticket, None) and not self.is_stopped
+            if not (is_awaited and self._is_wanted(ticket)):
                 self.events.put(None)
                 return
             ticket.failures += not isinstance(error, LostBlamelessly)
@@ -259,7 +241,7 @@ class Scheduler:
                 return
             self._failed_in_a_row[ticket.chunk.group] += 1
             self._upcoming = list(filter(self._is_wanted, self._upcoming))
-            self._post(Failure(attempt.chunk, error))
+            self._post(Failure(ticket.chunk, error))
 
     def _post(self, event: Done | Failure | Exception) -> None:
         self._unrecorded += 1
@@ -269,15 +251,11 @@ class Scheduler:
         if closing := {cell: min(order, self._closed.get(cell, order)) for cell in cells}:
             self._closed |= closing
             self._upcoming = list(filter(self._is_wanted, self._upcoming))
-            self._abandon(lambda attempt: not self._open_cells(attempt.ticket))
+            for ticket in [ticket for ticket in self._running if not self._open_cells(ticket)]:
+                self._interrupt(ticket, may_report=False)
 
-    def _abandon(self, unwanted: Callable[[Attempt], bool]) -> None:
-        for attempt in [attempt for attempt in self._running if unwanted(attempt)]:
-            self._running.remove(attempt)
-            _interrupt(attempt)
-
-
-def _interrupt(attempt: Attempt) -> None:
-    if not attempt.stopped:
-        attempt.stopped = True
-        attempt.worker.interrupt()
+    def _interrupt(self, ticket: Ticket, may_report: bool) -> None:
+        ticket.stopped = True
+        self._running[ticket].interrupt()
+        if not may_report:
+            del self._running[ticket]

@@ -3,19 +3,19 @@
 A GPU may join either. The pool works on one task at a time, and Ray stays up between them.
 """
 
-from __future__ import annotations
-
+import copy
 import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from conjsearch.devices import Device, gpu_count, may_have_gpu
 from conjsearch.machine import WORKER_BYTES, usable_cores, usable_memory
-from conjsearch.runner.gpu import GpuWorker, repays
 from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.scheduler import Scheduler
 from conjsearch.runner.task import Task
-from conjsearch.runner.threads import SharedExecutor, ThreadWorker
+from conjsearch.runner.threads import GpuWorker, ThreadWorker
 from proofs_check.errors import BadInput
 
 if TYPE_CHECKING:
@@ -25,9 +25,12 @@ THREADS_WORTH = 4  # cores' worth of work that threads can do before the interpr
 MOST_THREADS = 8  # the extra ones still help with compiling
 RAY_START_SECONDS = 10.0
 SETTLING_SECONDS = 3.0  # most questions are answered sooner, and need neither Ray nor a GPU
+# Both from one H200.
+GPU_CORES = 50  # cores' worth of work, on a task that suits it
+GPU_GROUP_SECONDS = 10.0  # to compile for one group
 
 
-class WorkerPool:
+class WorkerPool(AbstractContextManager["WorkerPool"]):
     """Use it in a `with` block. Nothing starts until a task has work for it."""
 
     _task: Task
@@ -44,29 +47,27 @@ class WorkerPool:
         self._gpu: GpuWorker | None = None
         self._changing = threading.RLock()  # Ray's news comes on other threads
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         if self._cluster:
             self._cluster.close()
 
     def take_up(self, task: Task, scheduler: Scheduler) -> None:
         """Set workers to the scheduler's chunks. They leave it when it stops."""
-        hardware = self.hardware
+        workers = self.hardware.workers
+        if self._on_gpu and not self.hardware.address:
+            workers = min(workers or 1, self._units)
         with self._changing:
             self._task, self._scheduler, self._threads, self._gpu = task, scheduler, [], None
-            if self._is_ray_required and self._ray_error:
-                raise self._ray_error
+            for worker in self._cluster.workers if self._cluster else ():
+                worker.busy_seconds = worker.serving_seconds = 0.0
+            if scheduler.finished:
+                return
             if not self._is_ray_required:
                 self._start_threads()
-            if self._cluster and not self._ray_error:
-                self._cluster.assign(task, scheduler)
-            elif self._is_ray_required:
-                is_limited = self._on_gpu and not hardware.address
-                self._start_ray(
-                    min(hardware.workers or 1, self._units) if is_limited else hardware.workers
-                )
+            elif self._ray_error:
+                raise self._ray_error
+            if self._is_ray_required or (self._cluster and not self._ray_error):
+                self._turn_to_ray(workers)
 
     def consider_growing(self, seconds_left: float | None) -> None:
         if seconds_left and monotonic() - self._task.began >= SETTLING_SECONDS:
@@ -80,20 +81,17 @@ class WorkerPool:
         workers = min(self._units, usable_memory() // WORKER_BYTES)
         in_process = 1 if self._on_gpu else THREADS_WORTH
         if seconds_left * (1 - in_process / max(workers, 1)) > 2 * RAY_START_SECONDS:
-            try:
-                self._start_ray(workers)
-            except (BadInput, OSError) as error:
-                self._ray_failed(error)
+            self._turn_to_ray(workers)
 
     def _consider_gpu(self, seconds_left: float) -> None:
         """Add a GPU once every group has had a try on the CPU, where most false claims fall."""
         if self._gpu or not (self.hardware.may_add_gpu and self._task.suits_gpu and may_have_gpu()):
             return
         groups = self._scheduler.active_groups
-        is_worthwhile = repays(len(groups), self._units, seconds_left)
+        is_worthwhile = gpu_repays(len(groups), self._units, seconds_left)
         if is_worthwhile and all(map(self._scheduler.has_tried, groups)):
-            self._gpu = GpuWorker(SharedExecutor(self._task, Device.GPU), sorted(groups))
-            self._gpu.start(self._scheduler)
+            self._gpu = GpuWorker(self._task, Device.GPU)
+            _start_thread(self._gpu.join, self._scheduler, sorted(groups))
 
     @property
     def device(self) -> Device:
@@ -101,7 +99,7 @@ class WorkerPool:
         return Device.GPU if self._gpu and self._gpu.chunks else self.hardware.device
 
     def account(self) -> dict[str, Any]:
-        """Who has done the work."""
+        """Who has done this task's work. Ray's error is given if threads took over from it."""
         workers = self._cluster.workers if self._cluster else []
         serving = sum(worker.serving_seconds for worker in workers)
         busy = sum(worker.busy_seconds for worker in workers)
@@ -109,22 +107,31 @@ class WorkerPool:
             "threads": len(self._threads),
             "ray": sum(worker.busy_seconds > 0 for worker in workers),
             "ray_busy_share": round(busy / serving, 3) if serving else None,
-            "ray_error": self._ray_error and str(self._ray_error),
+            "ray_error": str(self._ray_error) if self._ray_error and self._threads else None,
             "gpu_error": self._gpu and self._gpu.error,
         }
 
     def _start_threads(self) -> None:
         count = 1 if self.hardware.workers or self._on_gpu else min(self._units, MOST_THREADS)
-        executor = SharedExecutor(self._task, self.hardware.device)
-        self._threads = [ThreadWorker(executor) for _ in range(count)]
+        first = ThreadWorker(self._task, self.hardware.device)
+        self._threads = [copy.copy(first) for _ in range(count)]
         for worker in self._threads:
-            worker.start(self._scheduler)
+            _start_thread(self._scheduler.serve, worker)
 
-    def _start_ray(self, workers: int | None) -> None:
-        from conjsearch.runner.cluster import Cluster
+    def _turn_to_ray(self, workers: int | None) -> None:
+        """Give Ray the task. If it is not up yet, it is started with so many workers."""
+        from conjsearch.runner.cluster import Cluster, assignment_of
 
-        self._cluster = Cluster(self.hardware, workers, self._retire_threads, self._ray_failed)
-        self._cluster.assign(self._task, self._scheduler)
+        try:
+            assignment = assignment_of(self._task, self._scheduler, self.hardware)
+            if not self._cluster:
+                listeners = self._retire_threads, self._ray_failed
+                self._cluster = Cluster(self.hardware, workers, *listeners)
+            self._cluster.assign(assignment)
+        except (BadInput, OSError) as error:
+            if self._is_ray_required:
+                raise
+            self._ray_failed(error)
 
     def _retire_threads(self, scheduler: Scheduler) -> None:
         with self._changing:
@@ -137,5 +144,16 @@ class WorkerPool:
             self._ray_error = error
             if self._is_ray_required:
                 self._scheduler.events.put(error)
-            elif self._threads[0].retired:
+            elif any(worker.retired for worker in self._threads):
                 self._start_threads()
+
+
+def gpu_repays(groups: int, cores: int, seconds_left: float) -> bool:
+    """Whether a GPU would save the cores at least half of the time that it compiles for."""
+    compiling = GPU_GROUP_SECONDS * groups
+    return (seconds_left - compiling) * GPU_CORES / (GPU_CORES + cores) > compiling / 2 > 0
+
+
+def _start_thread(work: Callable[..., None], *arguments: object) -> None:
+    # Not a daemon: Python crashes if it shuts down under a compilation.
+    threading.Thread(target=work, args=arguments, name="conjsearch").start()

@@ -1,7 +1,6 @@
 """How `assume` steers a descent."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -15,13 +14,8 @@ from proofs_check.graph import Comparison
 _SLOPE = 10.0
 
 
-class Weighing(NamedTuple):
-    penalty: Array
-    met: Array
-
-
-def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> Weighing:
-    """A penalty that begins `margin` inside each assumption.
+def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> tuple[Array, Array]:
+    """A penalty that begins `margin` inside each assumption, and whether all are met.
 
     Two opposite assumptions make an equation. It has no inside and floats never meet it, so coming
     within the margin counts, and rounding to an exact point must do the rest.
@@ -41,4 +35,4 @@ def weigh(assumptions: Sequence[Comparison], values: Values, margin: Array) -> W
         penalty += _SLOPE * jnp.sum(jnp.hypot(intrusion, margin) - margin)
         # The relative slack stops changing far outside, where the plain one still shows the way.
         penalty += jnp.sum(jnp.log1p(jnp.minimum(slack.gap, 0) ** 2))
-    return Weighing(penalty, met)
+    return penalty, met

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -11,7 +10,7 @@ from conjsearch.chunks import Floats
 from conjsearch.devices import Device
 from conjsearch.floats.structure import live_nodes, reachable
 from conjsearch.floats.undefined import can_lack_value, cause, has_value
-from conjsearch.outcomes import Status
+from conjsearch.outcomes import Diagnosis, Status
 from conjsearch.search.draws import start_keys
 from conjsearch.search.groups import Search
 from conjsearch.search.objective import Objective
@@ -24,19 +23,12 @@ _SAMPLES = 64
 _SECOND_OPINIONS = 3
 
 
-class Diagnosis(NamedTuple):
-    """Why no start in a cell tested the claim."""
-
-    text: str
-    undefined: bool  # the claim has no value there, as against none that floats could reach
-
-
 def explain(
-    search: Search, cell: Cell, status: Status, lacks_value: Callable[[Floats], bool]
+    search: Search, cell: Cell, status: Status, lacks_value: Callable[[Floats], bool] | None
 ) -> Diagnosis:
     """Evaluate every subexpression at some random points, and name the first at fault.
 
-    `lacks_value` gives a second opinion on a point at which floats gave no value.
+    `lacks_value`, if given, has a second opinion on a point at which floats gave no value.
     """
     objective = Objective(search.problem, search.settings, cell)
     region, subject = objective.region, search.problem.subject(cell)
@@ -66,7 +58,7 @@ def explain(
         likeliest = np.lexsort((~by_sample.all(axis=1), ~feasible))[:_SECOND_OPINIONS]
         tried = [objective.name_variables(tuple(part[i] for part in points)) for i in likeliest]
         # Floats also give no value where they overflow, and that is no fault of the claim.
-        if not all(map(lacks_value, tried)):
+        if lacks_value and not all(map(lacks_value, tried)):
             text = f"floats found no point where {subject} has a finite value"
             return Diagnosis(text + place, undefined=False)
     if faults.total() == _SAMPLES or (faults and status is Status.FAILED):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +12,6 @@ from conjsearch.search.rows import BestPoint, Rows, credible_gaps, depth
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first
 from conjsearch.search.starts import Ends, deepening, join
 from conjsearch.stopping import Stop
-
-
-class Deepened(NamedTuple):
-    candidate: Candidate  # at the deeper point, if there is one
-    ends: Ends | None  # of the descent that went deeper: one number in each field
 
 
 class Landing:
@@ -64,7 +58,7 @@ class Landing:
     def points(self, candidates: Sequence[Candidate]) -> list[Floats]:
         return [point for point, _ in self._evaluate(candidates)]
 
-    def deepen(self, best: list[Candidate], stop: Stop) -> list[Deepened]:
+    def deepen(self, best: list[Candidate], stop: Stop) -> list[Candidate]:
         """Descend on from violations, since a larger one survives coarser rounding. Best first."""
         originals, batches = len(best), [candidate.start for candidate in best]
         # Spare places go to copies that descend with nothing frozen, and often go much deeper.
@@ -79,19 +73,19 @@ class Landing:
         results = []
         for i, candidate in enumerate(best):
             if ranks[i] < min(candidate.rank, 0):
-                candidate = Candidate(ranks[i], candidate.row, deeper, i)
-                results.append(Deepened(candidate, Ends(*(column[i] for column in ends))))
+                end = Ends(*(column[i] for column in ends))
+                results.append(Candidate(ranks[i], candidate.row, deeper, i, end))
             elif i < originals:
-                results.append(Deepened(candidate, None))
-        return sorted(results, key=lambda result: result.candidate.rank)
+                results.append(candidate)
+        return sorted(results, key=lambda result: result.rank)
 
-    def adopt(self, deepened: Deepened) -> None:
+    def adopt(self, candidate: Candidate) -> None:
         """Let a start's row end where it was deepened to."""
-        if (ends := deepened.ends) is not None:
-            rows, row = self.rows, deepened.candidate.row
+        if (ends := candidate.deeper) is not None:
+            rows, row = self.rows, candidate.row
             rows.gap[row], rows.magnitude[row] = ends.gap, ends.magnitude
             rows.evaluations[row] += ends.evaluations
-            self.shortlists[int(rows.cell[row])].by_row[row] = deepened.candidate
+            self.shortlists[int(rows.cell[row])].by_row[row] = candidate
 
     def deepest_unchecked(self, cell: int) -> tuple[int, float] | None:
         """The rep and depth of the cell's deepest violation, unless its status has changed."""

@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Problem(ABC):
+    """The defaults assume nothing of the gap."""
+
     space: Space
 
     # Whether the gap is Python that we cannot see into. Then its terms are unknown, it cannot be
     # checked exactly, and nothing shows that two of them are the same.
-    is_opaque: ClassVar[bool]
+    is_opaque: ClassVar[bool] = True
 
     @property
     def import_path(self) -> list[str]:
@@ -33,17 +35,17 @@ class Problem(ABC):
     def sides(self, cell: Cell, values: Values) -> Sides:
         """The gap and its scales, given the values of the cell's graph."""
 
-    @abstractmethod
     def code(self, cell: Cell) -> str | None:
         """Equal for cells that can share compiled code. None if the cell's is never shared."""
+        return None
 
-    @abstractmethod
     def can_cancel(self, cell: Cell) -> bool:
         """Whether a gap far below its magnitude may be the rounding error of a difference."""
+        return True
 
-    @abstractmethod
     def subject(self, cell: Cell) -> str:
         """What a message calls the gap."""
+        return "the gap function"
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,9 @@ class Claim(Problem):
 
 @dataclass(frozen=True)
 class GapFunction(Problem):
-    """The gap is a user's JAX function of the variables and parameters."""
+    """The gap is a user's JAX function of the variables, and of parameters as Python numbers."""
 
     function: Callable[..., Any]
-    is_opaque = True
 
     @property
     def import_path(self) -> list[str]:
@@ -86,12 +87,3 @@ class GapFunction(Problem):
 
         variables = {name: values[node] for name, node in self.space.region(cell).bindings.items()}
         return sides_of(self.function, {**cell.numbers, **variables})
-
-    def code(self, cell: Cell) -> None:
-        """The function gets its parameters as Python numbers, so each cell is traced apart."""
-
-    def can_cancel(self, cell: Cell) -> bool:
-        return True
-
-    def subject(self, cell: Cell) -> str:
-        return "the gap function"

@@ -1,9 +1,7 @@
 """How the starts of a chunk ended, as arrays. They pickle, and need no JAX."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -30,7 +28,7 @@ class Rows:
     status: np.ndarray
     strategy_names: tuple[str, ...]
 
-    def of_cells(self, cells: list[int]) -> Rows:
+    def of_cells(self, cells: list[int]) -> Self:
         if len(cells) == len(self.chunk.cells):
             return self
         kept = np.isin(self.cell, cells)

@@ -21,6 +21,7 @@ class Candidate(NamedTuple):
     row: int  # in its chunk
     batch: Starts  # at the points where they ended
     place: int  # in the batch
+    deeper: Ends | None = None  # of a further descent that led here: one number in each field
 
     @property
     def start(self) -> Starts:

@@ -37,7 +37,8 @@ class Record:
     versions: dict[str, str] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"leads": [lead._asdict() for lead in self.leads]}
+        leads = [lead._asdict() for lead in self.leads]
+        return vars(self) | {"ended": self.ended.value, "leads": leads}
 
 
 # The shape of each key's JSON value that its readers rely on.

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import conjsearch as cs
-from conjsearch.outcomes import Finding, Status
-from conjsearch.search.diagnosis import Diagnosis
+from conjsearch.outcomes import Diagnosis, Finding, Status
 from conjsearch.search.rows import BestPoint, Rows
 from conjsearch.tasks.hunt.hunter import Catch
 

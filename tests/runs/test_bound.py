@@ -10,7 +10,7 @@ import pytest
 import conjsearch as cs
 from conjsearch.cli import main
 from conjsearch.tasks.bound.line import Line, written
-from conjsearch.tasks.hunt.request import make_request
+from conjsearch.tasks.hunt.request import Budget
 from proofs_check.certificate import read_certificate
 from proofs_check.exact import Exact, Verdict, decide
 
@@ -188,10 +188,10 @@ def test_no_end_is_contradicted_by_a_witness_in_hand(bound, monkeypatch):
 def test_the_ends_are_hunted_again_when_compiling_took_their_share(bound, monkeypatch):
     limits = [1e-6]
 
-    def slow_at_first(*subject, time, **options):
-        return make_request(*subject, time=limits.pop() if limits else time, **options)
+    def slow_at_first(starts, time, all):
+        return Budget(starts, limits.pop() if limits else time, all)
 
-    monkeypatch.setattr("conjsearch.tasks.bound.task.make_request", slow_at_first)
+    monkeypatch.setattr("conjsearch.tasks.bound.task.Budget", slow_at_first)
     result = bound(ABOVE, (2, 3), tolerance=0.5)
     assert (result.status, result.bracket) == ("bracketed", (2, Fraction(5, 2)))
 
@@ -200,3 +200,8 @@ def test_a_bound_reads_no_file_that_it_wrote(bound, monkeypatch):
     monkeypatch.setattr("proofs_check.certificate.read_certificate", pytest.fail)
     monkeypatch.setattr("conjsearch.tasks.bound.witnesses.read_certificate", pytest.fail)
     assert bound(ABOVE, (2, 3), tolerance=0.5).status == "bracketed"
+
+
+def test_an_empty_folder_name_is_refused():
+    with pytest.raises(cs.BadInput, match="Try --out runs/constant"):
+        cs.bound("hadamard-power", "a", (2.5, 4), out="")

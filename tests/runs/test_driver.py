@@ -1,6 +1,7 @@
 """When a hunt stops, which finding it keeps, and what it says at the end."""
 
 import json
+import pickle
 import signal
 import threading
 import time
@@ -35,6 +36,13 @@ def test_a_refuted_run_is_only_reported_when_resumed(claim, searcher):
     searcher.chunks.clear()
     assert cs.hunt(claim).certificates == result.certificates
     assert searcher.chunks == []
+
+
+def test_a_result_pickles_and_its_summary_holds_plain_values(claim, searcher):
+    searcher.rows = {(1, 3): CERTIFIED}
+    for result in cs.hunt(claim, out="run"), cs.hunt(claim, out="run"), cs.read_run("run"):
+        assert {type(value) for value in result.summary.values() if isinstance(value, str)} == {str}
+        assert str(pickle.loads(pickle.dumps(result))) == str(result)
 
 
 def test_a_true_violation_is_the_smallest_gap_whatever_the_rounding_elsewhere(claim, searcher):
@@ -204,19 +212,20 @@ def test_ray_comes_in_only_when_it_repays(monkeypatch, cores, workers, elapsed, 
     monkeypatch.setattr(worker_pool, "usable_memory", lambda: 1 << 40)
     counts = []
     pool = worker_pool.WorkerPool(Hardware(workers))
-    pool._start_ray, pool._task = counts.append, SimpleNamespace(began=time.monotonic() - elapsed)
+    pool._turn_to_ray, pool._task = counts.append, SimpleNamespace(began=time.monotonic() - elapsed)
     pool.consider_growing(left)
     assert counts == started
 
 
-def test_threads_take_over_again_when_ray_fails(claim, searcher, monkeypatch):
+@pytest.fixture
+def broken_ray(searcher, monkeypatch):
     class BrokenCluster:
         workers = ()
 
         def __init__(self, hardware, workers, on_ready, on_failure):
             self.on_ready, self.on_failure = on_ready, on_failure
 
-        def assign(self, task, scheduler):
+        def assign(self, scheduler):
             self.on_ready(scheduler)
             self.on_failure(RuntimeError("no raylet"))
             searcher.release.set()
@@ -225,6 +234,17 @@ def test_threads_take_over_again_when_ray_fails(claim, searcher, monkeypatch):
             pass
 
     monkeypatch.setattr("conjsearch.runner.cluster.Cluster", BrokenCluster)
+    monkeypatch.setattr("conjsearch.runner.cluster.assignment_of", lambda *given: given[1])
+
+
+def test_a_hunt_that_asked_for_ray_does_not_say_that_it_went_on_without(claim, broken_ray):
+    cs.hunt(claim, starts=5, out="run")
+    with pytest.raises(RuntimeError, match="no raylet"):
+        cs.hunt(claim, starts=10, out="run", workers=2)
+    assert cs.read_run("run").ended == "failed" and "went on" not in prose(cs.read_run("run"))
+
+
+def test_threads_take_over_again_when_ray_fails(claim, searcher, broken_ray, monkeypatch):
     for name, value in {"THREADS_WORTH": 1, "RAY_START_SECONDS": 0, "SETTLING_SECONDS": 0}.items():
         monkeypatch.setattr(worker_pool, name, value)
     monkeypatch.setattr("conjsearch.tasks.plan.MOST_ROWS", 100)

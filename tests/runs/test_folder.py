@@ -85,7 +85,7 @@ def test_results_can_be_read_at_every_moment(claim, searcher, small_files, monke
                 seen.append(pd.read_parquet("run/results"))
 
     monkeypatch.setattr(os, "replace", look_around)
-    monkeypatch.setattr("conjsearch.store.writer.SAVE_SECONDS", 0)
+    monkeypatch.setattr("conjsearch.tasks.hunt.task.SAVE_SECONDS", 0)
     cs.hunt(claim, starts=300, out="run")
     sizes = [len(table) for table in seen]
     assert sizes == sorted(sizes) and (sizes[0], sizes[-1]) == (0, 1200) and len(set(sizes)) > 3

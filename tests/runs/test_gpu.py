@@ -12,7 +12,7 @@ import pytest
 
 import conjsearch as cs
 from conjsearch.devices import Device
-from conjsearch.runner import gpu, worker_pool
+from conjsearch.runner import threads, worker_pool
 from conjsearch.tasks.hunt.hunter import Hunter
 
 PLUGIN = """
@@ -61,7 +61,7 @@ def test_an_easy_hunt_never_initialises_the_gpu(python):
     ],
 )
 def test_a_gpu_comes_in_only_when_it_repays(groups, cores, left, expected):
-    assert gpu.repays(groups, cores, left) == expected
+    assert worker_pool.gpu_repays(groups, cores, left) == expected
 
 
 @pytest.fixture
@@ -71,8 +71,8 @@ def on_gpu(monkeypatch):
         (worker_pool, "may_have_gpu", lambda: True),
         (worker_pool, "usable_cores", lambda: 1),
         (worker_pool, "SETTLING_SECONDS", 0),
-        (gpu, "gpu_count", lambda: 1),
-        (gpu, "GROUP_SECONDS", 1e-9),
+        (threads, "gpu_count", lambda: 1),
+        (worker_pool, "GPU_GROUP_SECONDS", 1e-9),
     ]:
         monkeypatch.setattr(module, name, value)
     chunks, on_cores, joined = [], [], threading.Event()

@@ -122,13 +122,13 @@ def test_threads_hand_over_to_ray(monkeypatch, rows_of_one_worker):
     monkeypatch.setattr(worker_pool, "usable_cores", lambda: 2)
     run, on_threads, lock = ThreadWorker.run, [], threading.Lock()
 
-    def slow_run(worker, attempt):
+    def slow_run(worker, ticket):
         """Threads would finish before Ray is up: hold them after their first chunks."""
         with lock:
-            on_threads.append(attempt.chunk)
-        while len(on_threads) > 2 and not (worker.retired or attempt.stopped):
+            on_threads.append(ticket.chunk)
+        while len(on_threads) > 2 and not (worker.retired or ticket.stopped):
             threading.Event().wait(0.05)
-        return run(worker, attempt)
+        return run(worker, ticket)
 
     monkeypatch.setattr(ThreadWorker, "run", slow_run)
     environment = dict(os.environ)

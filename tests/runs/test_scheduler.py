@@ -11,16 +11,16 @@ from conjsearch.runner.task import Done
 
 
 class Worker(scheduling.Worker):
-    def __init__(self, act=lambda attempt: time.sleep(0.001), remote=True):
+    def __init__(self, act=lambda ticket: time.sleep(0.001), remote=True):
         self.remote, self.act, self.ran, self.groups = remote, act, [], set()
 
     def prepare(self, group):
         self.groups.add(group)
 
-    def run(self, attempt):
-        self.ran.append(attempt.ticket.order)
-        self.act(attempt)
-        return attempt.chunk
+    def run(self, ticket):
+        self.ran.append(ticket.order)
+        self.act(ticket)
+        return ticket.chunk
 
 
 def make_scheduler(count, groups=1, closes=lambda chunk: ()):
@@ -66,7 +66,7 @@ def test_a_thread_does_not_wait_for_a_compilation_while_there_is_other_work():
     compiling, others_done = threading.Event(), threading.Event()
     slow = Worker(remote=False)
     slow.prepare = lambda group: (compiling.set(), others_done.wait(30))
-    fast = Worker(lambda attempt: attempt.ticket.order == 5 and others_done.set(), remote=False)
+    fast = Worker(lambda ticket: ticket.order == 5 and others_done.set(), remote=False)
     start(scheduler, slow)
     compiling.wait(30)
     assert drain(scheduler, fast) == (list(range(6)), [])
@@ -74,7 +74,7 @@ def test_a_thread_does_not_wait_for_a_compilation_while_there_is_other_work():
 
 
 def test_workers_do_not_run_far_ahead_of_the_driver():
-    scheduler, worker = make_scheduler(1000), Worker(lambda attempt: None)
+    scheduler, worker = make_scheduler(1000), Worker(lambda ticket: None)
     start(scheduler, worker)
     time.sleep(0.2)
     assert len(worker.ran) < 20
@@ -91,7 +91,7 @@ def test_closing_a_cell_ends_its_later_chunks_and_lets_earlier_ones_finish():
         return chunk.cells
 
     scheduler = make_scheduler(12, groups=2, closes=closes)
-    start(scheduler, Worker(lambda attempt: (began.set(), closed.wait(30))))
+    start(scheduler, Worker(lambda ticket: (began.set(), closed.wait(30))))
     began.wait(30)
     done, _ = drain(scheduler, Worker())
     assert [order for order in done if order % 2 == 0] == [0, 2, 4]
@@ -99,8 +99,8 @@ def test_closing_a_cell_ends_its_later_chunks_and_lets_earlier_ones_finish():
 
 
 def test_a_chunk_that_kills_its_workers_is_recorded_while_the_rest_go_on():
-    def poison(attempt):
-        if attempt.ticket.order == 2:
+    def poison(ticket):
+        if ticket.order == 2:
             raise WorkerLost("killed")
 
     workers = [Worker(poison) for _ in range(4)]
@@ -113,8 +113,8 @@ def test_a_chunk_that_kills_its_workers_is_recorded_while_the_rest_go_on():
 def test_a_wide_worker_runs_neighbouring_chunks_as_one_and_gives_them_back_if_lost(monkeypatch):
     monkeypatch.setattr(scheduling, "LOOKAHEAD_SECONDS", 60)
 
-    def lost(attempt):
-        joined.append(attempt.chunk)
+    def lost(ticket):
+        joined.append(ticket.chunk)
         raise LostBlamelessly
 
     joined, scheduler = [], make_scheduler(12, groups=2)
@@ -124,15 +124,25 @@ def test_a_wide_worker_runs_neighbouring_chunks_as_one_and_gives_them_back_if_lo
     assert joined == [Chunk(0, (0,), range(4))]
     assert drain(scheduler, Worker()) == (list(range(12)), [])
 
-    wide.act = lambda attempt: None
+    wide.act = lambda ticket: None
     assert drain(make_scheduler(12, groups=2), wide) == ([0, 1, 8, 9], [])
 
 
 def test_workers_that_were_already_dead_do_not_count_against_a_chunk():
-    def dead(attempt):
+    def dead(ticket):
         raise LostBlamelessly
 
     scheduler = make_scheduler(1)
     for _ in range(2 * scheduling.ATTEMPTS):
         scheduler.serve(Worker(dead))
     assert drain(scheduler, Worker()) == ([0], [])
+
+
+def test_a_plan_that_fails_at_once_is_not_taken_for_an_empty_one():
+    def plan(closed):
+        raise ValueError("a mistake in the first cell")
+        yield
+
+    scheduler = Scheduler(SimpleNamespace(cells=1, groups=1, plan=plan, closed_at_first=()))
+    assert not scheduler.finished
+    assert isinstance(scheduler.events.get_nowait(), ValueError)

@@ -32,7 +32,8 @@ def cut_after(monkeypatch):
         def counting(hunter, chunk, stop):
             def asking():
                 if next(asked) == polls:
-                    drivers[0].hurry()
+                    drivers[0]._deadline = 0
+                    drivers[0]._scheduler.events.put(None)
                     while not stop():
                         threading.Event().wait(0.001)
                 return stop()

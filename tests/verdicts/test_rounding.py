@@ -80,7 +80,7 @@ def test_more_candidates_than_a_pool_holds_are_followed_up(monkeypatch):
 
 
 def test_a_hit_among_the_dismissed_widens_the_checking_of_other_cells(monkeypatch):
-    monkeypatch.setattr("conjsearch.tasks.hunt.exact_checks._SAMPLE_SECONDS", 0)
+    monkeypatch.setattr("conjsearch.tasks.hunt.second_looks._SAMPLE_SECONDS", 0)
     grid = {"a": ["0", *(f"{k}/20" for k in range(10, 15))]}
     run = hunt("1e40 + x <= 1e40 + a", {"x": "box(0, 1)"}, starts=16, grid=grid, all=True)
     assert len(run.certificates) == 6

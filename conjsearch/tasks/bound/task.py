@@ -21,7 +21,7 @@ from conjsearch.tasks.bound.evidence import Evidence
 from conjsearch.tasks.bound.line import Line, written
 from conjsearch.tasks.bound.result import Bound, Refutation
 from conjsearch.tasks.bound.witnesses import Witnesses
-from conjsearch.tasks.hunt.request import make_request
+from conjsearch.tasks.hunt.request import Budget, HuntRequest
 from conjsearch.tasks.hunt.task import NoValue, run_hunt
 from proofs_check.certificate import Certificate
 
@@ -31,30 +31,26 @@ ENDS_SHARE, ROUND_SHARE, EVIDENCE_SHARE = 1 / 2, 1 / 30, 1 / 6
 VALUES_ACROSS, VALUES_NEAR = 5, 3
 
 
-@dataclass(frozen=True)
-class BoundRequest:
+@dataclass
+class Bracketing:
+    """Each hunt depends on those before it, so they take turns on one pool of workers."""
+
     name: str
     line: Line
     directory: Path
     time: float
     starts: int | None
     seed: int
+    pool: WorkerPool
+    progress: Callable[[str], None]
 
-
-class Bracketing:
-    """Each hunt depends on those before it, so they take turns on one pool of workers."""
-
-    def __init__(
-        self, request: BoundRequest, pool: WorkerPool, progress: Callable[[str], None]
-    ) -> None:
-        self._request, self._line, self._pool = request, request.line, pool
-        self._progress, self._began = progress, monotonic()
-        self._evidence = Evidence()
-        self._witnesses = Witnesses(request.line, request.directory)
+    def __post_init__(self) -> None:
+        self._began, self._evidence = monotonic(), Evidence()
+        self._witnesses = Witnesses(self.line, self.directory)
         self._refuted: set[Fraction] = set()
 
     def run(self) -> Bound:
-        line, kept = self._line, self._witnesses.kept
+        line, kept = self.line, self._witnesses.kept
         found = self._refuting(line.ends)
         # Compiling may take the whole share, and nothing else helps until the ends are tested.
         while not found and not self._evidence.hunted >= {*line.ends} and self._seconds_left > 0:
@@ -80,7 +76,7 @@ class Bracketing:
 
     def _narrowed(self, failing: Refutation, far: Fraction) -> Refutation:
         """Hunt beyond the failing end until the next value yields nothing, or time is up."""
-        line, evidence, share, is_first = self._line, self._evidence, ROUND_SHARE / 2, True
+        line, evidence, share, is_first = self.line, self._evidence, ROUND_SHARE / 2, True
         while failing.value != far and self._seconds_left > 0:
             ahead = line.after(failing.value, far)
             limit = _nearest(evidence.hunted, failing.value, far)
@@ -103,7 +99,7 @@ class Bracketing:
 
     def _advanced(self, failing: Refutation, far: Fraction) -> Refutation:
         """Move the failing end on, until no witness in hand refutes a value in play beyond it."""
-        line, best = self._line, failing.certificate
+        line, best = self.line, failing.certificate
         while (value := line.value_of(best.cell)) != far:
             known = {line.after(value, far), far, *self._refuted, *self._evidence.hunted}
             beyond = sorted((v for v in known if _is_beyond(v, value, far)), reverse=far > value)
@@ -115,7 +111,7 @@ class Bracketing:
             return failing
         failing = self._witnesses.kept(best)
         place = f"{line.param} = {written(failing.value)}"
-        self._progress(f"fails at {place}: {shell_path(failing.path)}")
+        self.progress(f"fails at {place}: {shell_path(failing.path)}")
         return failing
 
     def _refuting(self, values: Iterable[Fraction]) -> dict[Fraction, Certificate]:
@@ -127,33 +123,27 @@ class Bracketing:
 
     @property
     def _seconds_left(self) -> float:
-        return self._began + self._request.time - monotonic()
+        return self._began + self.time - monotonic()
 
     def _hunt(
         self, values: Iterable[Fraction], share: float, each: bool
     ) -> dict[Fraction, Certificate]:
         """Certificates by value: for each value that has one, or else just for the first found."""
-        request, line, seconds = self._request, self._line, self._seconds_left
-        if not request.starts:
-            seconds = min(seconds, share * request.time)
+        line, seconds = self.line, self._seconds_left
+        if not self.starts:
+            seconds = min(seconds, share * self.time)
         values = sorted({*values})
         if seconds <= 0 or not values:
             return {}
-        self._progress(f"hunting at {line.param} = {', '.join(map(written, values))}")
-        statement = line.statement_at(*values)
-        began = monotonic()
-        hunt = make_request(
-            Conjecture.from_statement(statement, request.name),
-            self._pool.hardware.device,
-            out=request.directory / "hunts" / short_digest([statement.mapping, str(request.seed)]),
-            time=seconds,
-            starts=request.starts,
-            all=each,
-            seed=request.seed,
-            shrink=False,  # a simpler witness is a weaker one, and only the last is shown
-        )
+        self.progress(f"hunting at {line.param} = {', '.join(map(written, values))}")
+        began, statement = monotonic(), line.statement_at(*values)
+        out = self.directory / "hunts" / short_digest([statement.mapping, str(self.seed)])
+        subject = Conjecture.from_statement(statement, self.name)
+        budget = Budget(self.starts, seconds, all=each)
+        # A simpler witness is a weaker one, and only the last is shown.
+        hunt = HuntRequest(subject, self.pool.hardware.device, out, budget, self.seed, shrink=False)
         try:
-            run, received = run_hunt(hunt, self._pool, began)
+            run, received = run_hunt(hunt, self.pool, began)
         except NoValue as error:
             if not self._refuted and not self._evidence.hunted:
                 raise
@@ -195,18 +185,18 @@ class Bracketing:
             status = BoundStatus.OUT_OF_TIME
         return Bound(
             status=status,
-            param=self._line.param,
-            between=self._line.ends,
-            step=self._line.step,
+            param=self.line.param,
+            between=self.line.ends,
+            step=self.line.step,
             failures=tuple(failures),
             has_failing_end=has_failing_end,
             not_found_at=not_found_at,
             evidence=dict(sorted(evidence.not_found.items())),
             inconclusive=obstacles,
             unconfirmed=evidence.unconfirmed,
-            reading=entrywise_note(self._line.statement_at(*self._line.ends)),
+            reading=entrywise_note(self.line.statement_at(*self.line.ends)),
             seconds=monotonic() - self._began,
-            directory=self._request.directory.absolute(),
+            directory=self.directory.absolute(),
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from conjsearch.conjecture import Conjecture, Source, load
 from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
-from conjsearch.tasks.hunt.request import make_request
+from conjsearch.tasks.hunt.request import Budget, HuntRequest
 from conjsearch.tasks.hunt.result import HuntResult
 from conjsearch.tasks.hunt.task import run_hunt
 from proofs_check.errors import BadInput
@@ -40,19 +40,9 @@ def hunt(
     an inequality as text, or a JAX function whose negative values count against it.
     """
     began = monotonic()
-    hardware = Hardware.of_options(workers, address, device)
-    request = make_request(
-        load(_subject(conjecture, statement)).with_settings(set or {}),
-        hardware.device,
-        out=out,
-        time=time,
-        starts=starts,
-        all=all,
-        seed=seed,
-        shrink=shrink,
-        strategy=strategy,
-        optimizer=optimizer,
-    )
+    subject = load(_subject(conjecture, statement)).with_settings(set or {})
+    hardware, budget = Hardware.of_options(workers, address, device), Budget(starts, time, all)
+    request = HuntRequest(subject, hardware.device, out, budget, seed, shrink, strategy, optimizer)
     with WorkerPool(hardware) as pool:
         result, received = run_hunt(request, pool, began, progress)
     if received:

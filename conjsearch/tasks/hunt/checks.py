@@ -1,127 +1,179 @@
 """From the starts that stand out in a chunk to findings, and what that makes of their rows."""
 
-from abc import ABC, abstractmethod
+import math
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from time import monotonic
+from typing import Any, cast
 
-from conjsearch.chunks import Floats
 from conjsearch.outcomes import Finding, Status
 from conjsearch.search.landing import Landing
-from conjsearch.search.problems import Problem
 from conjsearch.search.shortlist import LONGEST, Candidate, first
-from conjsearch.stopping import Grace, Stop, Stopped
+from conjsearch.stopping import Stop, Stopped
+from conjsearch.tasks.hunt.second_looks import CHECKS, SecondLooks
+from proofs_check.language import Space, Statement
 
-CHECKS = 8  # candidates that are checked, for each cell in each chunk
-FINISHING_SECONDS = 0.5  # after a stop, a violation's check may go on so long
+MOST_DOUBTFUL = 2  # of a cell's checks, for gaps that rest on tiny eigenvalues
+FINISHING_SECONDS = 0.5  # after a stop, a violation's check may go on so long...
+_ABANDONING_SECONDS = 0.7  # ...and so much later it is left behind unfinished
+_FOUND = Status.CERTIFIED, Status.UNCONFIRMED
 
 Step = tuple[int, Callable[[], Finding | None]]  # a cell, and some checks in it
 
 
 @dataclass
-class CheckBatch:
-    """The checks of one chunk."""
+class Checks:
+    """Those of one chunk. With `every_cell` a finding ends its cell's alone, and stays there."""
 
+    space: Space
+    every_cell: bool
+    shrink: bool
+    looks: SecondLooks | None  # None for a gap that cannot be checked exactly
     landing: Landing
-    grace: Grace
-    steps: deque[Step] = field(default_factory=deque)
+    stop: Stop
+    _stopped_at: float = math.inf
     # Findings of a check that was then cut short. Their cells get no rows.
-    salvaged: list[Finding] = field(default_factory=list)
-    is_sampled_widely: bool = False  # whether its dismissed starts have had the largest sample
+    _salvaged: list[Finding] = field(default_factory=list)
 
-    def is_out_of_time(self) -> bool:
-        return self.grace.has_run_for(FINISHING_SECONDS)
-
-
-class Checker(ABC):
-    """One hunt's threads share it."""
-
-    answer: Status  # of a finding that ends the hunt, unless every cell is to be settled
-    most_doubtful = 0  # how many of a cell's checks may go to gaps that rest on tiny eigenvalues
-
-    def __init__(self, problem: Problem, every_cell: bool, shrink: bool) -> None:
-        self._space, self._every_cell, self._shrink = problem.space, every_cell, shrink
-
-    def check(self, landing: Landing, stop: Stop) -> tuple[list[Finding], set[int]]:
+    def run(self) -> tuple[list[Finding], set[int]]:
         """The findings, and the cells whose checks are not finished."""
-        batch = CheckBatch(landing, Grace(stop))
-        batch.steps += [
-            (cell, partial(self._check_best, batch, cell))
-            for cell, shortlist in sorted(landing.shortlists.items())
-            if shortlist.best
-        ]
-        if landing.is_complete:
-            batch.steps += self._further_steps(batch)
+        check = self._check_best if self.looks else self._keep_best
+        shortlists = sorted(self.landing.shortlists.items())
+        steps = deque[Step]((cell, partial(check, cell)) for cell, some in shortlists if some.best)
+        looks, was_distrusted = self.looks if self.landing.is_complete else None, False
+        if looks:
+            was_distrusted = looks.distrusts_screen
+            steps += self._samples(looks) + self._rays(looks)
         found: dict[int, Finding] = {}
         with suppress(Stopped):
-            while batch.steps:
-                cell, step = batch.steps[0]
+            while steps:
+                cell, step = steps[0]
                 finding = None if cell in found else step()
-                batch.steps.popleft()
+                steps.popleft()
                 if finding:
                     found[cell] = finding
-                    if (finding.status is self.answer and not self._every_cell) or stop():
+                    is_answer = finding.status is Status.CERTIFIED or not self.looks
+                    if (is_answer and not self.every_cell) or self.stop():
                         break
-                    if landing.is_complete:
-                        batch.steps += self._steps_after_finding(batch)
-        unsettled = {cell for cell, _ in batch.steps} - found.keys()
-        return [*found.values(), *batch.salvaged], unsettled
+                    if looks and looks.distrusts_screen and not was_distrusted:
+                        steps += self._samples(looks)
+                        was_distrusted = True
+        return [*found.values(), *self._salvaged], {cell for cell, _ in steps} - found.keys()
 
-    def _check_best(self, batch: CheckBatch, cell: int) -> Finding | None:
-        """Check what passed the screen, once it has descended further."""
-        landing, rows = batch.landing, batch.landing.rows
-        best = first(landing.shortlists[cell].best, LONGEST)
-        deepened = landing.deepen(best, batch.is_out_of_time)[:CHECKS]
-        chosen = [
-            d for i, d in enumerate(deepened) if d.candidate.rank < 0 or i < self.most_doubtful
-        ]
-        statuses, finding = self._judge(batch, cell, [d.candidate for d in chosen])
-        for result, status in zip(chosen, statuses, strict=False):
-            row = result.candidate.row
-            is_open = rows.status[row] != Status.UNCONFIRMED.code or status is Status.CERTIFIED
-            if status is not Status.UNCHECKED and is_open:
-                rows.status[row] = status.code
-            # Other rows stay as their own descents left them, whatever shared their chunk.
-            if status in (Status.CERTIFIED, Status.UNCONFIRMED):
-                landing.adopt(result)
-        unmoved = {d.candidate.row for d in chosen if d.ends is None}
-        return finding or self._check_rest(batch, cell, unmoved)
+    def _deepened(self, cell: int) -> list[Candidate]:
+        best = first(self.landing.shortlists[cell].best, LONGEST)
+        return self.landing.deepen(best, self._is_out_of_time)[:CHECKS]
 
-    @abstractmethod
-    def _judge(
-        self, batch: CheckBatch, cell: int, candidates: list[Candidate]
-    ) -> tuple[Sequence[Status], Finding | None]:
-        """The statuses of the first few, and what they showed."""
-
-    def _check_rest(self, batch: CheckBatch, cell: int, checked: set[int]) -> Finding | None:
-        """When the best have shown nothing. The rows in `checked` were judged where they ended."""
-        return None
-
-    def _further_steps(self, batch: CheckBatch) -> Iterable[Step]:
-        """Checks of what did not pass the screen."""
-        return ()
-
-    def _steps_after_finding(self, batch: CheckBatch) -> Iterable[Step]:
-        return ()
-
-    def lacks_value(self, cell: int, point: Floats) -> bool:
-        """Whether the gap truly has no value at a point where floats gave it none."""
-        return True
-
-
-class FloatChecker(Checker):
-    """For a gap that cannot be checked exactly. What passes the screen is kept, unconfirmed."""
-
-    answer = Status.UNCONFIRMED
-
-    def _judge(
-        self, batch: CheckBatch, cell: int, candidates: list[Candidate]
-    ) -> tuple[Sequence[Status], Finding | None]:
+    def _keep_best(self, cell: int) -> Finding | None:
+        """Where no exact check is possible, what passes the screen is kept, unconfirmed."""
         from conjsearch.witness import float_document
 
-        for point in batch.landing.points(candidates[:1]):
-            document = float_document(self._space, self._space.cells[cell], point)
-            return [self.answer], Finding(cell, self.answer, document)
-        return (), None
+        if (best := self._deepened(cell)[0]).rank >= 0:
+            return None
+        self.landing.rows.status[best.row] = Status.UNCONFIRMED.code
+        self.landing.adopt(best)
+        (point,) = self.landing.points([best])
+        document = float_document(self.space, self.space.cells[cell], point)
+        return Finding(cell, Status.UNCONFIRMED, document)
+
+    def _check_best(self, cell: int) -> Finding | None:
+        """Check what passed the screen, once it has descended further."""
+        rows, shortlist = self.landing.rows, self.landing.shortlists[cell]
+        chosen = [c for i, c in enumerate(self._deepened(cell)) if c.rank < 0 or i < MOST_DOUBTFUL]
+        statuses, finding = self._confirm(cell, chosen)
+        for candidate, status in zip(chosen, statuses, strict=False):
+            is_open = rows.status[candidate.row] != Status.UNCONFIRMED.code
+            if status is Status.CERTIFIED or (is_open and status is not Status.UNCHECKED):
+                rows.status[candidate.row] = status.code
+            # Other rows stay as their own descents left them, whatever shared their chunk.
+            if status in _FOUND:
+                self.landing.adopt(candidate)
+        # The deepest of all must have been checked where it ended, to say "not found" of it.
+        checked = {candidate.row for candidate in chosen if candidate.deeper is None}
+        rest = [*first(shortlist.best, 1), *first(shortlist.varied, CHECKS // 2)]
+        rest = first([c for c in rest if c.row not in checked and c.rank < 0], CHECKS)
+        return finding or self._mark(cell, rest, (Status.REJECTED, *_FOUND))
+
+    def _samples(self, looks: SecondLooks) -> list[Step]:
+        """A start's row stays as it was unless it proves to be a violation."""
+        reps = self.landing.rows.chunk.reps
+
+        def check(cell: int, chosen: list[Candidate]) -> Finding | None:
+            finding = self._mark(cell, chosen, _FOUND)
+            looks.note_sample(cell, reps, held_violation=finding is not None)
+            return finding
+
+        return [
+            (cell, partial(check, cell, chosen))
+            for cell, shortlist in sorted(self.landing.shortlists.items())
+            if (chosen := looks.sample(cell, shortlist, reps))
+        ]
+
+    def _rays(self, looks: SecondLooks) -> list[Step]:
+        follow = partial(self._mark, kept=(Status.CERTIFIED, Status.UNCHECKED), along_rays=True)
+        starts = looks.ray_starts(self.landing)
+        return [(cell, partial(follow, cell, [start])) for cell, start in starts.items()]
+
+    def _mark(
+        self, cell: int, chosen: list[Candidate], kept: Sequence[Status], along_rays: bool = False
+    ) -> Finding | None:
+        """Check starts where they ended. A row takes the check's status only if that is `kept`."""
+        statuses, finding = self._confirm(cell, chosen, along_rays)
+        for candidate, status in zip(chosen, statuses, strict=False):
+            if status in kept:
+                self.landing.rows.status[candidate.row] = status.code
+        return finding
+
+    def _confirm(
+        self, cell: int, candidates: list[Candidate], along_rays: bool = False
+    ) -> tuple[Sequence[Status], Finding | None]:
+        """The statuses of the first few, and what they showed."""
+        if not candidates:
+            return (), None
+        from conjsearch.witness import confirm
+
+        unshrunk: list[Finding] = []
+        check = partial(
+            confirm,
+            cast(Statement, self.space),
+            self.space.cells[cell],
+            self.landing.points(candidates),
+            lambda: self.stop() if unshrunk else self._is_out_of_time(),
+            move=not self.every_cell,
+            simplify=self.shrink,
+            along_rays=along_rays,
+            on_certified=unshrunk.append,
+        )
+        # One exact check cannot be interrupted, and must not hold back what is known already.
+        outcome = _unless_abandoned(check, partial(self._is_out_of_time, _ABANDONING_SECONDS))
+        if outcome and (Status.CERTIFIED in outcome.statuses or not self._is_out_of_time()):
+            return outcome.statuses, outcome.finding
+        self._salvaged += filter(None, [outcome.finding] if outcome else unshrunk)
+        raise Stopped
+
+    def _is_out_of_time(self, extra_seconds: float = 0) -> bool:
+        if self.stop():
+            self._stopped_at = min(self._stopped_at, monotonic())
+        return monotonic() - self._stopped_at >= FINISHING_SECONDS + extra_seconds
+
+
+def _unless_abandoned(work: Callable[[], Any], abandon: Stop) -> Any:
+    """The result of work on a thread of its own, or None if that is left behind."""
+    result: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, name="conjsearch check", daemon=True).start()
+    while wait([result], timeout=0.05).not_done:
+        if abandon():
+            return None
+    return result.result()

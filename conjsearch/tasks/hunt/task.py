@@ -1,30 +1,29 @@
 """A hunt as the runner sees it: what to run, which finding to keep, and what to save."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import signal
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
-from time import monotonic
-from typing import TYPE_CHECKING, Any
+from time import monotonic, thread_time
+from typing import Any
 
 from conjsearch.chunks import Chunk
 from conjsearch.devices import Device
-from conjsearch.outcomes import Ending, Finding, Status
+from conjsearch.outcomes import Diagnosis, Ending, Finding, Status
 from conjsearch.runner.driver import run_task
 from conjsearch.runner.progress import ProgressLine
 from conjsearch.runner.task import Done, Task
 from conjsearch.runner.worker_pool import WorkerPool
 from conjsearch.search.settings import Strategy
-from conjsearch.store.folder import locked
-from conjsearch.store.record import Record, versions
-from conjsearch.store.rows import is_of_first_release
+from conjsearch.store.best_points import BestPoints
+from conjsearch.store.findings import Findings
+from conjsearch.store.folder import locked, write_json
+from conjsearch.store.record import Record, read_record, versions
+from conjsearch.store.rows import RowWriter, is_of_first_release
 from conjsearch.store.spans import reps_done
 from conjsearch.store.verdicts import Shortfall
-from conjsearch.store.writer import RunWriter
 from conjsearch.tasks.hunt.hunter import Catch, Hunter
 from conjsearch.tasks.hunt.request import HuntRequest
 from conjsearch.tasks.hunt.result import HuntResult
@@ -32,11 +31,10 @@ from conjsearch.tasks.pace import Pace
 from conjsearch.tasks.plan import remaining_chunks
 from proofs_check.errors import BadInput
 
-if TYPE_CHECKING:
-    from conjsearch.search.diagnosis import Diagnosis
-
 FAIR_TRIAL = 256  # starts in every cell, after which a claim that never had a value is at fault
 MOST_FAILURES_KEPT = 100
+SAVE_SECONDS = 0.25  # at least this long between saves...
+SAVE_SHARE = 0.05  # ...and saving takes about this share of the time at most
 
 
 class NoValue(BadInput):
@@ -72,12 +70,18 @@ class Hunt(Task[Catch]):
     ) -> None:
         search, budget = request.search, request.budget
         self._request, self._pool, self._space = request, pool, search.problem.space
-        self._store = RunWriter(request.directory, self._space)
-        self.tallies, self.progress = self._store.rows.tallies, progress
+        self._rows = RowWriter(request.directory, self._space)
+        self._best_points = BestPoints(request.directory, self._space)
+        self._findings = Findings(request.directory, self._space)
+        self._findings.set_aside_ignored()
+        self._earlier = read_record(request.directory)  # of the last command
+        self._next_save: float | None = None
+        self._saving_seconds = 0.0
+        self.tallies, self.progress = self._rows.tallies, progress
         self._goal = Status.UNCONFIRMED if search.problem.is_opaque else Status.CERTIFIED
-        self._found = self._store.findings.paths[self._goal]
+        self._found = self._findings.paths[self._goal]
         self._orders = dict.fromkeys(self._found, -math.inf)  # of the chunk behind each finding
-        self._leads = list(self._store.earlier.leads)
+        self._leads = list(self._earlier.leads)
         self._diagnoses: dict[int, Diagnosis] = {}
         self._failures: list[dict[str, Any]] = []
         self._starts_resumed, self._chunks = self.tallies.starts, 0
@@ -112,7 +116,7 @@ class Hunt(Task[Catch]):
         """The cell and rep of each row whose finding shrinking moved elsewhere, or that is gone."""
         lost = {
             cell: rep
-            for status, paths in sorted(self._store.findings.paths.items(), reverse=True)
+            for status, paths in sorted(self._findings.paths.items(), reverse=True)
             for cell, rep in self.tallies.found.get(status, {}).items()
             if cell not in paths and cell not in self._found
         }
@@ -136,8 +140,8 @@ class Hunt(Task[Catch]):
         if chunk.gives_rows:
             self._leads += catch.leads
         if chunk.gives_rows and chunk.cells:
-            self._store.best_points.add(catch.best_points)
-            self._store.rows.add(catch.rows)
+            self._best_points.add(catch.best_points)
+            self._rows.add(catch.rows)
             self._pace.note(chunk, done.seconds)
         if not (is_late or self.is_settled):
             self._refuse_if_undefined(FAIR_TRIAL)
@@ -145,19 +149,18 @@ class Hunt(Task[Catch]):
 
     def _keep(self, finding: Finding, order: int, is_late: bool) -> None:
         """Of rival findings, the one from the earliest chunk."""
-        findings = self._store.findings
         if finding.status is not self._goal:
-            if finding.cell not in findings.paths[finding.status]:
-                findings.add(finding)
+            if finding.cell not in self._findings.paths[finding.status]:
+                self._findings.add(finding)
             return
         rivals = [c for c in self._found if c == finding.cell or not self._request.budget.all]
         # A late finding was shrunk in haste, and replaces none.
         if any(is_late or self._orders[cell] <= order for cell in rivals):
             return
-        findings.add(finding)
+        self._findings.add(finding)
         self._orders[finding.cell] = order
         for cell in {*rivals} - {finding.cell}:
-            findings.remove(self._goal, cell)
+            self._findings.remove(self._goal, cell)
 
     def record_failure(self, chunk: Chunk, error: Exception) -> None:
         if len(self._failures) < MOST_FAILURES_KEPT:
@@ -212,29 +215,39 @@ class Hunt(Task[Catch]):
         return self._diagnoses[cell]
 
     def _save_if_due(self) -> None:
-        if self._store.is_due:
+        rows = self._rows
+        if self._next_save is None or rows.full or (rows.dirty and monotonic() >= self._next_save):
             self.save(Ending.RUNNING)
 
     def save(self, ending: Ending) -> None:
-        self.result = self._store.save(partial(self._as_result, ending))
+        """Findings are on disk already. Rows come last: a start with a row is never run again."""
+        began, cpu_before = monotonic(), thread_time()
+        self._best_points.flush()
+        self._rows.flush()
+        self.result = self._as_result(ending)
+        write_json(self._request.directory / "summary.json", self.result.summary)
+        # By CPU time: on the clock, one stall would put off the next save for twenty times as long.
+        self._saving_seconds += (cost := thread_time() - cpu_before)
+        now = monotonic()
+        self._next_save = now + max(SAVE_SECONDS, cost / SAVE_SHARE, min(now - began, 5))
 
     def _as_result(self, ending: Ending) -> HuntResult:
-        request, store, tallies = self._request, self._store, self.tallies
+        request, tallies = self._request, self.tallies
         untested = (d.text for cell, d in self._diagnoses.items() if not tallies.cells[cell].tested)
         leads = dict.fromkeys(self._leads)
         record = Record(
             ended=ending,
-            seconds=round(monotonic() - self.began + store.earlier.seconds, 3),
+            seconds=round(monotonic() - self.began + self._earlier.seconds, 3),
             starts_resumed=self._starts_resumed,
             budget=asdict(request.budget),
-            device=self._pool.device,
+            device=self._pool.device.value,
             workers=self._pool.account(),
-            driver={"chunks": self._chunks, "saving_cpu_seconds": round(store.cpu_seconds, 3)},
+            driver={"chunks": self._chunks, "saving_cpu_seconds": round(self._saving_seconds, 3)},
             failures=self._failures,
             leads=[lead for lead in leads if not tallies.is_done(lead.cell, lead.rep)],
             diagnosis=next(untested, None),
             versions=versions(),
         )
         return HuntResult(
-            request.directory, self._space, request.settings, tallies, store.findings, record
+            request.directory, self._space, request.settings, tallies, self._findings, record
         )

@@ -27,7 +27,7 @@ class Facts:
         return getattr(self, hypothesis, False)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)  # a frozen one is slow to make
 class Node:
     """One subexpression. Equal subexpressions of a program are the same object."""
 
@@ -35,7 +35,7 @@ class Node:
     args: tuple[Node, ...]
     attrs: tuple[Any, ...]
     shape: tuple[int, ...]
-    facts: Facts
+    facts: Facts  # which only grow, and only while the graph is built; nothing else changes
     # Set for a rational scalar that no variable affects. The only floats are inf and -inf.
     value: Fraction | float | None = None
     source: str = ""  # the user's text that gave rise to it, for messages

@@ -29,8 +29,6 @@ _STEPS_PER_NODE = 8
 # within these is never gathered, and its certificates keep their verdicts.
 _PLAIN_NODES, _PLAIN_STEPS = 30_000, 500_000
 _NO_FACTS = Facts()
-# Nodes are frozen for their readers. Facts only grow, and only while the graph is built.
-_set = object.__setattr__
 _PREMISES = {
     Hypothesis.NONNEGATIVE: Hypothesis.REAL,
     Hypothesis.POSITIVE: Hypothesis.REAL,
@@ -82,7 +80,7 @@ class Builder:
                     raise Fault(INFINITY_IS_AN_ORDER)
         exact = Fraction(value) if isinstance(value, int) else value
         node = self._nodes[key] = Node(op, args, attrs, shape, _NO_FACTS, exact, self.source)
-        _set(node, "facts", facts.derive(node, self.words))
+        node.facts = facts.derive(node, self.words)
         if _may_be_undefined(node):
             self.partial.append(node)
         return node
@@ -93,7 +91,7 @@ class Builder:
         merged = vars(node.facts) | {name: fact for name, fact in known.items() if fact}
         if node.facts.rank is not None:
             merged["rank"] = min(merged["rank"], node.facts.rank)
-        _set(node, "facts", facts.closed(node.shape, merged))
+        node.facts = facts.closed(node.shape, merged)
         return node
 
     def require(self, node: Node, hypothesis: Hypothesis) -> Node:

@@ -7,6 +7,7 @@ matrix power, so that cells of the grid keep one graph.
 
 from functools import cache
 from sys import intern
+from types import SimpleNamespace
 from typing import Any
 
 from proofs_check.graph import Facts, Hypothesis, Node, Op
@@ -18,16 +19,18 @@ Known = dict[str, Any]  # some fields of Facts
 
 _MATRIX = ("hermitian", "psd", "unit_diagonal")
 _SIMPLE = (Facts(), Facts(real=True), Facts(real=True, nonnegative=True))
+_OP = SimpleNamespace(**Op.__members__)  # Python 3.11 is slow to look up the members of an enum
 _shared_facts = cache(Facts)  # to make one takes longer than to derive it
 
 
 @cache
-def _declared(op: Op) -> tuple[bool, list[tuple[str, str]], bool]:
+def _declared(op: Op, ndim: int) -> tuple[bool, list[tuple[str, str]], bool]:
     """If it broadcasts; its facts, each after any premise on the arguments; if it keeps a rank."""
     of = op.declaration
     pairs = [*(("", h) for h in of.gives), *((h, h) for h in of.keeps), *of.turns.items()]
-    names = [(intern(str(premise)), intern(str(fact))) for premise, fact in pairs]
-    return of.shape is entrywise or op is Op.BROADCAST, names, op.has(Trait.RANK)
+    names = [(intern(str(a)), intern(str(b))) for a, b in pairs if ndim >= 2 or b not in _MATRIX]
+    spreads = ndim > 0 and (of.shape is entrywise or op is Op.BROADCAST)
+    return spreads, names, ndim >= 2 and op.has(Trait.RANK)
 
 
 def derive(node: Node, words: Words) -> Facts:
@@ -38,8 +41,8 @@ def derive(node: Node, words: Words) -> Facts:
         words.note(node)
     if words.hollow and _keeps_zero_diagonal(node, words.hollow):
         words.hollow.add(node)
-    spreads, implications, keeps_rank = _declared(node.op)
-    given = [_spread(x, node.shape) if spreads and node.shape else x.facts for x in node.args]
+    spreads, implications, keeps_rank = _declared(node.op, len(node.shape))
+    given = [_spread(x, node.shape) if spreads else x.facts for x in node.args]
     known = _by_rule(node, given, words) if given else {}
     for premise, fact in implications:
         for each in given if premise else ():
@@ -47,7 +50,7 @@ def derive(node: Node, words: Words) -> Facts:
                 break
         else:
             known[fact] = True
-    if keeps_rank and len(node.shape) >= 2:
+    if keeps_rank:
         known["rank"] = given[0].rank
     return closed(node.shape, known)
 
@@ -90,14 +93,14 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
     op, args, ndim = node.op, node.args, len(node.shape)
     a, b = given[0], given[-1]
     match op:
-        case Op.MATMUL:
+        case _OP.MATMUL:
             return _of_product(node, words)
-        case Op.ADD | Op.SUBTRACT:
+        case _OP.ADD | _OP.SUBTRACT:
             x, y = args
             is_open = op is Op.ADD and x.shape == y.shape and not (a.hermitian and b.hermitian)
             rank = None if a.rank is None or b.rank is None else a.rank + b.rank
             return {"rank": rank, "hermitian": is_open and words.are_adjoint(x, y)}
-        case Op.MULTIPLY:
+        case _OP.MULTIPLY:
             known: Known = {"rank": None if a.rank is None or b.rank is None else a.rank * b.rank}
             for x, y in (args, args[::-1]):
                 if (x is y and x.facts.real) or (y.op is Op.CONJ and y.args[0] is x):
@@ -106,9 +109,9 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
                     p, q = y.args  # i (X - Xᴴ), such as i times a commutator
                     known["hermitian"] = p.shape == q.shape and words.are_adjoint(p, q)
             return known
-        case Op.DIVIDE if not args[1].shape:
+        case _OP.DIVIDE if not args[1].shape:
             return {"psd": a.psd and b.nonnegative, "rank": a.rank}
-        case Op.POWER:
+        case _OP.POWER:
             t = args[1].literal
             return {
                 # A fractional power is defined only where its base is >= 0.
@@ -116,7 +119,7 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
                 "psd": a.psd and t is not None and is_whole(t) and t >= 0,
                 "unit_diagonal": a.unit_diagonal,
             }
-        case Op.SUM | Op.PROD | Op.MIN | Op.MAX:
+        case _OP.SUM | _OP.PROD | _OP.MIN | _OP.MAX:
             axes, rows, adds = node.attrs[0], len(args[0].shape) - 2, op is Op.SUM
             if axes[-1] < rows:  # across the matrices of a stack
                 return {
@@ -127,23 +130,21 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
                 }
             if adds and axes[-2:] == (rows, rows + 1):  # of whole matrices
                 return {"real": a.hermitian, "nonnegative": a.psd}
-        case Op.STACK | Op.CONCATENATE if (node.attrs[0] if node.attrs else 0) < ndim - 2:
+        case _OP.STACK | _OP.CONCATENATE if (node.attrs[0] if node.attrs else 0) < ndim - 2:
             return _of_all(*given) | {"rank": max(arg.rank_bound for arg in args)}
-        case Op.RESHAPE if args[0].shape[-2:] == node.shape[-2:]:
+        case _OP.RESHAPE if args[0].shape[-2:] == node.shape[-2:]:
             return vars(a) | {"factor": None}
-        case Op.TRANSPOSE if min(node.attrs[-2:]) == ndim - 2:
+        case _OP.TRANSPOSE if min(node.attrs[-2:]) == ndim - 2:
             return vars(a) | {"factor": None}
-        case Op.TAKE if len(args[0].shape) >= 2:
+        case _OP.TAKE if len(args[0].shape) >= 2:
             return _of_selection(node, args[0])
-        case Op.EXP:
+        case _OP.EXP:
             return {"unit_diagonal": args[0] in words.hollow}
-        case Op.POWM if (args[1].value or 0) > 0:
+        case _OP.POWM if (args[1].value or 0) > 0:
             return {"rank": a.rank}
-        case Op.REQUIRE:
-            (premise,) = node.attrs
-            return vars(a) | {
-                "nonnegative" if premise is Hypothesis.POSITIVE else str(premise): True
-            }
+        case _OP.REQUIRE:
+            name = "nonnegative" if node.attrs[0] is Hypothesis.POSITIVE else str(node.attrs[0])
+            return vars(a) | {name: True}
     return {}
 
 

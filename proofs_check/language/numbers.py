@@ -12,9 +12,9 @@ TOO_LARGE = f"this number is too large: exact numbers have at most {MAX_NUMBER_B
 
 
 def bits(number: Number) -> int:
-    if isinstance(number, float):
-        return 0
-    return max(number.numerator.bit_length(), number.denominator.bit_length())
+    """The length of the numerator or the denominator, whichever is longer."""
+    top, bottom = (0, 0) if isinstance(number, float) else number.as_integer_ratio()
+    return (abs(top) | bottom).bit_length()
 
 
 def bounded(number: Number) -> Number:

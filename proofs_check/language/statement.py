@@ -146,9 +146,9 @@ class Space:
         return _write_out(self.outline, self._row(cell, self.origin), reader)
 
     def _row(self, cell: Cell, place: str) -> Assignment:
-        if cell not in self._rows:
+        if (row := self._rows.get(cell)) is None:
             raise BadInput(f"{place}: {quoted(cell.label)} is not a cell of the grid.")
-        return self._rows[cell]
+        return row
 
     def find_cell(self, parameters: Mapping[str, Any]) -> Cell:
         """The cell with these values, however they are written."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from conjsearch.scores import lcr as lcr
     from conjsearch.scores import similarity as similarity
     from conjsearch.scores import vendi as vendi
-    from conjsearch.tasks.bound.api import bound as bound
+    from conjsearch.tasks.bound.task import bound as bound
     from conjsearch.tasks.hunt.api import hunt as hunt
     from conjsearch.tasks.hunt.result import HuntResult as HuntResult
     from conjsearch.tasks.hunt.result import read_run as read_run
@@ -24,7 +24,7 @@ _HOMES = {
     "BadInput": "proofs_check.errors",
     "Conjecture": "conjsearch.conjecture",
     "HuntResult": "conjsearch.tasks.hunt.result",
-    "bound": "conjsearch.tasks.bound.api",
+    "bound": "conjsearch.tasks.bound.task",
     "diversity": "conjsearch.data.api",
     "hunt": "conjsearch.tasks.hunt.api",
     "lcr": "conjsearch.scores",

@@ -67,6 +67,14 @@ class Finding:
     document: Mapping[str, Any]
 
 
+class Lead(NamedTuple):
+    """A violation whose exact check was cut short. Its start has no row, so it is run again."""
+
+    cell: int
+    rep: int
+    depth: float
+
+
 class Diagnosis(NamedTuple):
     """Why no start in a cell tested the claim."""
 

@@ -58,7 +58,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> int:
     prepare_process(arguments.device)
 
-    from conjsearch.tasks.bound.api import bound
+    from conjsearch.tasks.bound.task import bound
 
     options = ("tolerance", "time", "starts", "seed", "workers", "device", "out")
     result = bound(

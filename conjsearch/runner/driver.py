@@ -4,7 +4,7 @@ import contextlib
 import math
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from queue import Empty
 from time import monotonic
 from typing import Any
@@ -22,26 +22,21 @@ TICK_SECONDS = 0.25
 def run_task(task: Task, pool: WorkerPool) -> signal.Signals | None:
     """Returns the signal that cut the task short, if one did."""
     driver = _Driver(task, pool)
-    with _signals_handled_by(driver.interrupt):
+    with contextlib.ExitStack() as restoring:
+        # KeyboardInterrupt could strike halfway through a task's bookkeeping.
+        for number in _signals_to_take_over():
+            restoring.callback(signal.signal, number, signal.signal(number, driver.interrupt))
         task.finish(driver.run())
     return driver.received
 
 
-@contextlib.contextmanager
-def _signals_handled_by(note: Callable[[int, Any], None]) -> Iterator[None]:
-    """KeyboardInterrupt could strike halfway through a task's bookkeeping."""
-    previous = {}
+def _signals_to_take_over() -> Iterator[signal.Signals]:
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             handler = signal.getsignal(number)
             under_nohup = number == signal.SIGHUP and handler != signal.SIG_DFL
             if handler is not None and not under_nohup:
-                previous[number] = signal.signal(number, note)
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+                yield number
 
 
 class _Driver:

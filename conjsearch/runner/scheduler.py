@@ -128,14 +128,11 @@ class Scheduler:
         with self._changed:
             return sum(worker.width for worker in self._workers)
 
-    @property
-    def active_groups(self) -> set[int]:
-        """Those with work in hand or soon to come."""
+    def groups_once_tried(self) -> list[int]:
+        """Those with work in hand or soon to come, but none until each has finished a chunk."""
         with self._changed:
-            return {ticket.chunk.group for ticket in (*self._upcoming, *self._running)}
-
-    def has_tried(self, group: int) -> bool:
-        return self._finished[group] > 0
+            groups = {ticket.chunk.group for ticket in (*self._upcoming, *self._running)}
+            return sorted(groups) if all(self._finished[group] for group in groups) else []
 
     def stop(self) -> None:
         """End all work. Chunks that are under way may still report what they have."""

@@ -87,11 +87,10 @@ class WorkerPool(AbstractContextManager["WorkerPool"]):
         """Add a GPU once every group has had a try on the CPU, where most false claims fall."""
         if self._gpu or not (self.hardware.may_add_gpu and self._task.suits_gpu and may_have_gpu()):
             return
-        groups = self._scheduler.active_groups
-        is_worthwhile = gpu_repays(len(groups), self._units, seconds_left)
-        if is_worthwhile and all(map(self._scheduler.has_tried, groups)):
+        groups = self._scheduler.groups_once_tried()
+        if gpu_repays(len(groups), self._units, seconds_left):
             self._gpu = GpuWorker(self._task, Device.GPU)
-            _start_thread(self._gpu.join, self._scheduler, sorted(groups))
+            _start_thread(self._gpu.join, self._scheduler, groups)
 
     @property
     def device(self) -> Device:

@@ -1,12 +1,12 @@
 """Where the starts of one chunk ended: a row for each, and the points of the few that stand out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from conjsearch.chunks import Chunk, Floats
-from conjsearch.outcomes import Status
+from conjsearch.outcomes import Lead, Status
 from conjsearch.search.descender import Descender
 from conjsearch.search.rows import BestPoint, Rows, credible_gaps, depth
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first
@@ -87,13 +87,14 @@ class Landing:
             rows.evaluations[row] += ends.evaluations
             self.shortlists[int(rows.cell[row])].by_row[row] = candidate
 
-    def deepest_unchecked(self, cell: int) -> tuple[int, float] | None:
-        """The rep and depth of the cell's deepest violation, unless its status has changed."""
+    def leads(self, cells: Iterable[int]) -> Iterator[Lead]:
+        """The deepest violation of each cell, unless its status has changed."""
         rows = self.rows
-        for row in (candidate.row for candidate in first(self.shortlists[cell].best, 1)):
-            if rows.status[row] == Status.UNCHECKED.code:
-                return int(rows.rep[row]), float(depth(rows.gap[row], rows.magnitude[row]))
-        return None
+        for cell in cells:
+            for row in (candidate.row for candidate in first(self.shortlists[cell].best, 1)):
+                if rows.status[row] == Status.UNCHECKED.code:
+                    deepest = depth(rows.gap[row], rows.magnitude[row])
+                    yield Lead(cell, int(rows.rep[row]), float(deepest))
 
     def best_points(self, cells: Sequence[int]) -> dict[int, BestPoint]:
         """For each cell that has one, the point with the least gap that is not in doubt."""

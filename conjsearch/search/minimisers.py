@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
@@ -171,9 +172,7 @@ class ScipyMinimiser:
                 return 1e6, np.zeros_like(x)
             return loss, gradient
 
-        try:
+        with suppress(_Reached):
             tolerance = start.limits.tolerance
             minimize(loss_and_gradient, start.x, method=self._method, jac=True, tol=tolerance)
-        except _Reached:
-            pass
         return *best, evaluations

@@ -46,9 +46,8 @@ class Symmetry:
     def _permutations(self, length: int) -> np.ndarray:
         """Cycles of one length, and a remainder that is either fixed or a shorter cycle."""
         # The full cycle, which gives circulant matrices, comes up most often.
-        cycle = np.minimum(2 + np.floor(self._period * 1.4 * (length - 1)), length).astype(int)[
-            :, None
-        ]
+        period = self._period[:, None]
+        cycle = np.minimum(2 + np.floor(period * 1.4 * (length - 1)), length).astype(int)
         index = np.arange(length)
         first = index - index % cycle
         span = np.minimum(cycle, length - first)

@@ -17,11 +17,6 @@ from proofs_check.language.syntax import identifier
 AnySpace = TypeVar("AnySpace", bound=Space)
 
 
-def search_table(space: Space) -> dict[str, Any]:
-    """The settings under [search], which are no part of what a statement means."""
-    return space.mapping.get("search", {})
-
-
 def parameters_of(space: Space) -> set[str]:
     """Those of the grid, and the names that neither the statement nor the language defines."""
     used = {use.id for _, _, use in space.outline.uses()}

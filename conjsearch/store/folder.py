@@ -6,8 +6,9 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -122,32 +123,12 @@ def is_live(directory: Path) -> bool:
     return False
 
 
-@dataclass(frozen=True)
-class FolderLock:
-    """The sole right to write to a folder."""
-
-    directory: Path
-    is_new: bool  # the run began with this command
-    made: tuple[Path, ...]  # folders that did not exist before, innermost first
-
-    def discard(self) -> None:
-        """Undo a new run that came to nothing, so that a corrected command can use its folder."""
-        with contextlib.suppress(OSError):
-            for path in self.directory.glob("results/part-*.parquet"):
-                path.unlink()
-            # Anything else in these stops the removal, and leaves a run that still opens.
-            for name in (*FINDING_FOLDERS.values(), "results"):
-                with contextlib.suppress(FileNotFoundError):
-                    (self.directory / name).rmdir()
-            for name in (BEST_POINTS, "summary.json", "run.json", _LOCK):
-                (self.directory / name).unlink(missing_ok=True)
-            for folder in self.made:
-                folder.rmdir()
-
-
 @contextlib.contextmanager
-def locked(directory: Path, space: Space, settings: RunSettings) -> Iterator[FolderLock]:
-    """Lock a folder that is empty or holds this same run. Any other is refused untouched."""
+def locked(directory: Path, space: Space, settings: RunSettings) -> Iterator[Callable | None]:
+    """Lock a folder that is empty or holds this same run. Any other is refused untouched.
+
+    If the run is new, this gives a function that undoes it.
+    """
     mapping = space.mapping | (_NO_CLAIM if settings.function else {})
     try:
         _holds_run(directory, mapping, settings)
@@ -178,17 +159,27 @@ def locked(directory: Path, space: Space, settings: RunSettings) -> Iterator[Fol
             ) from error
         new = not _holds_run(directory, mapping, settings)
         if new:
-            identity = {
-                "format": FORMAT,
-                "name": settings.name,
-                **asdict(settings),
-                "conjecture": mapping,
-            }
-            write_json(directory / "run.json", identity)
+            identity = {"format": FORMAT, "name": settings.name, **asdict(settings)}
+            write_json(directory / "run.json", identity | {"conjecture": mapping})
         for folder in (".", "results", *FINDING_FOLDERS.values()):
             for temporary in (directory / folder).glob(".*.[0-9]*.tmp"):
                 temporary.unlink()
-        yield FolderLock(directory, new, made)
+        yield partial(_discard, directory, made) if new else None
+
+
+def _discard(directory: Path, folders_made: tuple[Path, ...]) -> None:
+    """Undo a new run that came to nothing, so that a corrected command can use its folder."""
+    with contextlib.suppress(OSError):
+        for path in directory.glob("results/part-*.parquet"):
+            path.unlink()
+        # Anything else in these stops the removal, and leaves a run that still opens.
+        for name in (*FINDING_FOLDERS.values(), "results"):
+            with contextlib.suppress(FileNotFoundError):
+                (directory / name).rmdir()
+        for name in (BEST_POINTS, "summary.json", "run.json", _LOCK):
+            (directory / name).unlink(missing_ok=True)
+        for folder in folders_made:
+            folder.rmdir()
 
 
 def _holds_run(directory: Path, mapping: Mapping[str, Any], settings: RunSettings) -> bool:

@@ -8,18 +8,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from conjsearch import __version__
-from conjsearch.outcomes import Ending
-
-
-class Lead(NamedTuple):
-    """A violation whose exact check was cut short. Its start has no row, so it is run again."""
-
-    cell: int
-    rep: int
-    depth: float
+from conjsearch.outcomes import Ending, Lead
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from conjsearch.conjecture import Conjecture, load
 from conjsearch.report.statement import statement_section
 from conjsearch.statements.files import read_statement
 from conjsearch.statements.parsing import parse_space, parse_statement
-from conjsearch.statements.settings import search_table, with_settings
+from conjsearch.statements.settings import with_settings
 from proofs_check.command import dispatch
 from proofs_check.domains import Constraint
 from proofs_check.errors import BadInput
@@ -111,7 +111,7 @@ def test_settings_add_parameters_and_replace_search_keys():
     settings = {"n": ["2", " 3"], "starts": ["5"], "scale": ["0.5", "2"], "strategy": ["descent"]}
     fixed = with_settings(loose, settings)
     assert fixed.mapping["grid"] == {"n": [2, 3]}
-    assert search_table(fixed) == {"starts": 5, "scale": [0.5, 2], "strategy": "descent"}
+    assert fixed.mapping["search"] == {"starts": 5, "scale": [0.5, 2], "strategy": "descent"}
     assert list(fixed.program(fixed.cells[1]).domains) == ["A", "B", "C"]
     assert "grid" not in loose.mapping
     with pytest.raises(BadInput, match="Did you mean `starts`"):
@@ -120,7 +120,7 @@ def test_settings_add_parameters_and_replace_search_keys():
 
 def test_a_parameter_that_is_used_may_share_a_name_with_a_search_setting():
     scaled = with_settings(statement("scale * x >= gap", grid={"gap": 1}), {"scale": ["2"]})
-    assert (labels(scaled), search_table(scaled)) == (["gap=1, scale=2"], {})
+    assert (labels(scaled), scaled.mapping.get("search", {})) == (["gap=1, scale=2"], {})
 
 
 def test_cells_that_differ_only_in_an_order_have_one_graph():

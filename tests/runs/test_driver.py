@@ -17,7 +17,7 @@ from conjsearch.runner import driver, worker_pool
 from conjsearch.runner.hardware import Hardware
 from conjsearch.search.groups import Group, Groups, Search
 from conjsearch.search.settings import Settings
-from conjsearch.tasks.pace import Pace
+from conjsearch.tasks.progress import Pace
 
 CERTIFIED = Status.CERTIFIED, -1.0
 
@@ -255,7 +255,7 @@ def test_threads_take_over_again_when_ray_fails(claim, searcher, broken_ray, mon
 
 
 def test_a_terminal_gets_a_bar_and_a_short_log_nothing(claim, searcher, monkeypatch, capsys):
-    monkeypatch.setattr("conjsearch.runner.progress.BAR_DELAY_SECONDS", 0)
+    monkeypatch.setattr("conjsearch.tasks.progress.BAR_DELAY_SECONDS", 0)
     searcher.before_run = lambda chunk, stop: time.sleep(0.05)
     cs.hunt(claim, time=0.3, progress=True)
     assert capsys.readouterr() == ("", "")

@@ -9,9 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import conjsearch as cs
-from conjsearch.outcomes import Status
+from conjsearch.outcomes import Lead, Status
 from conjsearch.report import render
-from conjsearch.store.record import Lead
 
 CERTIFIED = Status.CERTIFIED, -1.0
 

@@ -4,31 +4,71 @@ Hunts propose witnesses. Each is then checked exactly at other values of the par
 moves the failing end as far as that witness can take it at almost no cost.
 """
 
+import os
 import signal
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from conjsearch.advice import entrywise_note
-from conjsearch.conjecture import Conjecture
-from conjsearch.options import short_digest
+from conjsearch.conjecture import Conjecture, Source, load
+from conjsearch.options import output_folder, short_digest, time_limit
 from conjsearch.outcomes import BoundStatus, Ending
 from conjsearch.report.account import shell_path
+from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
 from conjsearch.tasks.bound.evidence import Evidence
 from conjsearch.tasks.bound.line import Line, written
 from conjsearch.tasks.bound.result import Bound, Refutation
 from conjsearch.tasks.bound.witnesses import Witnesses
-from conjsearch.tasks.hunt.request import Budget, HuntRequest
+from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
 from conjsearch.tasks.hunt.task import NoValue, run_hunt
 from proofs_check.certificate import Certificate
+from proofs_check.errors import BadInput
+from proofs_check.language import Statement
 
 # Shares of the time limit: to find an end that fails, for one round, and for the last evidence.
 ENDS_SHARE, ROUND_SHARE, EVIDENCE_SHARE = 1 / 2, 1 / 30, 1 / 6
 # A round hunts across the bracket, and just past its failing end, where the threshold usually is.
 VALUES_ACROSS, VALUES_NEAR = 5, 3
+
+
+def bound(
+    conjecture: Source,
+    param: str,
+    between: Sequence[Any],
+    *,
+    tolerance: Any = None,
+    time: float = DEFAULT_SECONDS,
+    starts: int | None = None,
+    seed: int = 0,
+    set: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    progress: Callable[[str], None] = lambda _: None,
+) -> Bound:
+    """Bracket the value of `param`, within `between`, at which the claim stops failing.
+
+    One end of the result has a certificate. The other is evidence only. `time` limits the whole
+    search, and `starts`, per cell, gives each of its hunts a budget that does not depend on speed.
+    """
+    time, subject = time_limit(time), load(conjecture)
+    if set and param in set:
+        raise BadInput(f"--between gives the values of {param}. Leave it out of --set.")
+    statement = subject.with_settings(set or {}).statement
+    if not isinstance(statement, Statement):
+        raise BadInput("bound needs certificates, so the claim must be text, not a function.")
+    line = Line(statement, param, between, tolerance)
+    if out == "":
+        raise BadInput("--out is a folder, and cannot be empty. Try --out runs/constant.")
+    identity = [statement.mapping, param, *map(str, (*line.ends, line.step)), seed]
+    directory = output_folder(out, subject.name, identity, "-bound")
+    with WorkerPool(Hardware.of_options(workers, None, device)) as pool:
+        return Bracketing(subject.name, line, directory, time, starts, seed, pool, progress).run()
 
 
 @dataclass

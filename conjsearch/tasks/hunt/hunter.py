@@ -5,11 +5,10 @@ from functools import partial
 
 from conjsearch.chunks import Chunk
 from conjsearch.devices import Device, claim_jax
-from conjsearch.outcomes import Diagnosis, Finding, Status
+from conjsearch.outcomes import Diagnosis, Finding, Lead, Status
 from conjsearch.search.groups import Search
 from conjsearch.search.rows import BestPoint, Rows
 from conjsearch.stopping import Stop
-from conjsearch.store.record import Lead
 from proofs_check.language import Statement
 
 
@@ -44,11 +43,7 @@ class Hunter:
             # The other cells get no rows, so that they are run again and nothing in them is lost.
             settled = [c for c in chunk.cells if landing.is_complete and c not in unsettled]
             best_points = landing.best_points(settled)
-        leads = tuple(
-            Lead(cell, *deepest)
-            for cell in sorted(unsettled)
-            if (deepest := landing.deepest_unchecked(cell))
-        )
+        leads = tuple(landing.leads(sorted(unsettled)))
         if not (settled or findings or leads):
             return None
         return Catch(landing.rows.of_cells(settled), tuple(findings), leads, best_points)

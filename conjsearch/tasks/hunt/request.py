@@ -12,7 +12,7 @@ from conjsearch.devices import Device
 from conjsearch.options import choice, listed, output_folder, time_limit, whole_number
 from conjsearch.search.groups import Groups, Search
 from conjsearch.search.settings import ChartName, Optimizer, Settings, Strategy
-from conjsearch.statements.settings import SEARCH_KEYS, search_table
+from conjsearch.statements.parsing import SEARCH_KEYS
 from conjsearch.store.folder import RunSettings
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
@@ -52,7 +52,7 @@ class HuntRequest:
         optimizer: str | None = None,
     ) -> None:
         space, gap = conjecture.statement, conjecture.gap
-        table = search_table(space)
+        table = space.mapping.get("search", {})
         for key in table:
             choice("A key of [search]", key, SEARCH_KEYS)
         in_file = choice("[search] strategy", table.get("strategy"), Strategy, Settings.strategy)

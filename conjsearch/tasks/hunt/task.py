@@ -13,7 +13,6 @@ from conjsearch.chunks import Chunk
 from conjsearch.devices import Device
 from conjsearch.outcomes import Diagnosis, Ending, Finding, Status
 from conjsearch.runner.driver import run_task
-from conjsearch.runner.progress import ProgressLine
 from conjsearch.runner.task import Done, Task
 from conjsearch.runner.worker_pool import WorkerPool
 from conjsearch.search.settings import Strategy
@@ -27,8 +26,8 @@ from conjsearch.store.verdicts import Shortfall
 from conjsearch.tasks.hunt.hunter import Catch, Hunter
 from conjsearch.tasks.hunt.request import HuntRequest
 from conjsearch.tasks.hunt.result import HuntResult
-from conjsearch.tasks.pace import Pace
 from conjsearch.tasks.plan import remaining_chunks
+from conjsearch.tasks.progress import Pace, ProgressLine
 from proofs_check.errors import BadInput
 
 FAIR_TRIAL = 256  # starts in every cell, after which a claim that never had a value is at fault
@@ -45,13 +44,13 @@ def run_hunt(
     request: HuntRequest, pool: WorkerPool, began: float, progress: bool = False
 ) -> tuple[HuntResult, signal.Signals | None]:
     """The result, and the signal that cut the hunt short if one did."""
-    with locked(request.directory, request.search.problem.space, request.settings) as lock:
+    with locked(request.directory, request.search.problem.space, request.settings) as undo:
         hunt = Hunt(request, pool, began, ProgressLine() if progress else None)
         try:
             received = run_task(hunt, pool)
         except Exception as error:
-            if lock.is_new and (isinstance(error, NoValue) or not hunt.tallies.cells):
-                lock.discard()
+            if undo and (isinstance(error, NoValue) or not hunt.tallies.cells):
+                undo()
             else:
                 with contextlib.suppress(OSError):
                     hunt.save(Ending.FAILED)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from conjsearch.sets.registry import set_of
+from conjsearch.sets.base import set_of
 from proofs_check.domains import Domain
 from proofs_check.exact import precision
 from proofs_check.exact.evaluation import Evaluation

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -37,6 +37,7 @@ class ArraySet(ABC):
     edits_entries = False  # after a change to one entry, `restore` may give a member again
     needs_diagonal = False  # no member has a row of zeros
     has_inner_axis = False  # its first axis is summed over, and matches no other variable's
+    row_work = 0  # how much exact work each row takes, beyond that of its entries
 
     def __init_subclass__(
         cls, name: str = "", is_cone: bool = False, rotates: bool = False
@@ -106,14 +107,13 @@ class ArraySet(ABC):
 
     def rounding_cost(self) -> float:
         """Estimated seconds to round a member and test it."""
-        return 1.2e-4 * (1 + self.complex) + 3e-6 * self.size
+        rows = self.row_work and self.row_work * min(self.shape[-1], 10) * (1 + self.size / 100)
+        fixed = 1.2 * (1 + self.complex) + 2 * bool(self.domain.bounds)
+        return 1e-4 * (fixed + rows) + 3e-6 * self.size
 
     def is_free(self, index: Index, imaginary: bool) -> bool:
         """Whether a part of an entry is neither fixed nor a copy of another."""
         return True
-
-    def mirror(self, array: np.ndarray, index: Index) -> None:  # noqa: B027
-        """Pass a change of one entry on to its copy, in place."""
 
     # Moves towards a simpler witness. One that is not offered gives back its argument, or None.
     # A move in floats is rounded afterwards, which gives a member or nothing.
@@ -126,8 +126,8 @@ class ArraySet(ABC):
         """A set to round in for a lower rank. The check looks to the constraints that it drops."""
         return self
 
-    def resized(self, array: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Apply a function to the nonnegative entries or eigenvalues that give it its size."""
+    def compressed(self, array: np.ndarray, power: float) -> np.ndarray:
+        """With its nonnegative entries or eigenvalues raised to a power below 1."""
         return array
 
     def regraded(self, array: np.ndarray, power: float) -> np.ndarray:
@@ -142,15 +142,11 @@ class ArraySet(ABC):
         """A far simpler member that keeps, or enlarges, the entries where `named` is true."""
         return array
 
-    def without_line(self, array: rationals.Exact, position: int) -> rationals.Exact | None:
-        """With zeros for a row and its column, before it is `restored`."""
-        return None
-
     def padded(self, corner: rationals.Exact, diagonal: bool, scale: int) -> rationals.Exact | None:
         """A point with `scale` times a smaller one in its corner, if that gives a point."""
         if corner.shape == self.domain.shape:
             return corner
-        padded = rationals.zeros(self.domain.shape, corner.im is not None)
+        padded = rationals.Exact(*np.full((1 + self.complex, *self.domain.shape), rationals.ZERO))
         self.fill(padded.re, corner.re * scale, diagonal)
         for whole, part in zip(rationals.parts(padded), rationals.parts(corner), strict=True):
             whole[tuple(map(slice, corner.shape))] = part * scale
@@ -164,3 +160,13 @@ class ArraySet(ABC):
 
 
 Sets = Mapping[str, ArraySet]  # by the names of the variables
+
+
+def set_of(domain: Domain) -> ArraySet:
+    if domain.kind not in CLASSES:
+        raise NotImplementedError(f"no class in conjsearch.sets has name={domain.kind!r}")
+    return CLASSES[domain.kind](domain)
+
+
+def sets_of(domains: Mapping[str, Domain]) -> dict[str, ArraySet]:
+    return {name: set_of(domain) for name, domain in domains.items()}

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from conjsearch.chunks import Floats
+from conjsearch.sets.base import set_of
 from conjsearch.sets.coordinates import Bend, ChartInput
 from conjsearch.sets.deferred import jax, jnp
 from conjsearch.sets.layout import Family
-from conjsearch.sets.registry import set_of
 from proofs_check.graph import Node
-
-__all__ = ["Bend", "needs_alternate", "to_coordinates", "to_points"]
 
 Bound = Callable[[Node], Any]  # gives the value of a domain's bound
 

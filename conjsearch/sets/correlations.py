@@ -18,7 +18,7 @@ from conjsearch.sets.semidefinite import Semidefinite
 class Correlation(Semidefinite, name="correlation"):
     """{A : A = Aᴴ ⪰ 0, Aᵢᵢ = 1, rank A ≤ r}: the rows of a factor are unit vectors."""
 
-    diagonal = Fraction(1)
+    diagonal, row_work = Fraction(1), 1
     needs_diagonal = factor_has_unit_vectors = True
 
     def product(self, factor: jax.Array, weights: jax.Array, bend: Bend | None) -> jax.Array:
@@ -38,9 +38,6 @@ class Correlation(Semidefinite, name="correlation"):
         rows = spheres.unit_rows(self.factor_inwards(factor, push * step), lattice, 2)
         return rationals.square(rows)
 
-    def rounding_cost(self) -> float:
-        return super().rounding_cost() + 6e-5 * self.shape[-1] + 1e-5 * self.size
-
 
 class DoublyNonnegative(Semidefinite, Nonnegative, name="doubly_nonnegative", is_cone=True):
     """{A : A = Aᵀ ⪰ 0, A ≥ 0, rank A ≤ r}: the rows of a factor meet at acute angles.
@@ -50,7 +47,7 @@ class DoublyNonnegative(Semidefinite, Nonnegative, name="doubly_nonnegative", is
     """
 
     factor_has_walls = needs_alternate = True
-    resized = ArraySet.resized
+    compressed = ArraySet.compressed
 
     def chart(self, at: ChartInput) -> jax.Array:
         if self.rank is None or self.rank <= 2:

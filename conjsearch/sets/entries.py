@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from conjsearch.sets.base import ArraySet, Index
 from conjsearch.sets.coordinates import Block, ChartInput, Role
 from conjsearch.sets.deferred import Lattice, jax, jnp, linear, rationals
-from conjsearch.sets.floats import adjoint, without_tiny
+from conjsearch.sets.floats import adjoint, lifts, without_tiny
 from proofs_check.graph import Node
 
 # What stands for an exact 0 that the set leaves out: in a graded start, and in any other.
@@ -112,9 +112,6 @@ class SelfAdjoint(Real):
     def is_free(self, index: Index, imaginary: bool) -> bool:
         return index[-1] - index[-2] >= (imaginary or self.diagonal is not None)
 
-    def mirror(self, array: np.ndarray, index: Index) -> None:
-        array[(*index[:-2], index[-1], index[-2])] = np.conj(array[index])
-
 
 class Symmetric(SelfAdjoint, name="symmetric", is_cone=True, rotates=True):
     """{A : A = Aᴴ, rank A ≤ r}. With a bound on the rank, A = F diag(w) Fᴴ."""
@@ -161,8 +158,8 @@ class Nonnegative(Real, name="nonnegative", is_cone=True):
     def normalise(self, array: np.ndarray) -> np.ndarray:
         return np.asarray(np.maximum(array, 0.0))
 
-    def resized(self, array: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        return change(array)
+    def compressed(self, array: np.ndarray, power: float) -> np.ndarray:
+        return array if (by := lifts(array, power)) is None else self.normalise(array * by)
 
 
 class Positive(Nonnegative, name="positive", is_cone=True):
@@ -206,9 +203,6 @@ class Box(Real, name="box"):
         bounds = zip(self.domain.bounds or (), (+1, -1), strict=True)
         inner = np.array([_inner_bound(bound, lattice, way) for bound, way in bounds], object)
         return rationals.Exact(np.clip(lattice.round(member).re, inner[0], inner[1]))
-
-    def rounding_cost(self) -> float:
-        return super().rounding_cost() + 2e-4
 
 
 def congruence(factor: jax.Array, weights: jax.Array) -> jax.Array:

@@ -9,12 +9,11 @@ import numpy as np
 
 from conjsearch.sets.base import ArraySet
 from conjsearch.sets.coordinates import ChartInput
-from conjsearch.sets.deferred import Lattice, jax, jnp, rationals
+from conjsearch.sets.deferred import Lattice, jax, jnp
 from conjsearch.sets.entries import Box, Nonnegative, Positive, SelfAdjoint
 from proofs_check.domains import Domain
 
 _FEW_POINTS = 12  # up to this many, all the triangles of a metric are held at once
-_MOST_POINTS = 300  # of a metric space whose distances are too long for a machine's words
 
 
 class Adjacency(Box, Nonnegative, SelfAdjoint, name="adjacency"):
@@ -37,7 +36,7 @@ class Metric(Positive, SelfAdjoint, name="metric", is_cone=True):
     """{D : D = Dᵀ, Dᵢᵢ = 0, Dᵢⱼ > 0 for i ≠ j, Dᵢⱼ ≤ Dᵢₖ + Dₖⱼ}, as shortest paths."""
 
     diagonal = Fraction(0)
-    has_walls = True
+    has_walls, row_work = True, 1
     closure = ArraySet.closure
 
     def chart(self, at: ChartInput) -> jax.Array:
@@ -67,15 +66,9 @@ class Metric(Positive, SelfAdjoint, name="metric", is_cone=True):
     def chart_cost(self) -> float:
         return 2e-9 * self.shape[0] ** 3
 
-    def round(self, member: np.ndarray, lattice: Lattice, push: float) -> rationals.Exact:
-        """A push cuts long distances to paths, or without a common denominator raises them all."""
-        common = lattice.for_sums() is lattice
-        raised = member if common else member + push * lattice.step(member.max())
-        exact = super().round(raised, lattice, 0)
-        return _shortened_to_paths(exact) if push and common else exact
-
-    def rounding_cost(self) -> float:
-        return super().rounding_cost() + min(self.shape[0], 10) * (1e-4 + 1e-6 * self.size)
+    def inwards(self, member: np.ndarray, lattice: Lattice, push: float) -> np.ndarray:
+        """A path of two steps then rises by twice as much as the distance that it must exceed."""
+        return member + push * lattice.step(member.max())
 
     def fill(self, zeros: np.ndarray, corner: np.ndarray, diagonal: bool) -> None:
         zeros[..., ~np.eye(self.shape[0], dtype=bool)] = corner.max()
@@ -93,15 +86,3 @@ def _predecessors(lengths: jax.Array) -> jax.Array:
     # Callers trace with jit disabled, which would unroll the loop.
     with jax.disable_jit(False):
         return jax.lax.fori_loop(0, len(lengths), through, start)[1]
-
-
-def _shortened_to_paths(distances: rationals.Exact) -> rationals.Exact:
-    """Floyd and Warshall's closure, after which every triangle inequality holds."""
-    (lengths,), denominator = rationals.over_common_denominator(distances)
-    if lengths.max() < 2**62:
-        lengths = lengths.astype(np.int64)
-    elif len(lengths) > _MOST_POINTS:
-        raise rationals.TooLong
-    for via in range(len(lengths)):
-        np.minimum(lengths, lengths[:, via, None] + lengths[via], out=lengths)
-    return rationals.scaled(rationals.Exact(lengths), Fraction(1, denominator))

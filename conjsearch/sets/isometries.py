@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from conjsearch.sets.base import ArraySet
 from conjsearch.sets.coordinates import TINY, Block, ChartInput, Role
 from conjsearch.sets.deferred import Lattice, jax, jnp, rationals, spheres
 from conjsearch.sets.entries import Nonnegative, Real
-from conjsearch.sets.floats import adjoint, nearest_isometry
+from conjsearch.sets.floats import NOISE, adjoint, nearest_isometry, without_tiny
 
 MOST_LINES = 20  # rows, and columns, that keep their entries in a sparse stand-in
 
@@ -18,7 +16,7 @@ MOST_LINES = 20  # rows, and columns, that keep their entries in a sparse stand-
 class Gram(Nonnegative, name="gram"):
     """{W : W ≥ 0, each column has length 1}. The variable stands for WᵀW."""
 
-    edits_entries, has_inner_axis = False, True
+    edits_entries, has_inner_axis, row_work = False, True, 1
 
     def blocks(self, gram_chart: str) -> tuple[Block, ...]:
         return (Block(Role.LOG if gram_chart == "exp" else Role.ROOT, self.shape),)
@@ -33,31 +31,22 @@ class Gram(Nonnegative, name="gram"):
     def round_entries(self, member: np.ndarray, lattice: Lattice) -> rationals.Exact:
         return rationals.adjoint(spheres.unit_rows(member.T, lattice))
 
-    def rounding_cost(self) -> float:
-        return super().rounding_cost() + 6e-5 * self.shape[-1] + 1e-5 * self.size
-
 
 class Isometry(Real, name="isometry", rotates=True):
     """{V : VᴴV = I}"""
 
-    role = Role.FRAME
+    role, row_work = Role.FRAME, 3
     edits_entries, multiplies_digits, needs_diagonal = False, True, True
     sparsified = ArraySet.sparsified
 
     def chart(self, at: ChartInput) -> jax.Array:
         return orthonormal(at.entries[0])
 
-    def invert(self, member: np.ndarray, bounds: Sequence[float]) -> list[np.ndarray]:
-        return [nearest_isometry(member)]
-
-    def typical(self, rng: np.random.Generator, size: float, sign: int) -> np.ndarray:
-        return nearest_isometry(self.normal(rng, sign, *self.shape))
+    def normalise(self, array: np.ndarray) -> np.ndarray:
+        return without_tiny(nearest_isometry(array), NOISE)
 
     def round_entries(self, member: np.ndarray, lattice: Lattice) -> rationals.Exact:
         return spheres.isometry(member, lattice)
-
-    def rounding_cost(self) -> float:
-        return super().rounding_cost() + min(self.shape[-1], 6) * (3e-4 + 1e-5 * self.size)
 
     def sparse_around(self, array: np.ndarray, named: np.ndarray, stretch: bool) -> np.ndarray:
         """For one that is too large to make exact: a dilation of its weightiest named block."""

@@ -28,9 +28,9 @@ class Lattice(ABC):
         """The typical distance between the elements near `value`."""
 
     @property
-    @abstractmethod
     def least(self) -> Fraction:
         """What stands in for a value that must be positive and would round to 0."""
+        return Fraction(1, round(1 / self.step(0)))
 
     def for_factors(self) -> tuple[Fraction, Lattice]:
         """(c, L) such that c F Fᴴ is about as simple as this lattice when F is drawn from L."""
@@ -41,18 +41,17 @@ class Lattice(ABC):
 
         None asks for their stereographic coordinates to be rounded to this lattice instead.
         """
-        return None
+        if not isinstance(common := self.for_sums(), Multiples):
+            return None
+        return int(common.denominator ** (1 / depth) + 1e-9)
 
     def for_sums(self) -> Lattice:
         """The lattice for entries whose sum is fixed, which need a common denominator."""
         return self
 
     def round(self, array: np.ndarray) -> Exact:
-        def rounded(part: np.ndarray) -> np.ndarray:
-            entries = [self.nearest(value) for value in part.ravel().tolist()]
-            return np.array(entries, dtype=object).reshape(part.shape)
-
-        return Exact(rounded(array.real), rounded(array.imag) if np.iscomplexobj(array) else None)
+        nearest = np.frompyfunc(self.nearest, 1, 1)
+        return Exact(nearest(array.real), nearest(array.imag) if np.iscomplexobj(array) else None)
 
     def apportion(self, shares: np.ndarray) -> np.ndarray:
         """With sum 1: from the smallest up, carrying each error on. The largest takes the rest."""
@@ -86,9 +85,6 @@ class Multiples(Lattice):
     def for_factors(self) -> tuple[Fraction, Lattice]:
         return Fraction(1, self.denominator), Multiples(1)
 
-    def for_spheres(self, depth: int) -> int:
-        return int(self.denominator ** (1 / depth) + 1e-9)
-
 
 @dataclass(frozen=True)
 class Farey(Lattice):
@@ -108,15 +104,8 @@ class Farey(Lattice):
             return 1 / self.height
         return max(min(1.0, 3 * max(1.0, size * size) / self.height**2), size * _FLOAT_STEP)
 
-    @property
-    def least(self) -> Fraction:
-        return Fraction(1, self.height)
-
     def for_factors(self) -> tuple[Fraction, Lattice]:
         return Fraction(1), Farey(math.isqrt(self.height))
-
-    def for_spheres(self, depth: int) -> int:
-        return self.for_sums().for_spheres(depth)
 
     def for_sums(self) -> Multiples:
         return Multiples(self.height)
@@ -151,10 +140,6 @@ class Simplest(Lattice):
 
     def step(self, value: float) -> float:
         return max(self.tolerance, abs(value) * _FLOAT_STEP)
-
-    @property
-    def least(self) -> Fraction:
-        return Fraction(1, round(1 / self.tolerance))
 
 
 FINEST = Decimals(16)

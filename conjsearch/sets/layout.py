@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from conjsearch.sets.base import set_of
 from conjsearch.sets.coordinates import Block, Role
-from conjsearch.sets.registry import set_of
 from proofs_check.domains import Domain
 
 __all__ = ["Block", "Family", "Role", "chart_cost", "dimension", "families"]

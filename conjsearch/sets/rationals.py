@@ -82,54 +82,32 @@ def scaled(array: Exact, factor: Fraction | np.ndarray) -> Exact:
     return partwise(lambda part: part * factor, array)
 
 
-def with_line_times(array: Exact, position: int, factor: int) -> Exact:
-    """Each matrix with its row and its column at one position multiplied by `factor`."""
-    weights = np.ones(array.shape[-1], dtype=object)
-    weights[position] = factor
-    return scaled(array, np.outer(weights, weights))
-
-
-def zeros(shape: tuple[int, ...], complex_: bool) -> Exact:
-    return Exact(*np.full((1 + complex_, *shape), ZERO, dtype=object))
-
-
-def identity(size: int, complex_: bool) -> Exact:
-    np.fill_diagonal((matrix := zeros((size, size), complex_)).re, ONE)
-    return matrix
-
-
 def adjoint(matrix: Exact) -> Exact:
     return Exact(matrix.re.T, None if matrix.im is None else -matrix.im.T)
 
 
 def product(left: Exact, right: Exact) -> Exact:
-    """The matrix product. Flint makes it, as fractions would reduce after every term."""
-    (a, *imaginary_a), (b, *imaginary_b) = (map(_to_flint, parts(x)) for x in (left, right))
-    if not imaginary_a:
-        return Exact(_from_flint(a * b))
-    (c,), (d,) = imaginary_a, imaginary_b
-    return Exact(_from_flint(a * b - c * d), _from_flint(a * d + c * b))
+    return _by_flint(fmpq_mat.__mul__, left, right)
 
 
 def square(factor: Exact) -> Exact:
     return product(factor, adjoint(factor))
 
 
-def inverse(matrix: Exact) -> Exact:
-    if matrix.im is None:
-        return Exact(_from_flint(_to_flint(matrix.re).inv()))
-    real = _to_flint(np.block([[matrix.re, -matrix.im], [matrix.im, matrix.re]]))
-    columns = _to_flint(np.vstack(parts(identity(len(matrix.re), True))))
-    return Exact(*np.split(_from_flint(real.solve(columns)), 2))
+def solve(left: Exact, right: Exact) -> Exact:
+    return _by_flint(fmpq_mat.solve, left, right)
+
+
+def _by_flint(operation: Callable[..., fmpq_mat], left: Exact, right: Exact) -> Exact:
+    """Fractions would reduce after every term. A complex matrix acts as a real one twice as big."""
+    acting = left.re if left.im is None else np.block([[left.re, -left.im], [left.im, left.re]])
+    result = operation(_to_flint(acting), _to_flint(np.vstack(parts(right))))
+    values = np.array([Fraction(int(x.p), int(x.q)) for x in result.entries()], dtype=object)
+    return Exact(*values.reshape(len(parts(right)), -1, result.ncols()))
 
 
 def _to_flint(matrix: np.ndarray) -> fmpq_mat:
     return fmpq_mat(*matrix.shape, [fmpq(x.numerator, x.denominator) for x in matrix.flat])
-
-
-def _from_flint(matrix: fmpq_mat) -> np.ndarray:
-    values = [Fraction(int(x.p), int(x.q)) for x in matrix.entries()]
-    return np.array(values, dtype=object).reshape(matrix.nrows(), matrix.ncols())
 
 
 def over_common_denominator(array: Exact) -> tuple[list[np.ndarray], int]:

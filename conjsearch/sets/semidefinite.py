@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +12,7 @@ from conjsearch.sets.base import ArraySet
 from conjsearch.sets.coordinates import Bend, Block, ChartInput, Role
 from conjsearch.sets.deferred import Lattice, jax, jnp, linear, rationals, spheres
 from conjsearch.sets.entries import SelfAdjoint, congruence
-from conjsearch.sets.floats import adjoint, are_small, divided, nearest_isometry, without_tiny
+from conjsearch.sets.floats import adjoint, divided, largest, lifts, nearest_isometry, without_tiny
 from conjsearch.sets.isometries import orthonormal, unit_columns
 from proofs_check.domains import Domain
 
@@ -90,7 +90,7 @@ class Semidefinite(SelfAdjoint, name="psd", is_cone=True, rotates=True):
         """Like `round`, but from a factor."""
         weight, roots = lattice.for_factors()
         factor = factor / math.sqrt(weight)
-        size = float(np.abs(factor).max()) or 1.0
+        size = largest(factor)
         rounded = roots.round(self.factor_inwards(factor, push * roots.step(size) / size))
         matrix = rationals.square(rounded)
         return matrix if weight == 1 else rationals.scaled(matrix, weight)
@@ -105,28 +105,24 @@ class Semidefinite(SelfAdjoint, name="psd", is_cone=True, rotates=True):
     def of_rank(self, rank: int) -> ArraySet:
         return self if self.is_definite else self.changed(rank=rank)
 
-    def resized(self, array: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def compressed(self, array: np.ndarray, power: float) -> np.ndarray:
         values, vectors = np.linalg.eigh(array)
         noise = 1e-15 * values[..., -1:]
         values = np.where(values > noise, values, noise * self.is_definite)
-        changed = change(values)
-        return array if changed is values else vectors * changed[..., None, :] @ adjoint(vectors)
+        if (by := lifts(values, power)) is None:
+            return array
+        return self.normalise(vectors * (values * by)[..., None, :] @ adjoint(vectors))
 
     def regraded(self, array: np.ndarray, power: float) -> np.ndarray:
-        diagonal = np.einsum("...ii->...i", array).real
-        if not are_small(diagonal, 1e-3).any():
+        if (by := lifts(np.einsum("...ii->...i", array).real, power)) is None:
             return array
-        lifts = np.where(diagonal > 0, diagonal / diagonal.max(), 1) ** ((power - 1) / 2)
-        return self.normalise(array * lifts[..., :, None] * lifts[..., None, :])
+        return self.normalise(array * np.sqrt(by)[..., :, None] * np.sqrt(by)[..., None, :])
 
     def sparsified(self, array: np.ndarray, share: float) -> np.ndarray:
         """A diagonal entry can vanish only with the rest of its row."""
         sparse = without_tiny(array, share)
         needed = sparse.any(axis=-1, keepdims=True) | self.is_definite
         return np.where(np.eye(array.shape[-1], dtype=bool) & needed, array, sparse)
-
-    def without_line(self, array: rationals.Exact, position: int) -> rationals.Exact | None:
-        return None if self.is_definite else rationals.with_line_times(array, position, 0)
 
 
 class Definite(Semidefinite, name="pd", is_cone=True, rotates=True):
@@ -144,8 +140,8 @@ class Definite(Semidefinite, name="pd", is_cone=True, rotates=True):
     def round_factor(self, factor: np.ndarray, lattice: Lattice, push: float) -> rationals.Exact:
         matrix = super().round_factor(factor, lattice, push)
         if push or factor.shape[1] < len(factor):
-            lifts = [lattice.nearest(lattice.step(float(x))) for x in matrix.re.diagonal()]
-            matrix.re[np.diag_indices(len(factor))] += [x or lattice.least for x in lifts]
+            steps = [lattice.nearest(lattice.step(float(x))) for x in matrix.re.diagonal()]
+            matrix.re[np.diag_indices(len(factor))] += [x or lattice.least for x in steps]
         return matrix
 
     def closure(self) -> ArraySet:
@@ -173,15 +169,12 @@ class Density(Semidefinite, name="density", rotates=True):
 
     def restore(self, member: rationals.Exact) -> None:
         super().restore(member)
-        largest = np.argmax(member.re.diagonal())
-        member.re[largest, largest] += 1 - member.re.trace()
+        top = np.argmax(member.re.diagonal())
+        member.re[top, top] += 1 - member.re.trace()
 
     def round_factor(self, factor: np.ndarray, lattice: Lattice, push: float) -> rationals.Exact:
-        return _of_unit_trace(super().round_factor(factor, lattice, push))
-
-    def without_line(self, array: rationals.Exact, position: int) -> rationals.Exact | None:
-        cleared = super().without_line(array, position)
-        return cleared and _of_unit_trace(cleared)
+        matrix = super().round_factor(factor, lattice, push)
+        return rationals.scaled(matrix, Fraction(1) / (matrix.re.trace() or 1))
 
 
 class Effect(Semidefinite, name="effect", rotates=True):
@@ -215,7 +208,7 @@ class Povm(Semidefinite, name="povm", rotates=True):
     """
 
     has_inner_axis = factor_has_unit_vectors = True
-    resized, regraded = ArraySet.resized, ArraySet.regraded
+    compressed, regraded, row_work = ArraySet.compressed, ArraySet.regraded, 1
 
     def blocks(self, gram_chart: str) -> tuple[Block, ...]:
         return (Block(Role.FRAME, (self.shape[0], self.width, self.shape[1]), self.complex),)
@@ -242,10 +235,10 @@ class Povm(Semidefinite, name="povm", rotates=True):
 
     def restore(self, member: rationals.Exact) -> None:
         super().restore(member)
-        largest = np.argmax(member.re.trace(axis1=1, axis2=2))
+        top = np.argmax(member.re.trace(axis1=1, axis2=2))
         for part in rationals.parts(member):
-            part[largest] -= part.sum(axis=0)
-        member.re[largest] += np.eye(self.shape[1], dtype=object)
+            part[top] -= part.sum(axis=0)
+        member.re[top] += np.eye(self.shape[1], dtype=object)
 
     def round_factor(self, factor: np.ndarray, lattice: Lattice, push: float) -> rationals.Exact:
         count, size, width = factor.shape
@@ -257,11 +250,3 @@ class Povm(Semidefinite, name="povm", rotates=True):
             raise rationals.TooLong
         roots = (rationals.take(tall, slice(k * width, (k + 1) * width)) for k in range(count))
         return rationals.stack(rationals.square(rationals.adjoint(root)) for root in roots)
-
-    def rounding_cost(self) -> float:
-        return super().rounding_cost() + min(self.shape[1], 10) * (1e-4 + 1e-6 * self.size)
-
-
-def _of_unit_trace(array: rationals.Exact) -> rationals.Exact:
-    traces = np.asarray(array.re.trace(axis1=-2, axis2=-1), object)[..., None, None]
-    return rationals.scaled(array, Fraction(1) / np.where(traces == 0, 1, traces))

@@ -10,6 +10,7 @@ import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.sets.base import ArraySet, Index, Sets
+from conjsearch.sets.floats import largest
 from conjsearch.sets.lattices import FINEST, Lattice
 from conjsearch.sets.rationals import TooLong, length, stack, to_floats, why_outside
 from conjsearch.sets.semidefinite import Semidefinite
@@ -38,18 +39,12 @@ class RoundingPlan:
 
     @classmethod
     def of(
-        cls,
-        within: ArraySet,
-        array: np.ndarray,
-        lattice: Lattice,
-        *,
-        factored: bool = False,
-        cutoff: float = 0.0,
+        cls, within: ArraySet, array: np.ndarray, lattice: Lattice, cutoff: float | None = None
     ) -> RoundingPlan:
-        """`factored` rounds a factor if there is one, which a bound on the rank always needs."""
+        """With a `cutoff` for its pivots, or a bound on the rank, any factor is what is rounded."""
         array = np.asarray(array, complex) if within.complex else np.array(np.real(array), float)
-        if isinstance(within, Semidefinite) and (factored or within.rank):
-            return cls(within, within.factorise(array, cutoff), lattice, True)
+        if isinstance(within, Semidefinite) and (cutoff is not None or within.rank):
+            return cls(within, within.factorise(array, cutoff or 0.0), lattice, True)
         return cls(within, array, lattice, False)
 
     @property
@@ -63,8 +58,8 @@ class RoundingPlan:
     def nudged(self, index: Index, by: complex) -> RoundingPlan:
         coordinates = self.coordinates.copy()
         coordinates[index] += by
-        if not self.factored:
-            self.within.mirror(coordinates, index)
+        if self.within.mirrored and not self.factored:
+            coordinates.swapaxes(-1, -2)[index] = np.conj(coordinates[index])
         return replace(self, coordinates=coordinates)
 
     def snap(self, meter: Meter = _unmetered) -> Exact | None:
@@ -86,7 +81,7 @@ class RoundingPlan:
         has_walls = within.has_walls
         if self.factored and isinstance(within, Semidefinite):
             rounding, has_walls = within.round_factor, within.factor_has_walls
-        size = float(np.abs(coordinates).max(initial=0)) or 1.0
+        size = largest(coordinates)
         step = self.lattice.step(size)
         needed = 0.0
         for push in PUSHES if has_walls else PUSHES[:1]:
@@ -129,7 +124,7 @@ def faithful_plans(sets: Sets, floats: Floats) -> Plans:
     """At full accuracy, with a matrix that is singular to within rounding made exactly so."""
     plans = plans_of(sets, floats, FINEST)
     for name, within in sets.items():
-        if (factored := RoundingPlan.of(within, floats[name], FINEST, factored=True)).singular:
+        if (factored := RoundingPlan.of(within, floats[name], FINEST, cutoff=0)).singular:
             plans[name] = factored
     return plans
 

@@ -1,19 +1,17 @@
 """Rational unit vectors and isometries. Both are dense in their real counterparts."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 
 from conjsearch.sets import rationals
-from conjsearch.sets.floats import nearest_isometry, without_tiny
+from conjsearch.sets.floats import NOISE, adjoint, nearest_isometry
 from conjsearch.sets.lattices import Lattice, Multiples
-from conjsearch.sets.rationals import adjoint, identity, parts, partwise, product, stack, to_floats
 from proofs_check.certificate import MAX_FILE_BYTES
 from proofs_check.certificates.parts import MAX_DIGITS
 from proofs_check.exact import Exact
 
-# Reflections give the shorter entries, but beyond these sizes they take too long.
+# No dense isometry beyond these sizes is short, so a lattice sets its accuracy and not its length.
 MOST_COLUMNS, MOST_ROWS = 6, 40
 
 
@@ -51,108 +49,56 @@ def _best_denominator(projected: np.ndarray, height: int) -> int:
 
 
 def unit_rows(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
-    return stack(unit_vector(row, lattice, depth) for row in matrix)
+    return rationals.stack(unit_vector(row, lattice, depth) for row in matrix)
 
 
 def isometry(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
-    """A rational V with VᴴV = I near `matrix`, with its zero rows.
+    """A rational V with VᴴV = I near `matrix`, with its zero rows, by Cayley's transform.
 
-    Each column is a rational unit vector in a rational basis of what the earlier ones leave.
+    Let E be a signed permutation, G agree with it on its nonzero rows, and S be skew. Then
+    2G (GᴴG + S)⁻¹ - E has orthonormal columns. Every isometry is such: G and S are rounded.
     """
-    if matrix.shape[1] > MOST_COLUMNS or len(matrix) > MOST_ROWS:
-        return _cayley_isometry(matrix, lattice)
-    used = np.any(matrix != 0, axis=1)
-    if np.count_nonzero(used) < matrix.shape[1]:
-        used[:] = True
-    basis = rationals.take(identity(len(matrix), np.iscomplexobj(matrix)), np.s_[:, used])
-    # The last column of a real square matrix is forced, and adds no digits.
-    depth *= max(1, min(matrix.shape[1], basis.shape[1] - np.isrealobj(matrix)))
-    columns = []
-    for column in matrix.T:
-        local = to_floats(basis).conj().T @ column
-        # Digits multiply from column to column, so none are spent on rounding error.
-        unit = unit_vector(without_tiny(local, 1e-16), lattice, depth)
-        moved, basis = _split_off(basis, unit)
-        columns.append(moved)
-    return partwise(lambda *group: np.hstack(group), *columns)
-
-
-def _split_off(basis: Exact, unit: Exact) -> tuple[Exact, Exact]:
-    """`basis @ unit`, and an orthonormal basis of its complement within the span of `basis`."""
-    floats = to_floats(unit)
-    pivot = int(np.argmax(np.abs(floats)))
-    sign = -1 if floats[pivot].real < 0 else 1
-    column = rationals.take(unit, np.s_[:, None])
-    # With w = u ± e, the reflection I - w wᴴ / (1 ± ū[pivot]) is unitary and takes e to ∓u.
-    mirror = partwise(np.copy, column)
-    mirror.re[pivot] += sign
-    corner = [sign * part[pivot] for part in parts(mirror)]
-    square = np.sum(np.square(corner))
-    inverse = Exact(*(part[None] * (Fraction(1) / square) for part in corner))
-    change = product(product(product(basis, mirror), inverse), adjoint(mirror))
-    rest = partwise(lambda old, new: np.delete(old - new, pivot, axis=1), basis, change)
-    return product(basis, column), rest
-
-
-def _cayley_isometry(matrix: np.ndarray, lattice: Lattice) -> Exact:
-    """Near `matrix`, with its zero rows. The coarsest lattice gives a signed permutation.
-
-    If S is skew and M = I + S + BᴴB, then 2M⁻¹ - I above 2BM⁻¹ has orthonormal columns. Up to
-    the order of its rows and the signs of its columns every isometry is such: S and B are rounded.
-    """
+    if matrix.shape[1] == 1:  # for a complex vector, this takes half the digits
+        return rationals.take(unit_vector(matrix[:, 0], lattice, depth), np.s_[:, None])
     matrix = nearest_isometry(matrix)
-    pivots, phases = _pivots(matrix)
-    others = np.setdiff1d(np.arange(len(matrix)), pivots)
-    turned = matrix * phases.conj()
-    half = np.linalg.inv(np.eye(len(pivots)) + turned[pivots])
-    steps = max(1, round(1 / max(lattice.step(1.0), 1e-15)))
-    skew, below = (
-        np.round(part * steps) / steps for part in (half - half.conj().T, turned[others] @ half)
-    )
-    _check_length(skew, below, steps)
-
-    grid, eye = Multiples(steps), identity(len(pivots), np.iscomplexobj(matrix))
-    s, b = grid.round(skew), grid.round(below)
-    m = partwise(np.add, eye, s)
-    if others.size:
-        m = partwise(np.add, m, product(adjoint(b), b))
-    twice = rationals.scaled(rationals.inverse(m), Fraction(2))
-    blocks = [partwise(np.subtract, twice, eye), *([product(b, twice)] if others.size else [])]
-    order = np.argsort(np.concatenate([pivots, others]))
-    return _times(partwise(lambda *group: np.vstack(group)[order], *blocks), phases)
+    signs = _signed_permutation(matrix)
+    half = np.linalg.inv(np.eye(matrix.shape[1]) + adjoint(signs) @ matrix)
+    below = np.where(signs.any(axis=1, keepdims=True), 0, matrix @ half)
+    # Digits multiply from column to column, so none are spent on rounding error.
+    skew, below = (part * (np.abs(part) > NOISE) for part in (half - adjoint(half), below))
+    e, g, s = map(_lattice_for(skew, below, lattice, depth).round, (signs, signs + below, skew))
+    g = rationals.adjoint(g)
+    quotient = rationals.solve(rationals.partwise(np.subtract, rationals.square(g), s), g)
+    return rationals.partwise(lambda a, b: 2 * a - b, rationals.adjoint(quotient), e)
 
 
-def _pivots(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column a row, and a power of i, that keep the transform well conditioned.
+def _signed_permutation(matrix: np.ndarray) -> np.ndarray:
+    """A power of i in each column, placed so that the transform is well conditioned.
 
-    This is elimination on the matrix plus a signed permutation that is chosen on the way.
+    This is elimination on the matrix plus the signed permutation, which is chosen on the way.
     """
-    rest = matrix.copy()
-    pivots, phases = np.zeros(rest.shape[1], int), np.ones(rest.shape[1], rest.dtype)
-    for _ in pivots:
+    rest, signs = matrix.copy(), np.zeros_like(matrix)
+    for _ in range(rest.shape[1]):
         i, j = np.unravel_index(np.argmax(np.abs(rest)), rest.shape)
         x = rest[i, j]
-        phase = np.sign(x.real) if abs(x.real) >= abs(x.imag) else 1j * np.sign(x.imag)
-        pivots[j], phases[j] = i, phase
-        rest -= np.outer(rest[:, j] / (x + phase), rest[i])
+        signs[i, j] = np.sign(x.real) if abs(x.real) >= abs(x.imag) else 1j * np.sign(x.imag)
+        rest -= np.outer(rest[:, j] / (x + signs[i, j]), rest[i])
         rest[i] = rest[:, j] = 0
-    return pivots, phases
+    return signs
 
 
-def _check_length(skew: np.ndarray, below: np.ndarray, steps: int) -> None:
-    """The determinant of M, cleared of fractions, is the denominator of the entries it moves."""
-    columns = np.count_nonzero(skew.any(axis=0) | below.any(axis=0))
-    rows = columns + np.count_nonzero(below.any(axis=1))
-    parts = 1 + np.iscomplexobj(skew)
-    size = np.linalg.slogdet(np.eye(len(skew)) + skew + below.conj().T @ below)[1] / math.log(10)
-    digits = parts * (size + columns * math.log10(steps) * (1 + below.any()))
+def _lattice_for(skew: np.ndarray, below: np.ndarray, lattice: Lattice, depth: int) -> Lattice:
+    """For S and G - E. The determinant of GᴴG + S, cleared of fractions, is V's denominator."""
+    steps, parts = max(1, round(1 / max(lattice.step(1.0), 1e-15))), 1 + np.iscomplexobj(skew)
+    skew, below = (np.round(part * steps) / steps for part in (skew, below))
+    columns = int(np.count_nonzero(skew.any(axis=0) | below.any(axis=0)))  # that differ from E's
+    rows = columns + int(np.count_nonzero(below.any(axis=1)))
+    degree = max(2, parts * min(rows, 2 * columns) // 2 * 2)  # of that determinant, in the steps
+    if len(skew) <= MOST_COLUMNS and len(below) <= MOST_ROWS:
+        height = lattice.for_spheres(depth * degree)
+        return lattice if height is None else Multiples(height)
+    size = np.linalg.slogdet(np.eye(len(skew)) + skew + adjoint(below) @ below)[1] / math.log(10)
+    digits = parts * size + degree * math.log10(steps)
     if digits > MAX_DIGITS or 2 * digits * rows * columns * parts > 0.8 * MAX_FILE_BYTES:
         raise rationals.TooLong
-
-
-def _times(matrix: Exact, phases: np.ndarray) -> Exact:
-    """Each column times its phase."""
-    re, im = (np.array([Fraction(int(x)) for x in part]) for part in (phases.real, phases.imag))
-    if matrix.im is None:
-        return Exact(matrix.re * re)
-    return Exact(matrix.re * re - matrix.im * im, matrix.re * im + matrix.im * re)
+    return Multiples(steps)

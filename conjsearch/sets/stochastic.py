@@ -62,23 +62,15 @@ class DoublyStochastic(Nonnegative, name="doubly_stochastic"):
     def restore(self, member: rationals.Exact) -> None:
         """Make every line sum to 1 by changing only a spanning tree of the largest entries.
 
-        The tree's vertices are the rows, then the columns; it is grown by Prim's method.
+        The tree's vertices are the rows and the columns; it is grown by Prim's method.
         """
-        matrix, size = member.re, len(member.re)
-        weights = np.full((2 * size, 2 * size), -np.inf)
-        weights[:size, size:] = matrix.astype(float)
-        weights[size:, :size] = weights[:size, size:].T
-        reached = np.arange(2 * size) == 0
-        heaviest, parents = weights[0].copy(), np.zeros(2 * size, int)
+        matrix, weights = member.re, member.re.astype(float)
+        rows, columns = np.arange(len(matrix)) == 0, np.zeros(len(matrix), bool)  # those reached
         edges = []
-        for _ in range(2 * size - 1):
-            child = int(np.argmax(np.where(reached, -np.inf, heaviest)))
-            reached[child] = True
-            edges.append((int(parents[child]), child))
-            parents[weights[child] > heaviest] = child
-            heaviest = np.maximum(heaviest, weights[child])
-        for parent, child in reversed(edges):
-            if child < size:
-                matrix[child, parent - size] += 1 - matrix[child].sum()
-            else:
-                matrix[parent, child - size] += 1 - matrix[:, child - size].sum()
+        while not (rows.all() and columns.all()):
+            leaving = np.where(rows[:, None] != columns, weights, -np.inf)
+            i, j = np.unravel_index(np.argmax(leaving), matrix.shape)
+            edges.append((i, j, matrix[:, j] if rows[i] else matrix[i]))
+            rows[i] = columns[j] = True
+        for i, j, new_line in reversed(edges):
+            matrix[i, j] += 1 - new_line.sum()

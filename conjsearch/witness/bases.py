@@ -1,24 +1,24 @@
 """Changes of basis that bring zeros or balance. Each is a guess at a symmetry, and is checked."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.sets.base import Sets
-from conjsearch.sets.floats import adjoint, without_tiny
+from conjsearch.sets.floats import NOISE, adjoint, largest, without_tiny
 from conjsearch.witness.trials import Trials, View
 
-_NOISE = 1e-15
+_FACTOR_LENGTHS = (4, 2, 3, 5)  # each p for which the space may be ℂᵃ ⊗ ℂᵖ ⊗ the rest
 MOST_PIVOTS = 4
 LONGEST_BASIS = 300  # a basis of a long vector's space would fill the memory
 
 
 def rebased(trials: Trials, view: View) -> Iterator[View]:
     """The same counterexample in other bases."""
-    sets = trials.sets
     for guesses in (_unitary, _congruent, _diagonal):
-        for floats in guesses(sets, view.floats):
+        for floats in guesses(trials.sets, view.floats):
             changed = trials.probe(floats)
             if changed.rivals(view):
                 yield changed
@@ -29,22 +29,16 @@ def rebased(trials: Trials, view: View) -> Iterator[View]:
 def settled(trials: Trials, view: View) -> View:
     """Apply, one upon another, the changes that act on one variable or one tensor factor."""
     sets = trials.sets
-
-    def attempt(changes: Floats) -> None:
-        nonlocal view
-        view = trials.better_of(view, {**view.floats, **changes})
-
     for name, within in _rotating(sets).items():
         if len(within.shape) == 2 and (len(sets) > 1 or within.domain.count):
-            attempt({name: _spectrum(view.floats[name])})
-    for size in _sizes(sets):
-        for before, length in _tensor_factors(size):
-            local = _marginal_basis(sets, view.floats, size, before, length)
-            attempt(_transformed(sets, view.floats, local))
+            view = trials.better_of(view, {name: _spectrum(view.floats[name])})
+    for size, length in itertools.product(_sizes(sets), _FACTOR_LENGTHS):
+        for before in range(1, size // length + 1):
+            if length < size and size % (before * length) == 0:
+                local = _marginal_basis(_members(sets, view.floats, size)[0], before, length)
+                view = trials.better_of(view, _transformed(sets, view.floats, local))
     if any(within.complex for within in sets.values()):
-        for size in _sizes(sets):
-            attempt(_transformed(sets, view.floats, _phases(sets, view.floats, size)))
-        attempt({name: array.real for name, array in view.floats.items()})
+        view = trials.better_of(view, {name: array.real for name, array in view.floats.items()})
     return view
 
 
@@ -82,18 +76,13 @@ def _transformed(sets: Sets, floats: Floats, basis: np.ndarray) -> Floats:
             array = array @ (basis if len(shape) == 2 else basis.conj())
         if len(shape) == 2 and shape[0] == len(basis):
             array = adjoint(basis) @ array
-        result[name] = within.normalise(without_tiny(array, _NOISE))
+        result[name] = within.normalise(without_tiny(array, NOISE))
     return result
 
 
 def _directions(matrix: np.ndarray) -> np.ndarray:
     """The directions that matter to a matrix, as columns, the weightiest first."""
-    if not _is_hermitian(matrix):
-        vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
-    else:
-        values, vectors = np.linalg.eigh(matrix)
-        order = np.argsort(-np.abs(values), kind="stable")
-        values, vectors = np.abs(values[order]), vectors[:, order]
+    vectors, values, _ = np.linalg.svd(matrix, full_matrices=False, hermitian=_is_hermitian(matrix))
     return vectors[:, values >= 1e-4 * values[0]]
 
 
@@ -115,7 +104,7 @@ def _congruent(sets: Sets, floats: Floats) -> Iterator[Floats]:
     for size in _sizes(sets)[:1]:
         cone = _members({name: s for name, s in sets.items() if s.has_factor}, floats, size)
         if len(cone) > 1:
-            values, vectors = np.linalg.eigh(sum(m / (np.abs(m).max() or 1.0) for m in cone))
+            values, vectors = np.linalg.eigh(sum(m / largest(m) for m in cone))
             if values[0] > 1e-13 * values[-1]:
                 whitened = _transformed(sets, floats, vectors * np.sqrt(values[-1] / values))
                 yield from _unitary(sets, whitened)
@@ -146,28 +135,10 @@ def _spectrum(array: np.ndarray) -> np.ndarray:
     return diagonal
 
 
-def _tensor_factors(size: int) -> list[tuple[int, int]]:
-    """Each (a, p) with p prime or 4, for which the space may be ℂᵃ ⊗ ℂᵖ ⊗ the rest."""
-    return [
-        (before, length)
-        for length in (4, 2, 3, 5)
-        for before in range(1, size // length + 1)
-        if length < size and size % (before * length) == 0
-    ]
-
-
-def _marginal_basis(sets: Sets, floats: Floats, size: int, before: int, length: int) -> np.ndarray:
-    """I ⊗ U ⊗ I, where U diagonalises the first variable's marginal on that factor."""
-    first = _members(sets, floats, size)[0]
-    state = first if _is_hermitian(first) else first @ adjoint(first)
-    after = size // (before * length)
+def _marginal_basis(matrix: np.ndarray, before: int, length: int) -> np.ndarray:
+    """I ⊗ U ⊗ I, where U diagonalises the matrix's marginal on a tensor factor of this length."""
+    state = matrix if _is_hermitian(matrix) else matrix @ adjoint(matrix)
+    after = len(state) // (before * length)
     marginal = np.einsum("aibajb->ij", state.reshape((before, length, after) * 2))
     local = np.linalg.eigh(marginal)[1][:, ::-1]
     return np.kron(np.kron(np.eye(before), local), np.eye(after))
-
-
-def _phases(sets: Sets, floats: Floats, size: int) -> np.ndarray:
-    """The diagonal unitary that makes real the heaviest first column among the variables."""
-    columns = [matrix[:, 0] for matrix in _members(sets, floats, size)]
-    heaviest = max(columns, key=lambda column: np.abs(column[1:]).sum())
-    return np.diag(np.exp(1j * np.angle(heaviest)))

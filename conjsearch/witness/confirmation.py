@@ -7,7 +7,7 @@ import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.outcomes import Finding, Status
-from conjsearch.sets.registry import sets_of
+from conjsearch.sets.base import sets_of
 from conjsearch.sets.snapping import faithful_plans, snap_point
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.documents import certificate_document
@@ -42,6 +42,17 @@ def confirm(
     may end in a smaller cell. Once `stop()` is true, what has been certified is returned.
     With `along_rays`, what is checked is not the points but the rays that lead on from them.
     """
+
+    def shrunk(check: Check, spares: Sequence[Floats]) -> Finding | None:
+        # Most calls certify nothing, and should not pay for loading the passes.
+        from conjsearch.witness.shrinking import shrink
+
+        new, point = shrink(statement, cell, check.point, check.decision, spares, stop, move=move)
+        if point is check.point or (check_cost(statement.program(new)) > COSTLY and stop()):
+            return None
+        document = certificate_document(statement, new, point)
+        return Finding(statement.cells.index(new), Status.CERTIFIED, document) if document else None
+
     examiner = Examiner(statement, cell, stop)
     examine = examiner.follow_rays if along_rays else examiner.examine
     statuses = [Status.UNCHECKED] * len(points)
@@ -50,40 +61,17 @@ def confirm(
         for position, floats in enumerate(points):
             if stop():
                 break
-            status, document, check = examine(floats)
-            statuses[position] = status
+            statuses[position], document, check = examine(floats)
             if document and (check or finding is None):
-                finding = Finding(statement.cells.index(cell), status, document)
+                finding = Finding(statement.cells.index(cell), statuses[position], document)
             if finding and check:
                 if on_certified:
                     on_certified(finding)
-                if simplify:
-                    spares = points[position + 1 :]
+                if simplify and not stop():
                     with surviving("storing a shrunk witness"):
-                        finding = _shrunk(statement, cell, check, spares, stop, move) or finding
+                        finding = shrunk(check, points[position + 1 :]) or finding
                 break
     return Confirmation(tuple(statuses), finding)
-
-
-def _shrunk(
-    statement: Statement,
-    cell: Cell,
-    check: Check,
-    spares: Sequence[Floats],
-    stop: Callable[[], bool],
-    move: bool,
-) -> Finding | None:
-    # Most calls certify nothing, and should not pay for loading the passes.
-    from conjsearch.witness.shrinking import shrink
-
-    assert check.point is not None and check.decision is not None
-    if stop():
-        return None
-    cell, point = shrink(statement, cell, check.point, check.decision, spares, stop, move=move)
-    if point is check.point or (check_cost(statement.program(cell)) > COSTLY and stop()):
-        return None
-    document = certificate_document(statement, cell, point)
-    return Finding(statement.cells.index(cell), Status.CERTIFIED, document) if document else None
 
 
 def is_outside(program: Program, floats: Floats) -> bool:

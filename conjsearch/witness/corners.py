@@ -9,7 +9,7 @@ from conjsearch.chunks import Floats
 from conjsearch.sets.base import Sets
 from conjsearch.sets.floats import adjoint
 from conjsearch.witness.order import Complexity
-from conjsearch.witness.reduce_size import refuting_cut
+from conjsearch.witness.reduce_size import is_smaller, refuting_cut
 from conjsearch.witness.trials import HOPELESS, Trials, View, Witness
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
@@ -36,10 +36,9 @@ def into_corner(trials: Trials, view: View, simplify: Callable[[Trials, View], N
     for corner in CORNERS:
         try:
             small = _miniature(trials, size, corner)
-            wanted = small.sets
+            if not is_smaller(small.sets, sets):
+                continue
         except BadInput:
-            continue
-        if any(np.greater(wanted[n].domain.shape, s.domain.shape).any() for n, s in sets.items()):
             continue
         with small.allowance(0.04):
             found = refuting_cut(small, small.best.cell, sets, sources)

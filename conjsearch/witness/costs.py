@@ -4,8 +4,11 @@ Work is estimated, never read from a clock, so that a witness repeats exactly.
 """
 
 from conjsearch.costs import exact_cost
-from conjsearch.sets.registry import set_of
+from conjsearch.sets.base import set_of
 from proofs_check.graph import Program
+
+# Enough for any violation that survives rounding, and an exact tie costs little to give up on.
+QUICK_BITS = 256
 
 
 def check_cost(program: Program) -> float:

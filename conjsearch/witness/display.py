@@ -28,13 +28,11 @@ def as_text(certificate: Certificate, *, brief: bool = False) -> str:
     """One `name = value` for each vector or matrix. `brief` abridges them to fit a terminal."""
 
     def lines() -> Iterator[str]:
-        for name, index, array, is_factor in _pieces(certificate):
+        for name, index, array, factor in _pieces(certificate):
             position = f"[{', '.join(map(str, index))}]" if index else ""
-            label = name + position
-            if is_factor:
-                factor = _factor_name(certificate, name) + position
-                yield f"{label} = {factor}.T @ {factor}, where"
-                label = factor
+            label = (factor or name) + position
+            if factor:
+                yield f"{name}{position} = {label}.T @ {label}, where"
             yield _text_array(label, array, BRIEF_ARRAY if brief else LONGEST // 2)
 
     return "\n".join(_within(BRIEF_WITNESS if brief else LONGEST, lines(), _REST))
@@ -44,11 +42,9 @@ def as_latex(certificate: Certificate) -> str:
     """A `gather*` environment, which needs amsmath, with a line for each vector or matrix."""
 
     def lines() -> Iterator[str]:
-        for name, index, array, is_factor in _pieces(certificate):
-            label, lead = _symbol(name, index), ""
-            if is_factor:
-                factor = _symbol(_factor_name(certificate, name), index)
-                lead, label = rf"{label} = {factor}^{{\top}} {factor}, \quad ", factor
+        for name, index, array, factor in _pieces(certificate):
+            label = _symbol(factor or name, index)
+            lead = rf"{_symbol(name, index)} = {label}^{{\top}} {label}, \quad " if factor else ""
             denominator, whole = _factored_out(array)
             scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
             yield f"{lead}{label} = {scale}{_latex_array(whole)}"
@@ -78,20 +74,16 @@ def _text_array(label: str, array: Exact, room: int) -> str:
     return format_briefly(label, array)
 
 
-def _pieces(certificate: Certificate) -> Iterator[tuple[str, tuple[int, ...], Exact, bool]]:
-    """Each scalar, vector or matrix: its name, its place in a stack, and if it is a factor."""
-    for name, domain in certificate.statement.program(certificate.cell).domains.items():
-        array = certificate.point[name]
-        stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
-        for index in np.ndindex(array.re.shape[:stacked]):
-            yield name, index, take(array, index), domain.stores_factor
-
-
-def _factor_name(certificate: Certificate, name: str) -> str:
-    """W, unless that would be ambiguous."""
+def _pieces(certificate: Certificate) -> Iterator[tuple[str, tuple[int, ...], Exact, str]]:
+    """Each scalar, vector or matrix: its name, its place in a stack, and its name as a factor."""
     domains = certificate.statement.program(certificate.cell).domains
     factors = sum(domain.count or 1 for domain in domains.values() if domain.stores_factor)
-    return "W" if factors == 1 and "W" not in domains else f"W_{name}"
+    for name, domain in domains.items():
+        array = certificate.point[name]
+        factor = "W" if factors == 1 and "W" not in domains else f"W_{name}"
+        stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
+        for index in np.ndindex(array.re.shape[:stacked]):
+            yield name, index, take(array, index), factor if domain.stores_factor else ""
 
 
 def _factored_out(array: Exact) -> tuple[int, Exact]:

@@ -1,38 +1,49 @@
 """Deciding one float candidate, by exact points that it may stand for."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import arb
 
 from conjsearch.chunks import Floats
 from conjsearch.outcomes import Status
-from conjsearch.sets.registry import sets_of
+from conjsearch.sets.base import sets_of
 from conjsearch.sets.snapping import Plans, snap_point
 from conjsearch.stopping import Stopped
 from conjsearch.witness import guesses
-from conjsearch.witness.answers import Answer, answer_at
-from conjsearch.witness.costs import check_cost
+from conjsearch.witness.costs import QUICK_BITS, check_cost
 from conjsearch.witness.documents import certificate_document, float_document, storable_document
 from conjsearch.witness.interruptions import surviving
 from conjsearch.witness.order import fingerprint
 from conjsearch.witness.rays import falls_without_end
-from proofs_check.exact import Decision, Point
+from proofs_check.exact import DEFAULT_BITS, Decision, Point, Verdict, decide
+from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
 
 # In estimated seconds: a check that is worth trying with few digits first, and the most work on
 # the simple points near one candidate.
 COSTLY = 0.03
 SIMPLE_POINTS = 1.0
+# Sides that agree to this share of their size hide no violation that floats could have seen.
+TIE = 1e-40
 _TOO_LONG = "the claim fails near this point, but an exact witness is too long to store"
+
+
+class Answer(Enum):
+    VIOLATED = auto()
+    APPARENT = auto()  # violated but for a hypothesis, or an equality, that could not be proved
+    HOLDS = auto()  # or the sides tie, and the claim allows equality
+    OUTSIDE = auto()
+    UNKNOWN = auto()
 
 
 class Check(NamedTuple):
     answer: Answer
-    point: Point | None = None
-    decision: Decision | None = None
-    certificate: dict[str, Any] | None = None
+    point: Point
+    decision: Decision
 
 
 class Examination(NamedTuple):
@@ -50,68 +61,48 @@ class Examiner:
         self._sets = sets_of(self._program.domains)
         self._cost = check_cost(self._program)
         self._checks: dict[Hashable, Check] = {}
+        self._found: Examination | None = None  # what speaks against the claim at this candidate
 
     def examine(self, floats: Floats) -> Examination:
-        if not all(np.isfinite(array).all() for array in floats.values()):
-            return Examination(Status.UNCHECKED)
-        checks: list[Check] = []
-        settled = False
-        with surviving("examining a candidate"):
-            settled = self._gather(floats, checks)
-        if checks and checks[-1].certificate:
-            return Examination(Status.CERTIFIED, checks[-1].certificate, checks[-1])
-        for check in checks:
-            if check.point is not None and check.answer in (Answer.VIOLATED, Answer.APPARENT):
-                where = self._statement, self._cell
-                document = storable_document(*where, check.point)
-                document = document or float_document(*where, floats, _TOO_LONG)
-                return Examination(Status.UNCONFIRMED, document)
-        return Examination(Status.REJECTED if settled else Status.UNCHECKED)
+        self._found, cleared = None, False
+        if all(np.isfinite(array).all() for array in floats.values()):
+            with surviving("examining a candidate"):
+                cleared = self._clears(floats)
+        if self._found and self._found.document is None:
+            document = float_document(self._statement, self._cell, floats, _TOO_LONG)
+            return Examination(Status.UNCONFIRMED, document)
+        return self._found or Examination(Status.REJECTED if cleared else Status.UNCHECKED)
 
     def follow_rays(self, floats: Floats) -> Examination:
         """Look beyond the point. It stays unchecked if the gap falls for as far as can be seen."""
-        checks: list[Check] = []
 
         def gap_at(point: Point) -> float | None:
-            checks.append(check := self._check_point(point, thorough=True))
-            if check.certificate:
-                raise Stopped
-            return check.decision.gap if check.decision and check.answer is Answer.HOLDS else None
+            check = self._check(point, thorough=True)
+            return check.decision.gap if check.answer is Answer.HOLDS else None
 
-        endless = False
+        self._found, endless = None, False
         with surviving("following a ray"):
             endless = falls_without_end(self._sets, floats, gap_at)
-        if checks and checks[-1].certificate:
-            return Examination(Status.CERTIFIED, checks[-1].certificate, checks[-1])
+        if self._found and self._found.check:
+            return self._found
         return Examination(Status.UNCHECKED if endless else Status.NO_VIOLATION)
 
-    def _gather(self, floats: Floats, checks: list[Check]) -> bool:
-        """Add checks up to the first certificate. Whether they clear the candidate."""
-
-        def certifies(stream: Iterable[Plans], *, thorough: bool = False) -> bool:
-            for plans in stream:
-                checks.append(self._check(plans, thorough))
-                if checks[-1].certificate:
-                    return True
-            return False
-
-        if self._cost > COSTLY and certifies(guesses.first(self._sets, floats)):
-            return False
+    def _clears(self, floats: Floats) -> bool:
+        """Check guesses up to the first certificate. Whether they clear the candidate."""
+        if self._cost > COSTLY:
+            self._answers(guesses.first(self._sets, floats))
         answers, faithful = [], []
         for plans, keeps_tiny in guesses.full(self._sets, floats):
-            if certifies([plans], thorough=True):
-                return False
-            answers.append(checks[-1].answer)
+            answers += self._answers([plans], thorough=True)
             faithful += answers[-1:] * keeps_tiny
         # A rounding that misses the assumptions, an equation above all, disproves nothing.
         undefined = set(faithful) == {Answer.OUTSIDE} and not self._program.assumptions
         settled = Answer.HOLDS in faithful or undefined
-        too_long = not settled or Answer.VIOLATED in answers
-        if too_long and certifies(guesses.short(self._program, floats)):
-            return False
+        if not settled or Answer.VIOLATED in answers:  # the point was too long
+            self._answers(guesses.short(self._program, floats))
         # Equality refutes a strict claim, and hypotheses may leave only a set with no interior.
         if self._program.claim.strict or set(answers) != {Answer.HOLDS}:
-            certifies(islice(self._nearby(floats), max(3, int(SIMPLE_POINTS / self._cost / 3))))
+            self._answers(islice(self._nearby(floats), max(3, int(SIMPLE_POINTS / self._cost / 3))))
         return settled
 
     def _nearby(self, floats: Floats) -> Iterator[Plans]:
@@ -120,26 +111,59 @@ class Examiner:
             yield from guesses.solved(self._sets, floats, self._gap)
 
     def _gap(self, plans: Plans) -> float | None:
-        decision = self._check(plans, thorough=False).decision
-        return None if decision is None else decision.gap
+        point = snap_point(plans, self._poll)
+        return None if point is None else self._check(point, thorough=False).decision.gap
 
-    def _check(self, plans: Plans, thorough: bool) -> Check:
-        if (point := snap_point(plans, self._poll)) is None:
-            return Check(Answer.UNKNOWN)
-        return self._check_point(point, thorough)
+    def _answers(self, guessed: Iterable[Plans], *, thorough: bool = False) -> list[Answer]:
+        points = (snap_point(plans, self._poll) for plans in guessed)
+        return [Answer.UNKNOWN if p is None else self._check(p, thorough).answer for p in points]
 
-    def _check_point(self, point: Point, thorough: bool) -> Check:
-        key = fingerprint(point)
-        known = self._checks.get(key)
-        if known is None or (thorough and known.answer is Answer.UNKNOWN):
+    def _check(self, point: Point, thorough: bool) -> Check:
+        """Note what speaks against the claim. A certificate ends the work, as a stop does."""
+        check = self._checks.get(key := fingerprint(point))
+        where = self._statement, self._cell, point
+        if check is None or (thorough and check.answer is Answer.UNKNOWN):
             self._poll(self._cost)
-            answer, decision = answer_at(self._program, point, thorough=thorough)
-            certificate = None
-            if answer is Answer.VIOLATED:
-                certificate = certificate_document(self._statement, self._cell, point)
-            self._checks[key] = Check(answer, point, decision, certificate)
-        return self._checks[key]
+            check = self._checks[key] = _check_at(self._program, point, thorough)
+            if check.answer is Answer.VIOLATED and (certificate := certificate_document(*where)):
+                self._found = Examination(Status.CERTIFIED, certificate, check)
+                raise Stopped
+        if check.answer in (Answer.VIOLATED, Answer.APPARENT) and not self._found:
+            self._found = Examination(Status.UNCONFIRMED, storable_document(*where))
+        return check
 
     def _poll(self, seconds: float) -> None:
         if self._stop():
             raise Stopped
+
+
+def _check_at(program: Program, point: Point, thorough: bool) -> Check:
+    """Unless `thorough`, the precision rises only for an apparent violation."""
+    earlier = None
+    for bits in (QUICK_BITS, 4 * QUICK_BITS, DEFAULT_BITS):
+        decision = decide(program, point, max_bits=bits)
+        answer = _answer(program, decision, earlier)
+        more = answer is Answer.APPARENT or (answer is Answer.UNKNOWN and thorough)
+        if not more or decision.bits < bits:  # the second: the checker's work ran out
+            break
+        earlier = decision
+    return Check(answer, point, decision)
+
+
+def _answer(program: Program, decision: Decision, earlier: Decision | None) -> Answer:
+    if decision.verdict in (Verdict.VIOLATED, Verdict.HOLDS, Verdict.OUTSIDE):
+        return Answer[decision.verdict.name]
+    if decision.looks_violated:
+        return Answer.APPARENT
+    if not decision.difference:
+        return Answer.UNKNOWN
+    difference = arb(decision.difference)
+    if difference > 0:
+        return Answer.HOLDS  # if the point meets the hypotheses at all
+    size = arb(decision.smaller).abs_lower() + arb(decision.larger).abs_lower()
+    if earlier and earlier.difference:
+        # Sides near 0 have no size of their own, so take the width of a coarser enclosure.
+        size += arb(earlier.difference).abs_upper()
+    if not difference.abs_upper() <= TIE * size:
+        return Answer.UNKNOWN
+    return Answer.APPARENT if program.claim.strict else Answer.HOLDS

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from conjsearch.chunks import Floats
-from conjsearch.sets.base import ArraySet, Index, Sets
-from conjsearch.sets.floats import without_tiny
+from conjsearch.sets.base import ArraySet, Index, Sets, sets_of
+from conjsearch.sets.floats import largest, without_tiny
 from conjsearch.sets.lattices import FINEST, Decimals, Farey, Lattice, Multiples, Simplest
-from conjsearch.sets.registry import set_of, sets_of
 from conjsearch.sets.snapping import Plans, RoundingPlan, faithful_plans, plans_of
 from proofs_check.graph import Op, Program
 
@@ -36,9 +34,8 @@ def full(sets: Sets, floats: Floats) -> Iterator[tuple[Plans, bool]]:
     entrywise = plans_of(sets, floats, FINEST)
     cleaned = {}
     for name, within in sets.items():
-        array, finest = np.asarray(floats[name]), partial(RoundingPlan.of, within, lattice=FINEST)
-        plan = finest(without_tiny(array, TINY), factored=True, cutoff=TINY)
-        before = np.count_nonzero(finest(array, factored=True).coordinates)
+        plan = RoundingPlan.of(within, without_tiny(floats[name], TINY), FINEST, cutoff=TINY)
+        before = np.count_nonzero(RoundingPlan.of(within, floats[name], FINEST, 0).coordinates)
         if np.count_nonzero(plan.coordinates) < before and (plan.singular or not plan.factored):
             cleaned[name] = plan
     if cleaned:
@@ -58,8 +55,7 @@ def _few_digits(sets: Sets, floats: Floats, count: int) -> Plans:
     """Each variable over a power of 10 that leaves its largest entry `count` more digits."""
     plans = {}
     for name, within in sets.items():
-        largest = float(np.abs(floats[name]).max(initial=0)) or 1.0
-        places = count - math.ceil(math.log10(min(largest, 1.0)) - 1e-9)
+        places = count - math.ceil(math.log10(min(largest(floats[name]), 1.0)) - 1e-9)
         lattice = Multiples(10**places) if places < 300 else Decimals(count + 1)
         plans[name] = RoundingPlan.of(within, floats[name], lattice)
     return plans
@@ -102,19 +98,17 @@ def solved(sets: Sets, floats: Floats, gap_at: Callable[[Plans], float | None]) 
     The guess is exact when the gap is the square, or the size, of something linear in that entry.
     """
     coarse = {name: np.round(array / _SPACING) * _SPACING for name, array in floats.items()}
+    plans = plans_of(sets, coarse, Simplest(1e-11))
     # The last first: a variable that is declared last is most often the one to solve for.
     places = [
         (name, index)
         for position in range(_MOST_SOLVED)
-        for name in reversed(list(sets))
-        for index in islice(np.ndindex(floats[name].shape), position, position + 1)
+        for name in reversed(plans)
+        for index in islice(np.ndindex(plans[name].coordinates.shape), position, position + 1)
     ]
 
     def moved(name: str, index: Index, steps: float) -> Plans:
-        array = np.array(coarse[name])
-        array[index] += steps * _SPACING
-        sets[name].mirror(array, index)
-        return plans_of(sets, {**coarse, name: array}, Simplest(1e-11))
+        return {**plans, name: plans[name].nudged(index, steps * _SPACING)}
 
     for name, index in places[:_MOST_SOLVED]:
         left, middle, right = (gap_at(moved(name, index, steps)) for steps in (-1, 0, 1))
@@ -138,10 +132,7 @@ def _by_entries(sets: Sets, floats: Floats, lattice: Lattice) -> Iterator[Plans]
 
 def _at_unit_scale(sets: Sets, floats: Floats) -> Floats:
     """Each variable whose set leaves its scale free, with 1 for its largest entry."""
-    return {
-        name: array / max(np.abs(array).max(initial=0), 1e-300) if sets[name].is_cone else array
-        for name, array in floats.items()
-    }
+    return {name: a / largest(a) if sets[name].is_cone else a for name, a in floats.items()}
 
 
 def _sparse(program: Program, floats: Floats) -> Iterator[Floats]:
@@ -150,7 +141,7 @@ def _sparse(program: Program, floats: Floats) -> Iterator[Floats]:
     for node in program.nodes:
         if node.op is Op.TAKE and node.args[0].op is Op.VARIABLE:
             named[node.args[0].attrs[0]].flat[list(node.attrs)] = True
-    sets = {name: set_of(domain) for name, domain in program.domains.items() if named[name].any()}
+    sets = {name: within for name, within in sets_of(program.domains).items() if named[name].any()}
     for stretch in (False, True):
         sparse = {n: s.sparse_around(floats[n], named[n], stretch) for n, s in sets.items()}
         if any(sparse[name] is not floats[name] for name in sets):

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 
 from conjsearch.stopping import Stopped
 
-log = logging.getLogger("conjsearch.witness")
-
 
 @contextmanager
 def surviving(task: str) -> Iterator[None]:
@@ -20,4 +18,4 @@ def surviving(task: str) -> Iterator[None]:
     except Stopped:
         pass
     except Exception:
-        log.info("%s failed", task, exc_info=True)
+        logging.getLogger("conjsearch.witness").info("%s failed", task, exc_info=True)

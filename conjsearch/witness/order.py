@@ -40,7 +40,7 @@ def height(array: Exact) -> int:
 
 def digits(integer: int) -> int:
     # `len(str(...))` refuses very long integers.
-    estimate = int(math.log10(integer))
+    estimate = round(math.log10(integer))
     return estimate + (integer >= 10**estimate)
 
 

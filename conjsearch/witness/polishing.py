@@ -1,12 +1,12 @@
 """Simplifying an exact witness one entry at a time."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
 
-from conjsearch.sets import rationals
 from conjsearch.sets.lattices import Farey
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, partwise, scaled
 from conjsearch.witness.order import LONG, complexity, digits
@@ -19,11 +19,13 @@ def polish(trials: Trials) -> None:
     while True:
         before = trials.best
         _clear_scales(trials)
-        _clear_lines(trials)
-        for zeros_only in (True, False):
-            for name in trials.best.point:
-                _simplify_entries(trials, name, zeros_only)
-        _clear_signs(trials)
+        for name, within in trials.sets.items():
+            # A singular matrix may be able to lose a row and its column, but not a single entry.
+            _multiply_lines(trials, [name] * within.has_factor, 0)
+        editable = [name for name, within in trials.sets.items() if within.edits_entries]
+        for zeros_only, name in itertools.product((True, False), editable):
+            _simplify_entries(trials, name, zeros_only)
+        _multiply_lines(trials, list(trials.sets), -1)
         if trials.best is before:
             return
 
@@ -45,37 +47,26 @@ def _clear_scales(trials: Trials) -> None:
         _offer(trials, {name: scaled(point[name], factor) for name in group})
 
 
-def _clear_lines(trials: Trials) -> None:
-    """A singular matrix may be able to lose a row and its column, but not a single entry."""
-    for name, within in trials.sets.items():
-        for position in reversed(range(within.shape[-1] if within.shape else 0)):
-            if (array := within.without_line(trials.best.point[name], position)) is None:
-                break
-            _offer(trials, {name: within.restored(array)})
-
-
-def _clear_signs(trials: Trials) -> None:
-    """Reverse one vector of the basis, in all the matrices of a size."""
-    sizes = {n: s.shape[-1] for n, s in trials.sets.items() if s.shape[-2:-1] == s.shape[-1:] != ()}
-    for size in sorted(set(sizes.values())):
-        names = [name for name in sizes if sizes[name] == size]
-        for position in range(size):
-            best = trials.best.point
-            _offer(trials, {n: rationals.with_line_times(best[n], position, -1) for n in names})
+def _multiply_lines(trials: Trials, names: list[str], factor: int) -> None:
+    """Each row with its column, in all the square matrices of a size at once."""
+    sets = trials.sets
+    for size in sorted({n for name in names for n in sets[name].shape[-1:]}):
+        group = [name for name in names if sets[name].shape[-2:] == (size, size)]
+        for position in reversed(range(size if group else 0)):
+            weights = np.where(np.arange(size) == position, factor, 1).astype(object)
+            changes = {n: scaled(trials.best.point[n], np.outer(weights, weights)) for n in group}
+            _offer(trials, {name: sets[name].restored(changes[name]) for name in group})
 
 
 def _simplify_entries(trials: Trials, name: str, zeros_only: bool) -> None:
     within = trials.sets[name]
-    if not within.edits_entries:
-        return
-    places = [
-        (part, index)
+    places = sorted(
+        (abs(value), part, index)
         for part, values in enumerate(parts(trials.best.point[name]))
         for index, value in np.ndenumerate(values)
         if value and within.is_free(index, part == 1)
-    ]
-    places.sort(key=lambda place: abs(parts(trials.best.point[name])[place[0]][place[1]]))
-    for part, index in places:
+    )
+    for _, part, index in places:
         array = trials.best.point[name]
         for simpler in [Fraction(0)] if zeros_only else _simpler(parts(array)[part].item(index)):
             changed = partwise(np.copy, array)

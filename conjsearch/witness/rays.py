@@ -44,10 +44,8 @@ def falls_without_end(sets: Sets, floats: Floats, gap_at: Callable[[Point], floa
 
 
 def _along(origin: Point, anchors: Point, share: Fraction) -> Point:
-    def between(anchor: np.ndarray, start: np.ndarray) -> np.ndarray:
-        return anchor + share * (start - anchor)
-
-    return {**origin, **{name: partwise(between, anchors[name], origin[name]) for name in anchors}}
+    moved = {n: partwise(lambda a, b: a + share * (b - a), anchors[n], origin[n]) for n in anchors}
+    return {**origin, **moved}
 
 
 def _rays(sets: Sets, floats: Floats, origin: Point) -> Iterator[tuple[Point, tuple[int, ...]]]:
@@ -70,7 +68,7 @@ def _together_and_alone(anchors: Point) -> Iterator[Point]:
 
 
 def _of_lower_rank(within: ArraySet, array: np.ndarray) -> Exact | None:
-    plan = RoundingPlan.of(within, array, Decimals(8), factored=True, cutoff=NEAR)
+    plan = RoundingPlan.of(within, array, Decimals(8), cutoff=NEAR)
     return plan.snap() if plan.singular else None
 
 

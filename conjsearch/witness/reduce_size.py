@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from conjsearch.sets.base import ArraySet, Sets
 from conjsearch.witness.bases import rebased
 from conjsearch.witness.trials import HOPELESS, Trials, View
 from proofs_check.errors import BadInput
-from proofs_check.language import Cell, Statement
+from proofs_check.language import Cell
 
 # Axes with one role, one old length and one new length keep the same positions.
 Axis = tuple[str, int, int]
@@ -23,7 +24,7 @@ CUTS_PER_VIEW = 12
 
 def reduce_size(trials: Trials, view: View) -> View:
     """A view in the smallest cell that a part of this one refutes, or else this one."""
-    cells = _smaller_cells(trials.statement, trials.best.cell)
+    cells = _smaller_cells(trials, trials.best.cell)
     sources = [view]
     if cells:
         with trials.allowance(0.05):
@@ -43,7 +44,7 @@ def refuting_cut(trials: Trials, cell: Cell, old: Sets, sources: list[Floats]) -
     return next((view for view in views if not view.score.fails), View({}, HOPELESS))
 
 
-def _smaller_cells(statement: Statement, cell: Cell) -> list[Cell]:
+def _smaller_cells(trials: Trials, cell: Cell) -> list[Cell]:
     """For each smaller set of shapes, smallest first, the cell that differs least from `cell`."""
 
     def changes(other: Cell) -> list[str]:
@@ -53,21 +54,19 @@ def _smaller_cells(statement: Statement, cell: Cell) -> list[Cell]:
         pairs = [(other.numbers[name], cell.numbers[name]) for name in changes(other)]
         return all(float(a).is_integer() and float(b).is_integer() and a < b for a, b in pairs)
 
-    shapes = tuple(domain.shape for domain in statement.program(cell).domains.values())
-    nearest = sorted(filter(only_lowers_integers, statement.cells), key=lambda c: len(changes(c)))
+    lower = filter(only_lowers_integers, trials.statement.cells)
     found: dict[tuple[tuple[int, ...], ...], Cell] = {}
-    for other in nearest[: 4 * MOST_CELLS]:
-        try:
-            smaller = tuple(domain.shape for domain in statement.program(other).domains.values())
-        except BadInput:
-            continue
-        if smaller != shapes and all(map(_fits, smaller, shapes)):
-            found.setdefault(smaller, other)
+    for other in sorted(lower, key=lambda c: len(changes(c)))[: 4 * MOST_CELLS]:
+        with suppress(BadInput):
+            if is_smaller(sets := trials.sets_in(other), trials.sets):
+                found.setdefault(tuple(within.domain.shape for within in sets.values()), other)
     return [found[key] for key in sorted(found, key=lambda s: sum(map(math.prod, s)))][:MOST_CELLS]
 
 
-def _fits(inner: tuple[int, ...], outer: tuple[int, ...]) -> bool:
-    return len(inner) == len(outer) and all(a <= b for a, b in zip(inner, outer, strict=True))
+def is_smaller(new: Sets, old: Sets) -> bool:
+    """Whether some axis is shorter, and none is longer."""
+    axes = [axis for name in old for axis in _axes(old[name], new[name])]
+    return any(now < was for _, was, now in axes) and all(now <= was for _, was, now in axes)
 
 
 def _axes(old: ArraySet, new: ArraySet) -> list[Axis]:

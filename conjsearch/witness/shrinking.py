@@ -11,7 +11,6 @@ The work is done by passes, in the files beside this one, under one contract:
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,9 +24,8 @@ from conjsearch.witness.narrow_ranges import narrow_ranges, narrow_stepwise, wit
 from conjsearch.witness.order import complexity
 from conjsearch.witness.polishing import polish
 from conjsearch.witness.reduce_size import reduce_size
-from conjsearch.witness.repair import repair
-from conjsearch.witness.rounding import Rounding, attempt, common_denominators, roundings
-from conjsearch.witness.trials import HOPELESS, Trials, View, Witness, floats_of, score_of
+from conjsearch.witness.rounding import Rounding, attempt, common_denominators, repair, roundings
+from conjsearch.witness.trials import HOPELESS, Trials, View, Witness, score_of
 from proofs_check.exact import Decision, Point
 from proofs_check.language import Cell, Statement
 
@@ -50,7 +48,7 @@ def shrink(
     """The simplest counterexample found from `point` and from the float candidates `spares`."""
     trials = Trials(statement, Witness(cell, point, score_of(decision), complexity(point)), stop)
     with surviving("shrinking"), trials.allowance(BUDGET):
-        view = View(floats_of(point), trials.best.score)
+        view = trials.latest()
         if move:
             with trials.allowance(0.3):
                 view = reduce_size(trials, view)
@@ -74,7 +72,7 @@ def _simplify(trials: Trials, view: View, spares: Sequence[Floats] = ()) -> None
     with trials.allowance(0.04):
         # The zeros that polishing brought may let the rest round more coarsely.
         polished = trials.best
-        _climb(trials, [_latest(trials, views)])
+        _climb(trials, [trials.latest(views[0].free)])
         if trials.best is not polished:
             polish(trials)
 
@@ -86,7 +84,7 @@ def _views(trials: Trials, view: View) -> list[View]:
         view = with_scales(trials, view)
         view = settled(trials, view)
         for other in rebased(trials, view):
-            bases.append(replace(other, free=view.free))
+            bases.append(other._replace(free=view.free))
     bases.sort(key=lambda other: sum(map(np.count_nonzero, other.floats.values())))
     bases = [*bases[: MOST_BASES - 1], view]
     with trials.allowance(0.12):
@@ -115,13 +113,9 @@ def _shorten(trials: Trials, views: list[View], spares: Sequence[Floats]) -> Non
                     _secure(trials, more)
     while SHORT < (length := trials.best.complexity.digits) <= 12:
         seconds = 1.0 if length <= SHORT + 2 else 0.4
-        _reach(trials, [_latest(trials, views), *views], length - 1, seconds)
+        _reach(trials, [trials.latest(views[0].free), *views], length - 1, seconds)
         if trials.best.complexity.digits == length:
             return
-
-
-def _latest(trials: Trials, views: Sequence[View]) -> View:
-    return View(floats_of(trials.best.point), trials.best.score, views[0].free)
 
 
 def _secure(trials: Trials, views: Sequence[View]) -> None:

@@ -5,23 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from conjsearch.chunks import Floats
-from conjsearch.sets.base import Sets
+from conjsearch.sets.base import Sets, sets_of
 from conjsearch.sets.rationals import to_floats
-from conjsearch.sets.registry import sets_of
 from conjsearch.sets.snapping import faithful_plans, snap_point
 from conjsearch.stopping import Stopped
-from conjsearch.witness.answers import QUICK_BITS
-from conjsearch.witness.costs import check_cost
+from conjsearch.witness.costs import QUICK_BITS, check_cost
 from conjsearch.witness.order import Complexity, complexity, fingerprint
 from proofs_check.exact import Decision, Point, Verdict, decide
 from proofs_check.language import Cell, Statement
+
+Groups = tuple[tuple[str, ...], ...]  # of variables
 
 
 class Score(NamedTuple):
@@ -45,10 +44,6 @@ def score_of(decision: Decision) -> Score:
     return Score(fails, decision.margin, decision.gap)
 
 
-def floats_of(point: Point) -> dict[str, np.ndarray]:
-    return {name: to_floats(array) for name, array in point.items()}
-
-
 class Witness(NamedTuple):
     cell: Cell
     point: Point
@@ -56,22 +51,16 @@ class Witness(NamedTuple):
     complexity: Complexity
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """A float point to round from. It violates the claim by more than a rounded one is left to."""
 
     floats: Floats
     score: Score
-    free: tuple[tuple[str, ...], ...] = ()  # groups of variables that may be scaled together
+    free: Groups = ()  # those that may be scaled together
 
     def rivals(self, other: View) -> bool:
         """Whether this keeps most of the other's violation, or plenty of a large one."""
         return not self.score.fails and self.score.margin <= max(0.7 * other.score.margin, -0.1)
-
-    def matches(self, other: View) -> bool:
-        return not self.score.fails and math.isclose(
-            self.score.margin, other.score.margin, rel_tol=1e-3
-        )
 
 
 class Spent(Exception):
@@ -116,22 +105,24 @@ class Trials:
             raise Spent
         self.spent += seconds
 
+    def latest(self, free: Groups = ()) -> View:
+        return View({n: to_floats(a) for n, a in self.best.point.items()}, self.best.score, free)
+
     def probe(self, floats: Floats, cell: Cell | None = None) -> View:
         """Check a float point at full accuracy."""
         if not all(np.isfinite(array).all() for array in floats.values()):
             return View(floats, HOPELESS)
         plans = faithful_plans(self.sets_in(cell or self.best.cell), floats)
-        return View(floats, self.check(snap_point(plans, self.charge), cell))
+        point = snap_point(plans, self.charge)
+        return View(floats, HOPELESS if point is None else self.check(point, cell))
 
-    def better_of(self, view: View, floats: Floats) -> View:
-        """`floats` in place of the view's own, if they keep most of its violation."""
-        changed = self.probe(floats)
-        return replace(changed, free=view.free) if changed.rivals(view) else view
+    def better_of(self, view: View, changes: Floats) -> View:
+        """The view with these changes, if they keep most of its violation."""
+        changed = self.probe({**view.floats, **changes})
+        return changed._replace(free=view.free) if changed.rivals(view) else view
 
-    def check(self, point: Point | None, cell: Cell | None = None) -> Score:
+    def check(self, point: Point, cell: Cell | None = None) -> Score:
         """Decide the claim at a point of `cell`, which defaults to that of the best witness."""
-        if point is None:
-            return HOPELESS
         cell = cell or self.best.cell
         key = cell, fingerprint(point)
         if key not in self._scores:

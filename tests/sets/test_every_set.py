@@ -4,19 +4,20 @@ import functools
 import subprocess
 import sys
 from fractions import Fraction
+from unittest import mock
 
 import jax
+import jaxlib
 import numpy as np
 import pytest
 
 from conjsearch.sets import rationals
-from conjsearch.sets.base import CLASSES
+from conjsearch.sets.base import CLASSES, set_of
 from conjsearch.sets.charts import Bend, needs_alternate, to_coordinates, to_points
 from conjsearch.sets.floats import adjoint
 from conjsearch.sets.lattices import Decimals, Multiples
 from conjsearch.sets.layout import dimension, families
 from conjsearch.sets.rationals import approximate, to_floats, why_outside
-from conjsearch.sets.registry import set_of
 from conjsearch.sets.snapping import RoundingPlan, faithful_plans
 from proofs_check.domains import SETS, C
 from proofs_check.language import Statement
@@ -24,6 +25,11 @@ from proofs_check.language import Statement
 pytestmark = pytest.mark.usefixtures("float64")
 
 STARTS = 64  # a full turn of the portfolio, which holds every kind of start
+
+# Compiling is most of the work here, and each program runs once.
+OPTIONS = {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
+OPTIONS |= {"xla_cpu_use_fusion_emitters": False} if jaxlib.__version__.startswith("0.10.") else {}
+quick_jit = functools.partial(jax.jit, compiler_options=OPTIONS)
 
 
 def examples(name, size=4):
@@ -118,7 +124,8 @@ def starts_of(draw):
     @functools.cache
     def starts_of(name):
         texts = examples(name)
-        points = draw({f"v{i}": text for i, text in enumerate(texts)}, STARTS)[1]
+        with mock.patch("jax.jit", quick_jit):
+            points = draw({f"v{i}": text for i, text in enumerate(texts)}, STARTS)[1]
         return {text: points[f"v{i}"] for i, text in enumerate(texts)}
 
     return starts_of
@@ -128,6 +135,13 @@ def starts_of(draw):
 def starts(starts_of, text):
     # A frame of whole numbers, or with a symmetry, may be singular, and then has no point.
     return [a for a in starts_of(text.partition("(")[0])[text] if np.isfinite(a).all()]
+
+
+@pytest.fixture
+def share(text):
+    """Exact work is slow, so the examples of a set take the kinds of start in turn."""
+    texts = examples(text.partition("(")[0])
+    return slice(texts.index(text), None, len(texts))
 
 
 def test_each_declared_set_has_one_class(monkeypatch):
@@ -144,10 +158,11 @@ def test_planning_loads_neither_jax_nor_the_rounding():
 
 
 @every_set
-def test_every_kind_of_start_is_a_member(starts, text):
+def test_every_kind_of_start_is_a_member(starts, share, text):
     assert len(starts) >= 0.75 * STARTS
     within = set_named(text)
-    for array in starts:
+    assert float_faults(within.domain, starts) == []
+    for array in starts[share]:
         assert_member(within, array)
 
 
@@ -159,13 +174,13 @@ def test_typical_samples_are_members(text):
 
 
 @every_set
-def test_each_way_of_rounding_gives_a_member_nearby(starts, text):
+def test_each_way_of_rounding_gives_a_member_nearby(starts, share, text):
     within = set_named(text)
-    for array in [typical(within), *starts[:12]]:
-        for factored in (False, True):
-            exact = RoundingPlan.of(within, array, Decimals(9), factored=factored).snap()
+    for array in [typical(within), *starts[:12][share]]:
+        for cutoff in (None, 0):
+            exact = RoundingPlan.of(within, array, Decimals(9), cutoff).snap()
             assert exact is not None and near(to_floats(exact), array, 1e-4)
-            coarse = RoundingPlan.of(within, array, Multiples(6), factored=factored).snap()
+            coarse = RoundingPlan.of(within, array, Multiples(6), cutoff).snap()
             assert coarse is None or float_faults(within.domain, to_floats(coarse)) == []
 
 
@@ -178,10 +193,15 @@ def test_the_inverse_chart_returns_members_and_finds_one_near_other_points(start
     names = [f"x{i}" for i in range(len(inside) + len(nearby) + 2)]
     point = dict(zip(names, [*inside, *nearby, 5 * noise, 0 * noise], strict=True))
     layout = families(dict.fromkeys(names, within.domain), "square")
-    for bend in (None, Bend(1e-3, needs_alternate(layout))):
-        x = to_coordinates(layout, point, approximate, bend)
-        assert x.shape == (dimension(layout),) and np.isfinite(x).all()
-        back = np.asarray(jax.jit(lambda x, b=bend: to_points(layout, x, approximate, b)[0])(x))
+    bends = None, Bend(1e-3, needs_alternate(layout))
+    xs = [to_coordinates(layout, point, approximate, bend) for bend in bends]
+    assert np.shape(xs) == (2, dimension(layout)) and np.isfinite(xs).all()
+
+    def charted(xs):
+        with jax.disable_jit():  # as the search traces it
+            return [to_points(layout, x, approximate, b)[0] for x, b in zip(xs, bends, strict=True)]
+
+    for back in jax.device_get(quick_jit(charted)(xs)):
         assert all(map(near, back, inside))
         assert all(near(a, b, 1e-4) for a, b in zip(back[len(inside) :], nearby, strict=False))
         assert [float_faults(within.domain, array) for array in back[-2:]] == [[], []]
@@ -238,10 +258,10 @@ def is_member_or_nothing(within, exact):
 
 
 @every_set
-def test_each_move_in_floats_rounds_to_a_member_or_nothing(starts, text):
+def test_each_move_in_floats_rounds_to_a_member_or_nothing(starts, share, text):
     within, moves = set_named(text), []
-    for array in [typical(within), *starts[:6]]:
-        moves += [within.regraded(array, 0.5), within.resized(array, np.sqrt)]
+    for array in [typical(within), *starts[:6][share]]:
+        moves += [within.regraded(array, 0.5), within.compressed(array, 0.5)]
         moves += [within.sparsified(array, 0.1), within.sparse_around(array, array != 0, True)]
     moves.append(typical(larger_than(text))[tuple(map(slice, within.domain.shape))])
     results = [RoundingPlan.of(within, within.normalise(a), Decimals(8)).snap() for a in moves]
@@ -255,11 +275,13 @@ def test_each_exact_move_gives_a_member_or_nothing(text):
     for diagonal, scale in [(False, 1), (True, 1), (False, 10)]:
         assert is_member_or_nothing(larger, larger.padded(member, diagonal, scale))
     # An edit keeps the equations. A bound on the rank is left to the check of the claim.
-    edits = [within.without_line(member, 0)]
+    edits = []
+    if within.has_factor and not within.is_definite:
+        edits.append(rationals.scaled(member, np.outer(*[np.arange(4) > 0] * 2).astype(object)))
     if within.edits_entries:
         member.re.flat[1] += Fraction(1, 10**6) * (1 if member.re.flat[1] <= 0 else -1)
         edits.append(member)
     loose = within.changed(rank=None)
-    for edited in filter(None, edits):
+    for edited in edits:
         if edited is not member or not within.rank:
             assert why_outside(loose.domain, within.restored(edited)) is None

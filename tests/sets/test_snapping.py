@@ -8,9 +8,9 @@ import flint
 import numpy as np
 import pytest
 
+from conjsearch.sets.base import set_of
 from conjsearch.sets.lattices import FINEST, Decimals, Farey, Multiples
 from conjsearch.sets.rationals import to_floats
-from conjsearch.sets.registry import set_of
 from conjsearch.sets.snapping import RoundingPlan
 from conjsearch.witness.order import digits, height
 from tests.sets.members import DOMAINS, PSD, bounds_of, domain_of, draw
@@ -81,12 +81,12 @@ def test_snapped_points_are_in_the_domain_and_near(text):
     tolerances |= {Multiples(4): None, Multiples(1): None}
     for style, _ in itertools.product(("generic", "boundary", "graded"), range(2)):
         floats = draw(text, rng, style)
-        for (lattice, tolerance), factored in itertools.product(tolerances.items(), (False, True)):
-            if factored and domain.kind not in PSD:
+        for (lattice, tolerance), cutoff in itertools.product(tolerances.items(), (None, 0)):
+            if cutoff is not None and domain.kind not in PSD:
                 continue
-            exact = RoundingPlan.of(set_of(domain), floats, lattice, factored=factored).snap()
+            exact = RoundingPlan.of(set_of(domain), floats, lattice, cutoff).snap()
             if exact is None:
-                assert tolerance is None, (style, lattice, factored)
+                assert tolerance is None, (style, lattice, cutoff)
                 continue
             assert exact.re.shape == domain.shape
             for index in np.ndindex(domain.shape[: domain.count is not None]):
@@ -94,24 +94,22 @@ def test_snapped_points_are_in_the_domain_and_near(text):
                 assert_member(text, domain, re, None if exact.im is None else exact.im[index])
             if tolerance is not None:
                 error = abs(to_floats(exact) - floats).max() / max(1, abs(floats).max())
-                assert error < tolerance, (style, lattice, factored)
+                assert error < tolerance, (style, lattice, cutoff)
 
 
-@pytest.mark.parametrize("factored", [False, True])
+@pytest.mark.parametrize("cutoff", [None, 0])
 @pytest.mark.parametrize("text", ["pd(4)", "psd(4)", "density(4)"])
-def test_the_finest_lattice_keeps_the_small_end_of_a_graded_matrix(text, factored):
+def test_the_finest_lattice_keeps_the_small_end_of_a_graded_matrix(text, cutoff):
     rng = np.random.default_rng(1)
     factor = rng.normal(size=(4, 4)) * np.array([[1e-9], [1], [1e-14], [1e-4]])
     matrix = factor @ factor.T / np.sum(factor**2)
-    exact = RoundingPlan.of(set_of(domain_of(text)), matrix, FINEST, factored=factored).snap()
+    exact = RoundingPlan.of(set_of(domain_of(text)), matrix, FINEST, cutoff).snap()
     np.testing.assert_allclose(to_floats(exact), matrix, rtol=1e-12)
 
 
 def test_a_factor_makes_the_numerical_rank_exact():
     factor = np.random.default_rng(2).normal(size=(6, 2))
-    exact = RoundingPlan.of(
-        set_of(domain_of("psd(6)")), factor @ factor.T, FINEST, factored=True
-    ).snap()
+    exact = RoundingPlan.of(set_of(domain_of("psd(6)")), factor @ factor.T, FINEST, cutoff=0).snap()
     assert to_flint(exact.re).rank() == 2
 
 
@@ -125,6 +123,18 @@ def test_zeros_stay_exact(text):
         ).all()
 
 
+@pytest.mark.parametrize("options", ["", ", complex=True"])
+def test_an_isometry_keeps_the_zeros_between_its_blocks(options):
+    rng, within = np.random.default_rng(5), set_of(domain_of(f"isometry(6, 4{options})"))
+    for _ in range(10):
+        floats = np.zeros((6, 4), complex)
+        floats[:2, :2] = draw(f"orthogonal(2{options})", rng)
+        floats[2:5, 2:] = draw(f"isometry(3, 2{options})", rng)
+        floats = floats[rng.permutation(6)][:, rng.permutation(4)]
+        exact = RoundingPlan.of(within, floats, FINEST).snap()
+        assert ((to_floats(exact) == 0) == (floats == 0)).all()
+
+
 def test_farey_rounding_is_within_its_height_and_close():
     values = np.random.default_rng(4).uniform(-3, 3, 300)
     exact = Farey(99).round(values)
@@ -133,5 +143,5 @@ def test_farey_rounding_is_within_its_height_and_close():
 
 
 def test_digits_are_counted_exactly():
-    for power in (1, 2, 15, 16, 23, 400):
+    for power in (1, 2, 15, 16, 23, 400, 512, 1024):
         assert [digits(10**power + d) for d in (-1, 0)] == [power, power + 1]

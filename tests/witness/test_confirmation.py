@@ -7,14 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from conjsearch.witness import (
-    answers,
-    confirmation,
-    documents,
-    examination,
-    float_document,
-    shrinking,
-)
+from conjsearch.witness import confirmation, documents, examination, float_document, shrinking
 from proofs_check.certificate import from_document
 from proofs_check.errors import BadInput
 from proofs_check.exact import Exact, work
@@ -38,11 +31,11 @@ def test_candidates_are_checked_in_order_until_one_is_certified(run, certified):
 def test_rounding_noise_is_rejected_with_two_cheap_checks(run, monkeypatch, claim):
     precisions = []
 
-    def counted(program, point, max_bits=4096, decide=answers.decide):
+    def counted(program, point, max_bits=4096, decide=examination.decide):
         precisions.append(max_bits)
         return decide(program, point, max_bits)
 
-    monkeypatch.setattr(answers, "decide", counted)
+    monkeypatch.setattr(examination, "decide", counted)
     vector = np.random.default_rng(0).normal(size=3)
     outcome = run(claim, {"A": "psd(3)"}, {"A": np.outer(vector, vector)})
     assert outcome.statuses == ("rejected",) and outcome.finding is None

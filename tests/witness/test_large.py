@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from conjsearch.sets import spheres
+from conjsearch.sets.base import set_of
 from conjsearch.sets.lattices import FINEST, Multiples
 from conjsearch.sets.rationals import to_floats
-from conjsearch.sets.registry import set_of
 from conjsearch.sets.snapping import RoundingPlan
 from conjsearch.witness.display import as_text
 from tests.sets.members import domain_of, draw

@@ -11,9 +11,9 @@ from conjsearch.sets.rationals import to_floats
 from conjsearch.sets.snapping import plans_of
 from conjsearch.witness import trials
 from conjsearch.witness.display import as_text
+from conjsearch.witness.narrow_ranges import with_scales
 from conjsearch.witness.order import complexity
-from conjsearch.witness.repair import repair
-from conjsearch.witness.rounding import attempt
+from conjsearch.witness.rounding import attempt, repair
 from proofs_check.exact import Exact
 from proofs_check.language import Statement
 
@@ -127,6 +127,15 @@ def test_local_bases_turn_an_entangled_state_into_a_short_one(run, certified):
     claim = "eig(ptranspose(R, (2, 2), (0,))) >= -0.49"
     certificate = certified(run(claim, {"R": "density(4, complex=True)"}, point))
     assert complexity(certificate.point)[1:3] == (1, 4)
+
+
+def test_a_scale_that_is_not_free_is_brought_towards_one():
+    statement = Statement({"claim": "x[0] * x[1] <= 1 + x[0]", "variables": {"x": "vector(2)"}})
+    cell, huge = statement.cells[0], exact("3e20", "7e20")
+    start = trials.Witness(cell, huge, trials.Score(False, -1.0, -2e41), complexity(huge))
+    record = trials.Trials(statement, start, lambda: False)
+    view = with_scales(record, record.latest())
+    assert view.free == () and not view.score.fails and view.floats["x"].max() == 9
 
 
 def test_extreme_ranges_are_drawn_in(run, certified):

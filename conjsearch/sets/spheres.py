@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from conjsearch.sets import rationals
-from conjsearch.sets.floats import NOISE, adjoint, nearest_isometry
+from conjsearch.sets.floats import NOISE, adjoint, nearest_isometry, without_tiny
 from conjsearch.sets.lattices import Lattice, Multiples
+from conjsearch.sets.rationals import partwise, product, take
 from proofs_check.certificate import MAX_FILE_BYTES
 from proofs_check.certificates.parts import MAX_DIGITS
 from proofs_check.exact import Exact
 
-# No dense isometry beyond these sizes is short, so a lattice sets its accuracy and not its length.
+# No dense isometry beyond these sizes is short, and reflections would take too long.
 MOST_COLUMNS, MOST_ROWS = 6, 40
 
 
@@ -53,13 +54,51 @@ def unit_rows(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
 
 
 def isometry(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
-    """A rational V with VᴴV = I near `matrix`, with its zero rows, by Cayley's transform.
+    """A rational V with VᴴV = I near `matrix`, with its zero rows."""
+    rows, columns = matrix.shape
+    is_small = columns <= MOST_COLUMNS and rows <= MOST_ROWS
+    if columns == 1:
+        return take(unit_vector(matrix[:, 0], lattice, depth), np.s_[:, None])
+    # Reflections keep the zeros of a column, and are the shorter way for a tall matrix.
+    if is_small and (rows > columns or not matrix.all()):
+        return _by_reflections(matrix, lattice, depth)
+    return _by_cayley(matrix, lattice, depth)
+
+
+def _by_reflections(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
+    """Each column is a rational unit vector in a rational basis of what the earlier ones leave."""
+    used = np.any(matrix != 0, axis=1)
+    used |= np.count_nonzero(used) < matrix.shape[1]
+    basis = Multiples(1).round(np.eye(len(matrix), dtype=matrix.dtype)[:, used])
+    # The last column of a real square matrix is forced, and adds no digits.
+    depth *= max(1, min(matrix.shape[1], basis.shape[1] - np.isrealobj(matrix)))
+    columns = []
+    for column in matrix.T:
+        local = without_tiny(adjoint(rationals.to_floats(basis)) @ column, 1e-16)
+        unit = take(unit_vector(local, lattice, depth), np.s_[:, None])
+        columns.append(product(basis, unit))
+        basis = _complement(basis, unit)
+    return partwise(lambda *group: np.hstack(group), *columns)
+
+
+def _complement(basis: Exact, unit: Exact) -> Exact:
+    """An orthonormal basis of what `basis @ unit` leaves of the span of `basis`."""
+    pivot = int(np.argmax(np.abs(rationals.to_floats(unit))))
+    sign = -1 if unit.re[pivot, 0] < 0 else 1
+    # With w = u ± e, the reflection I - w wᴴ / (1 ± ū[pivot]) is unitary and takes e to ∓u.
+    mirror = partwise(np.copy, unit)
+    mirror.re[pivot] += sign
+    corner = rationals.adjoint(partwise(lambda part: sign * part[[pivot]], mirror))
+    change = product(product(basis, mirror), rationals.solve(corner, rationals.adjoint(mirror)))
+    return partwise(lambda old, new: np.delete(old - new, pivot, axis=1), basis, change)
+
+
+def _by_cayley(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
+    """By Cayley's transform.
 
     Let E be a signed permutation, G agree with it on its nonzero rows, and S be skew. Then
     2G (GᴴG + S)⁻¹ - E has orthonormal columns. Every isometry is such: G and S are rounded.
     """
-    if matrix.shape[1] == 1:  # for a complex vector, this takes half the digits
-        return rationals.take(unit_vector(matrix[:, 0], lattice, depth), np.s_[:, None])
     matrix = nearest_isometry(matrix)
     signs = _signed_permutation(matrix)
     half = np.linalg.inv(np.eye(matrix.shape[1]) + adjoint(signs) @ matrix)
@@ -68,8 +107,8 @@ def isometry(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
     skew, below = (part * (np.abs(part) > NOISE) for part in (half - adjoint(half), below))
     e, g, s = map(_lattice_for(skew, below, lattice, depth).round, (signs, signs + below, skew))
     g = rationals.adjoint(g)
-    quotient = rationals.solve(rationals.partwise(np.subtract, rationals.square(g), s), g)
-    return rationals.partwise(lambda a, b: 2 * a - b, rationals.adjoint(quotient), e)
+    quotient = rationals.solve(partwise(np.subtract, rationals.square(g), s), g)
+    return partwise(lambda a, b: 2 * a - b, rationals.adjoint(quotient), e)
 
 
 def _signed_permutation(matrix: np.ndarray) -> np.ndarray:

@@ -89,3 +89,8 @@ def test_a_hit_among_the_dismissed_widens_the_checking_of_other_cells(monkeypatc
 def test_a_tiny_but_steady_gap_of_a_function_is_not_dismissed():
     assert hunt(lambda p: -jnp.prod(p), {"p": "simplex(30)"}).verdict == "unconfirmed"
     assert hunt(lambda x: jnp.exp(x * x) - 1 - x * x, {"x": "real()"}, 256).verdict == "not-found"
+
+
+def test_an_isometry_keeps_a_zero_that_the_claim_needs():
+    claim = "sum(abs(U)) - 9 * abs(U[0, 0]) ** 0.001 <= 4.5"
+    assert hunt(claim, {"U": "orthogonal(3)"}, starts=256).verdict == "refuted"

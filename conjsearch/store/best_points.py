@@ -30,9 +30,11 @@ class BestPoints:
         self._entries: dict[int, tuple[tuple[float, int, float], np.ndarray]] = {}
         self._dirty = False
         with contextlib.suppress(BadInput), parquet.opened(self._path, self._run) as file:
+            if parquet.RUN_KEY.encode() not in file.metadata.metadata:
+                return  # another program saved it, and its points may fit no cell
             table = file.read()
             cells, *columns = (table[name].to_pylist() for name in ("cell", *_COLUMNS))
-            vectors = (np.array(parquet.floats(point.values)) for point in table["point"])
+            vectors = (np.from_dlpack(point.values).copy() for point in table["point"])
             entries = zip(zip(*columns, strict=True), vectors, strict=True)
             self._entries = dict(zip(cells, entries, strict=True))
 

@@ -19,7 +19,7 @@ def opened(path: Path, run: str | None = None) -> Iterator[pq.ParquetFile]:
     try:
         # Given a path, PyArrow would take one with a colon for a URI.
         with path.open("rb") as stream:
-            file = pq.ParquetFile(stream)
+            file = pq.ParquetFile(stream, page_checksum_verification=True)
             if run and file.metadata.metadata.get(RUN_KEY.encode(), run.encode()) != run.encode():
                 raise ValueError("it belongs to another run")
             yield file
@@ -36,9 +36,8 @@ def encoded(
     table = pa.Table.from_arrays(list(columns.values()), names=list(columns))
     sink = pa.BufferOutputStream()
     # Without a stored Arrow schema, columns of words read back as plain strings.
-    with pq.ParquetWriter(
-        sink, table.schema, store_schema=False, use_dictionary=list(repetitive)
-    ) as writer:
+    options = {"store_schema": False, "use_dictionary": [*repetitive], "write_page_checksum": True}
+    with pq.ParquetWriter(sink, table.schema, **options) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata(footer)
     return sink.getvalue()
@@ -56,7 +55,3 @@ def words(codes: pa.Array, choices: Sequence[str]) -> pa.Array:
     return pa.DictionaryArray.from_arrays(
         codes, pa.Array.from_buffers(pa.string(), len(choices), buffers)
     )
-
-
-def floats(array: pa.Array) -> np.ndarray:
-    return np.frombuffer(array.buffers()[1], float, len(array), 8 * array.offset)

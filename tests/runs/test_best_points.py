@@ -11,6 +11,7 @@ from conjsearch.chunks import Chunk
 from conjsearch.search.groups import Groups, Search
 from conjsearch.search.searcher import Searcher
 from conjsearch.search.settings import Optimizer, Settings, Strategy
+from conjsearch.store.best_points import BestPoints
 
 # The gap is least, and c, at x = 1 and A = I.
 BOWL = cs.Conjecture(
@@ -51,10 +52,21 @@ def test_the_file_is_a_plain_table_and_a_run_opens_without_it(claim, searcher):
     assert list(table) == ["cell", "gap", "rep", "scale", "point"]
     assert [point.tolist() for point in table.point] == [[19.5]] * 2 + [[19.5, 19.5]] * 2
     foreign = (cs.hunt(claim, starts=20, seed=1).directory / "best.parquet").read_bytes()
-    for content in (b"", Path("run/best.parquet").read_bytes()[:-20], foreign):
+    sound = Path("run/best.parquet").read_bytes()
+    for content in (b"", sound[:-20], foreign, table.assign(cell=table.cell + 9).to_parquet()):
         Path("run/best.parquet").write_bytes(content)
         assert (cs.read_run("run").best_points, cs.read_run("run").summary) == ({}, run.summary)
     assert cs.hunt(claim, starts=30, out="run").best_points[0].rep == 29
+
+
+def test_no_flipped_bit_gives_another_point(claim, searcher):
+    run = cs.hunt(claim, starts=20, out="run")
+    path, sound = Path("run/best.parquet"), repr(run.best_points)
+    content, seen = path.read_bytes(), set()
+    for i in range(0, len(content), 3):
+        path.write_bytes(content[:i] + bytes([content[i] ^ 1]) + content[i + 1 :])
+        seen.add(repr(BestPoints(run.directory, run.statement).by_cell()))
+    assert seen == {sound, "{}"}
 
 
 @pytest.mark.parametrize("strategy", [Strategy.PORTFOLIO, Strategy.DESCENT])

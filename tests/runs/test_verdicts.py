@@ -193,10 +193,15 @@ def test_a_damaged_summary_breaks_nothing_and_earns_no_verdict(claim, searcher, 
     assert cs.hunt(claim, starts=40, out="run").verdict == "not-found"
 
 
-def test_damaged_rows_under_a_sound_footer_are_named(claim, searcher):
+@pytest.mark.parametrize("is_slight", [False, True])
+def test_damaged_rows_under_a_sound_footer_are_named(claim, searcher, is_slight):
     cs.hunt(claim, starts=20, out="run")
     [part] = Path("run/results").iterdir()
-    with part.open("r+b") as file:
-        file.write(b"PAR1" + bytes(200))
+    content = part.read_bytes()
+    if is_slight:  # the last bit of the last column's data
+        end = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+        part.write_bytes(content[: end - 1] + bytes([content[end - 1] ^ 1]) + content[end:])
+    else:
+        part.write_bytes(b"PAR1" + bytes(200) + content[204:])
     with pytest.raises(cs.BadInput, match=f"{part.name} is damaged"):
         _ = cs.read_run("run").table

@@ -75,6 +75,8 @@ class Conjecture:
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """A copy with keys of the grid or of the search replaced, as by `--set`."""
+        if not isinstance(settings, Mapping):
+            raise BadInput(f"set is a dict, not {settings!r:.60}. Try set={{'n': [3, 5]}}.")
         changed = copy.copy(self)
         if settings:
             space = with_settings(self.statement, {k: listed(v) for k, v in settings.items()})

@@ -3,8 +3,6 @@
 import argparse
 import json
 import re
-import sys
-from functools import partial
 
 from conjsearch.cli.hunt import prepare_process
 from conjsearch.cli.statement import add_statement_options, settings_of, split_values, statement_of
@@ -66,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.param,
         split_values(arguments.between),
         set=settings_of(arguments),
-        progress=partial(print, file=sys.stderr),
+        progress=True,
         **{name: getattr(arguments, name) for name in options},
     )
     print(json.dumps(result.summary, indent=2) if arguments.json else result)

@@ -1,5 +1,6 @@
 """`bound`, on claims whose thresholds are known in closed form."""
 
+import hashlib
 import json
 import os
 import re
@@ -101,6 +102,7 @@ def test_the_command_prints_one_json_value(tmp_path, capsys, monkeypatch):
         ({"tolerance": "-0.1"}, "--tolerance is at least"),
         ({"time": float("nan")}, "--time"),
         ({"set": {"c": [1]}}, "Leave it out"),
+        ({"set": "c=1"}, "set is a dict, not 'c=1'"),
         ({"conjecture": cs.Conjecture(lambda x: x, {"x": "positive()"})}, "not a function"),
     ],
 )
@@ -200,6 +202,19 @@ def test_a_bound_reads_no_file_that_it_wrote(bound, monkeypatch):
     monkeypatch.setattr("proofs_check.certificate.read_certificate", pytest.fail)
     monkeypatch.setattr("conjsearch.tasks.bound.witnesses.read_certificate", pytest.fail)
     assert bound(ABOVE, (2, 3), tolerance=0.5).status == "bracketed"
+
+
+def test_a_certificate_has_the_name_that_the_release_before_kinds_gave_it(bound):
+    path = bound(ABOVE, (2, 3), tolerance=0.5).certificate
+    document = json.loads(path.read_text())
+    del document["kind"]
+    assert path.stem == hashlib.sha256(json.dumps(document).encode()).hexdigest()[:10]
+
+
+@pytest.mark.parametrize("progress", [False, True])
+def test_progress_is_asked_for_as_in_a_hunt(bound, capsys, progress):
+    bound(ABOVE, (2, 3), tolerance=0.5, progress=progress)
+    assert capsys.readouterr().err.startswith("hunting at c = 2, 3") is progress
 
 
 def test_an_empty_folder_name_is_refused():

@@ -6,9 +6,11 @@ moves the failing end as far as that witness can take it at almost no cost.
 
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -49,7 +51,7 @@ def bound(
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     device: str = "auto",
-    progress: Callable[[str], None] = lambda _: None,
+    progress: bool | Callable[[str], None] = False,
 ) -> Bound:
     """Bracket the value of `param`, within `between`, at which the claim stops failing.
 
@@ -57,7 +59,7 @@ def bound(
     search, and `starts`, per cell, gives each of its hunts a budget that does not depend on speed.
     """
     time, subject = time_limit(time), load(conjecture)
-    if set and param in set:
+    if isinstance(set, Mapping) and param in set:
         raise BadInput(f"--between gives the values of {param}. Leave it out of --set.")
     statement = subject.with_settings(set or {}).statement
     if not isinstance(statement, Statement):
@@ -67,8 +69,9 @@ def bound(
         raise BadInput("--out is a folder, and cannot be empty. Try --out runs/constant.")
     identity = [statement.mapping, param, *map(str, (*line.ends, line.step)), seed]
     directory = output_folder(out, subject.name, identity, "-bound")
+    tell = partial(print, file=sys.stderr) if progress is True else progress or (lambda _: None)
     with WorkerPool(Hardware.of_options(workers, None, device)) as pool:
-        return Bracketing(subject.name, line, directory, time, starts, seed, pool, progress).run()
+        return Bracketing(subject.name, line, directory, time, starts, seed, pool, tell).run()
 
 
 @dataclass

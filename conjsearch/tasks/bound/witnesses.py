@@ -51,7 +51,8 @@ class Witnesses:
 
     def kept(self, certificate: Certificate) -> Refutation:
         document = to_document(certificate.statement, certificate.cell, certificate.point)
-        path = self._directory / "certificates" / f"{short_digest(document)}.json"
+        name = short_digest({k: v for k, v in document.items() if k != "kind"})  # as in old folders
+        path = self._directory / "certificates" / f"{name}.json"
         write_json(path, document)
         return Refutation(self._line.value_of(certificate.cell), path.absolute(), certificate)
 

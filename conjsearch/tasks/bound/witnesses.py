@@ -57,11 +57,10 @@ class Witnesses:
         return Refutation(self._line.value_of(certificate.cell), path.absolute(), certificate)
 
     def simplified(self, failure: Refutation, stop: Callable[[], bool]) -> Refutation:
-        statement, cell = failure.certificate.statement, failure.certificate.cell
-        point = failure.certificate.point
-        decision = decide(statement.program(cell), point)
+        old = failure.certificate
+        decision = old.decide()
         with np.errstate(all="ignore"):
-            _, point = shrink(statement, cell, point, decision, (), stop, move=False)
+            _, point = shrink(old.statement, old.cell, old.point, decision, (), stop, move=False)
         if not (simpler := self._certified(failure.value, point)):
             return failure
         self.points.append(point)

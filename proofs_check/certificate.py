@@ -78,7 +78,8 @@ def from_document(document: Any, parse: Parse = Statement) -> Certificate:
             raise BadInput(f"a certificate has the keys {listed}, and this has no {key}")
         if key != "format" and not isinstance(document[key], Mapping):
             raise BadInput(f"{key} must be a JSON object, not {show(document[key])}")
-    spelled = parse, repr(document["conjecture"])
+    tables = document["conjecture"].items()  # not every mapping prints what it holds
+    spelled = parse, repr([(key, dict(x) if isinstance(x, Mapping) else x) for key, x in tables])
     statement = _latest.get(spelled) or parse(document["conjecture"], "conjecture")
     _latest.clear()
     _latest[spelled] = statement

@@ -266,5 +266,8 @@ class Op(Enum):
 
     __hash__ = object.__hash__  # an enum's own is slow, and every node is looked up by it
 
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return getattr, (Op, self.name)  # a copy of its declaration would be no member's
+
 
 ELEMENTARY = {op: function for op in Op if (function := op.declaration.function)}

@@ -13,7 +13,7 @@ from proofs_check.exact.algebra import Algebra
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.polynomials import Polynomial
 from proofs_check.exact.scalars import ONE, ZERO, may_equal, rational_root
-from proofs_check.exact.values import Value, filled, identity, to_matrix
+from proofs_check.exact.values import Value, filled, identity
 from proofs_check.exact.work import Work
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.ops import Trait
@@ -95,7 +95,7 @@ class Degeneracy:
         if node.shape == (n, n):
             hermitian = self._is_hermitian(node)
             if (similar := self._similar(node)) is not None:
-                rank = min(rank, self._exact_rank(similar))
+                rank = min(rank, spectra.rank(self._work, similar))
             if hermitian:
                 if similar is not None and (similar.im is None or value.im is not None):
                     similar = Value(similar.re, None if value.im is None else similar.imag)
@@ -107,10 +107,6 @@ class Degeneracy:
         value.facts = replace(node.facts, hermitian=hermitian, rank=rank if rank < n else None)
         return value
 
-    def _exact_rank(self, value: Value) -> int:
-        rank = spectra.rank(self._work, to_matrix(value.embedded()))
-        return rank if value.im is None else rank // 2
-
     def _rank(self, node: Node, depth: int) -> int:
         """An upper bound, from the exact ranks of the parts. A scalar or a vector has rank 1."""
         if len(node.shape) < 2:
@@ -118,7 +114,7 @@ class Degeneracy:
         if node not in self._ranks:
             most = node.rank_bound
             if len(node.shape) == 2 and self._values[node].is_exact:
-                most = self._exact_rank(self._values[node])
+                most = spectra.rank(self._work, self._values[node])
             elif len(node.shape) == 2 and depth:
                 most = min(most, self._rank_by_rule(node, depth - 1))
             self._ranks[node] = most

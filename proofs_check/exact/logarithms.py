@@ -8,7 +8,7 @@ from proofs_check.exact import scalars, spectra
 from proofs_check.exact.elementary import log_of, xlogx_of
 from proofs_check.exact.matrix_functions import apply
 from proofs_check.exact.scalars import ONE, ZERO, Real
-from proofs_check.exact.values import Value, settle, to_matrix, total
+from proofs_check.exact.values import Value, settle, total
 from proofs_check.exact.work import Work
 
 
@@ -42,13 +42,9 @@ def trace_log(work: Work, state: Value, reference: Value) -> Value:
     if any(x == ZERO for x in found):
         if state.is_exact and reference.is_exact:
             # The support of a sum of PSD matrices is the span of their supports.
-            outside = _rank(work, state + reference) - _rank(work, reference)
+            outside = fmpq(spectra.rank(work, state + reference) - spectra.rank(work, reference))
         else:
             outside = on_support(lambda x: ZERO, ONE).re.item()
         premise = "the support of the first matrix to lie within that of the second"
         work.require(outside == ZERO, outside > ZERO, premise)
     return result
-
-
-def _rank(work: Work, value: Value) -> fmpq:
-    return fmpq(spectra.rank(work, to_matrix(value.embedded())), 1 if value.im is None else 2)

@@ -1,4 +1,4 @@
-"""Functions of a positive semidefinite matrix.
+"""Functions of a positive semidefinite matrix, and singular values, which rest on one.
 
 With B = Q diag(λ) Qᵀ from `spectra.decompose`, f(B) can be computed in balls, and A and B have
 the same eigenvalues. So ‖f(A) − f(B)‖_F <= L ‖A − B‖_F, where L is any Lipschitz constant of f
@@ -8,12 +8,14 @@ operator norm, as x^t is operator monotone. Both norms bound every entry.
 
 from collections.abc import Callable
 
+import numpy as np
 from flint import arb, fmpq
 
-from proofs_check.exact import scalars, spectra, values
-from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, plus_or_minus
+from proofs_check.exact import scalars, spectra
+from proofs_check.exact.scalars import HALF, ONE, ZERO, Real, clamp, plus_or_minus
 from proofs_check.exact.values import Value, identity, matmul, settle, to_array
 from proofs_check.exact.work import Work
+from proofs_check.graph import Facts
 
 # Bounds ‖f(A) − f(B)‖, given the eigenvalues that are not exactly 0 and a bound on ‖A − B‖_F.
 Modulus = Callable[[list[Real], arb], Real]
@@ -42,12 +44,20 @@ def powm(work: Work, value: Value, exponent: Value) -> Value:
     return apply(work, value, lambda x: scalars.power(work, x, t), modulus)
 
 
+def singular_values(work: Work, value: Value) -> Value:
+    wide = value if value.shape[0] <= value.shape[1] else value.adjoint()
+    gram = settle(work, matmul(work, wide, wide.adjoint()))
+    gram.facts = Facts(psd=True, rank=value.facts.rank)
+    return spectra.eig(work, gram).entrywise(lambda x: scalars.power(work, clamp(x), HALF))
+
+
 def apply(work: Work, value: Value, function: Callable[[Real], Real], modulus: Modulus) -> Value:
     """f(A), for a PSD A."""
     work.spend(2 * scalars.FUNCTION_COST * len(value.re))
     diagonal = spectra.diagonal_of(value)
     if diagonal is not None:
-        return Value(values.diagonal_matrix([function(clamp(x)) for x in diagonal]))
+        images = [function(clamp(x)) for x in diagonal]
+        return Value(np.where(np.eye(len(images), dtype=bool), Value(images).re, ZERO))
     found = spectra.eigenvalues(work, value, psd=True)
     images = settle(work, Value([function(x) for x in found])).re.tolist()
     nonzero = [x for x in found if not scalars.is_zero(x)]

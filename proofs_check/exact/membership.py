@@ -103,13 +103,13 @@ def _proves_psd_and_rank(work: Work, domain: Domain, value: Value) -> bool:
 
 
 def _has_rank(work: Work, value: Value, most: int) -> bool:
-    matrix, most = value.embedded(), most * (1 if value.im is None else 2)
-    if min(matrix.shape) >= _LARGE:
+    if min((matrix := value.embedded()).shape) >= _LARGE:
         from proofs_check.exact.shortcuts import spanning_columns
 
-        if (columns := spanning_columns(work, matrix)) is not None and len(columns) <= most:
+        columns = spanning_columns(work, matrix)
+        if columns is not None and len(columns) <= most * (1 if value.im is None else 2):
             return True
-    return spectra.rank(work, to_matrix(matrix)) <= most
+    return spectra.rank(work, value) <= most
 
 
 def _is_psd(work: Work, value: Value, *, strictly: bool = False) -> bool:

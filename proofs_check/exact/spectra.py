@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from proofs_check.exact import scalars
-from proofs_check.exact.scalars import HALF, ONE, ZERO, Real, clamp, may_equal, plus_or_minus
-from proofs_check.exact.values import Value, common_height, identity, matmul, settle, to_matrix
+from proofs_check.exact.scalars import ONE, ZERO, Real, clamp, may_equal, plus_or_minus
+from proofs_check.exact.values import Value, common_height, identity, to_matrix
 from proofs_check.exact.work import Work
-from proofs_check.graph import Facts
 
 _LONGEST_HEIGHT = 2**24
 
@@ -90,7 +88,7 @@ def _recognise_rationals(work: Work, enclosures: list[Real], matrix: fmpq_mat) -
         return  # most verdicts need none of this
     for candidate in heights:
         places = [k for k, x in enumerate(enclosures) if may_equal(x, candidate)]
-        if n - rank(work, matrix - one * candidate) == len(places):
+        if n - _paid_for_elimination(work, matrix - one * candidate).rank() == len(places):
             for k in places:
                 enclosures[k] = candidate
 
@@ -109,14 +107,15 @@ def _height_for_elimination(work: Work, matrix: fmpq_mat) -> int:
     return min(matrix.nrows(), matrix.ncols()) * height if height <= limit else 2**62
 
 
-def _pay_for_elimination(work: Work, matrix: fmpq_mat) -> None:
+def _paid_for_elimination(work: Work, matrix: fmpq_mat) -> fmpq_mat:
     m, n = matrix.nrows(), matrix.ncols()
     work.spend(m * n * min(m, n) // 2 + 1, _height_for_elimination(work, matrix), native=True)
+    return matrix
 
 
-def rank(work: Work, matrix: fmpq_mat) -> int:
-    _pay_for_elimination(work, matrix)
-    return matrix.rank()
+def rank(work: Work, value: Value) -> int:
+    matrix = _paid_for_elimination(work, to_matrix(value.embedded()))
+    return matrix.rank() // (1 if value.im is None else 2)
 
 
 def diagonal_of(value: Value) -> list[Real] | None:
@@ -159,8 +158,7 @@ def least_sign(work: Work, value: Value) -> Real:
             unknown = plus_or_minus(ONE)
             return clamp(unknown) if all(x >= ZERO for x in found) else unknown
     # det(xI + A) has real roots, and they are all <= 0 just when no coefficient is negative.
-    matrix = to_matrix(value.embedded())
-    _pay_for_elimination(work, matrix)
+    matrix = _paid_for_elimination(work, to_matrix(value.embedded()))
     coefficients = (-matrix).charpoly().coeffs()
     return -ONE if any(c < ZERO for c in coefficients) else coefficients[0]
 
@@ -176,10 +174,3 @@ def eig(work: Work, value: Value, similar: Value | None = None) -> Value:
         found = eigenvalues(work, value, psd=value.facts.psd, similar=similar)
         found = found[:: len(found) // len(value.re)]
     return Value(found[::-1])
-
-
-def singular_values(work: Work, value: Value) -> Value:
-    wide = value if value.shape[0] <= value.shape[1] else value.adjoint()
-    gram = settle(work, matmul(work, wide, wide.adjoint()))
-    gram.facts = Facts(psd=True, rank=value.facts.rank)
-    return eig(work, gram).entrywise(lambda x: scalars.power(work, clamp(x), HALF))

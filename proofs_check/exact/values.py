@@ -151,12 +151,8 @@ def filled(shape: tuple[int, ...], x: Real) -> np.ndarray:
     return np.full(shape, x, dtype=object)
 
 
-def diagonal_matrix(entries: list[Real]) -> np.ndarray:
-    return np.where(np.eye(len(entries), dtype=bool), np.array(entries, dtype=object), ZERO)
-
-
 def identity(n: int) -> Value:
-    return Value(diagonal_matrix([ONE] * n), height=1)
+    return Value(np.where(np.eye(n, dtype=bool), ONE, ZERO), height=1)
 
 
 def join(function: Callable[[list[np.ndarray]], np.ndarray], values: tuple[Value, ...]) -> Value:

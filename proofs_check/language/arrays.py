@@ -132,8 +132,3 @@ def eig(g: Builder, A: Value) -> Node:
     if not (missing := A.shape[0] - leading.shape[0]):
         return leading
     return g.make(Op.CONCATENATE, (leading, zeros(g, missing)), A.shape[:1], (0,))
-
-
-def singular_values(g: Builder, A: Value) -> Node:
-    A = matrix(g, A)
-    return eig(g, A) if A.facts.psd else g.apply(Op.SINGULAR_VALUES, A)

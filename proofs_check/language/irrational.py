@@ -5,6 +5,7 @@ import operator
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from proofs_check.graph import Node, Op, ancestors
 from proofs_check.language.builder import Builder
@@ -22,6 +23,9 @@ _INFIX = {
 }
 _CLOSED = {*_INFIX, *ELEMENTARY, Op.NEGATIVE, Op.PI, Op.PARAMETER}
 _ATOM = 5
+_BITS = 53  # fixed, so that whether a statement can be read does not rest on what other threads do
+# A ball takes longer than the steps that it is charged, so a loop must not work it out again.
+_enclosed = WeakKeyDictionary[Node, Any]()
 
 
 def _steps(g: Builder, x: Node) -> tuple[Node, ...]:
@@ -39,9 +43,9 @@ def evaluate(g: Builder, x: Node, balls: bool) -> Any:
     """The value as a float, or as a ball that is sure to contain it."""
     if balls:
         from flint import arb
-    values: dict[Node, Any] = {}
+    values: Any = _enclosed if balls else {}
     value: Any
-    for node in _steps(g, x):
+    for node in [step for step in _steps(g, x) if step not in values]:
         args = [values[arg] for arg in node.args]
         if isinstance(node.value, float):
             value = node.value
@@ -77,7 +81,10 @@ def _enclose(op: Op, x: Any) -> Any:
 
 
 def sign_of_difference(g: Builder, x: Node, y: Node) -> int:
-    u, v = evaluate(g, x, balls=True), evaluate(g, y, balls=True)
+    from proofs_check.exact import precision
+
+    with precision(_BITS):
+        u, v = evaluate(g, x, balls=True), evaluate(g, y, balls=True)
     if u < v or u > v:
         return 1 if u > v else -1
     if spell(g, x) == spell(g, y):

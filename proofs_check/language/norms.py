@@ -1,4 +1,4 @@
-"""Norms of vectors and matrices, and the spectral radius."""
+"""Norms of vectors and matrices, singular values and the spectral radius."""
 
 import math
 from fractions import Fraction
@@ -6,7 +6,7 @@ from fractions import Fraction
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language import arithmetic, arrays
 from proofs_check.language.arithmetic import absolute, add, divide, multiply, power
-from proofs_check.language.arrays import adjoint, leading_eig, matrix, singular_values, square
+from proofs_check.language.arrays import adjoint, eig, leading_eig, matrix, square
 from proofs_check.language.builder import Builder, Value, load, value_name
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import largest, total
@@ -42,6 +42,11 @@ def norm(g: Builder, x: Value, p: Value = 2) -> Node:
     scale = add(g, largest(g, sizes), _TINY)
     powers = total(g, power(g, divide(g, sizes, scale), p))
     return multiply(g, scale, power(g, powers, divide(g, 1, p)))
+
+
+def singular_values(g: Builder, A: Value) -> Node:
+    A = matrix(g, A)
+    return eig(g, A) if A.facts.psd else g.apply(Op.SINGULAR_VALUES, A)
 
 
 def schatten(g: Builder, A: Value, p: Value) -> Node:

@@ -1,4 +1,4 @@
-"""Recognising the exponent of expm(± i t H), so that `words` can tell its adjoint."""
+"""Recognising expm(± i t H), with H Hermitian and t real, so that `words` can tell its adjoint."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -8,15 +8,15 @@ from proofs_check.graph import Node, Op
 _MOST_FACTORS = 48
 
 
-def imaginary_multiple(node: Node) -> tuple[Hashable, bool] | None:
-    """If the node is ± i t H, with H Hermitian and t real: a name for t H, and whether it is −."""
+def first_alike(node: Node, seen: dict[Hashable, tuple[Node, bool]]) -> tuple[Node, bool]:
+    """The first expm(± i t H) seen with the same t H as this node, and whether its sign differs."""
     factors: Counter[tuple[object, bool]] = Counter()  # of t, and whether each divides
     matrices, units, negated = [], 0, False
-    pending = [(node, False)]
+    pending = [(node.args[0], False)]
     for x, divides in pending:
         scales = x.op is Op.MULTIPLY and not all(arg.shape for arg in x.args)
         if len(pending) > _MOST_FACTORS:
-            return None
+            return node, False
         if x.op is Op.NEGATIVE or scales or (x.op is Op.DIVIDE and not x.args[1].shape):
             negated ^= x.op is Op.NEGATIVE
             pending += [
@@ -27,12 +27,14 @@ def imaginary_multiple(node: Node) -> tuple[Hashable, bool] | None:
         elif x.shape:
             matrices.append(x)
         elif not x.facts.real:
-            return None
+            return node, False
         elif x.op is Op.CONSTANT and x.value is not None:
             negated ^= x.value < 0
             factors[abs(x.value), divides] += abs(x.value) != 1
         else:
             factors[x, divides] += 1
     if units != 1 or len(matrices) != 1 or not matrices[0].facts.hermitian:
-        return None
-    return (matrices[0], frozenset((+factors).items())), negated
+        return node, False
+    name = matrices[0], frozenset((+factors).items())
+    first, first_negated = seen.setdefault(name, (node, negated))
+    return first, negated != first_negated

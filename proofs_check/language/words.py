@@ -122,13 +122,10 @@ class Words:
         if op is Op.TRANSPOSE or op is Op.CONJ:
             return self.of(args[0]).flipped(op is Op.TRANSPOSE, op is Op.CONJ)
         if op is Op.EXPM:
-            from proofs_check.language.unitaries import imaginary_multiple
+            from proofs_check.language.unitaries import first_alike
 
-            if not (exponent := imaginary_multiple(args[0])):
-                return None
-            key, negated = exponent
-            first, first_negated = self._unitaries.setdefault(key, (node, negated))
-            return Word(((first, False, False),)).flipped(*[negated != first_negated] * 2)
+            first, is_adjoint = first_alike(node, self._unitaries)
+            return Word(((first, False, False),)).flipped(is_adjoint, is_adjoint)
         if op is Op.NEGATIVE:
             return self._times(args[0], (None, False))
         if op is Op.MULTIPLY or op is Op.DIVIDE:

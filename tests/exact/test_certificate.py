@@ -2,7 +2,9 @@
 
 import gc
 import json
+import pickle
 import weakref
+from collections import UserDict
 from fractions import Fraction
 
 import pytest
@@ -11,7 +13,8 @@ from proofs_check import certificate as certificates
 from proofs_check.certificate import from_document, read_certificate, to_document
 from proofs_check.certificates.parts import format_array
 from proofs_check.errors import BadInput
-from proofs_check.exact import Exact
+from proofs_check.exact import Exact, Verdict, decide, precision
+from proofs_check.language import irrational
 
 F = Fraction
 # Format 1 as it is stored. Every later release has to read this text.
@@ -207,3 +210,42 @@ def test_a_short_file_cannot_ask_for_a_grid_that_fills_the_memory(certificate):
     document["conjecture"]["grid"] = {f"p{k}": [1] for k in range(800)} | {"q": ["range(10000)"]}
     with pytest.raises(BadInput, match="at most 2,000,000 values in all its cells"):
         from_document(document)
+
+
+def test_tables_that_print_alike_do_not_share_a_statement(certificate):
+    class Table(UserDict):
+        def __repr__(self):
+            return "a table"
+
+    def verdict(claim, domain):
+        document = certificate(claim, x=(domain, -2))
+        tables = document["conjecture"]
+        document["conjecture"] = Table(tables | {"variables": Table(tables["variables"])})
+        return from_document(document).decide().verdict
+
+    assert verdict("x <= 0", "real()") is Verdict.HOLDS
+    assert verdict("x >= 0", "real()") is Verdict.VIOLATED
+    assert verdict("x >= 0", "positive()") is Verdict.OUTSIDE
+
+
+def test_a_program_survives_pickling(certificate):
+    read = from_document(certificate("1 / x + sqrt(x) <= 1", x=("positive()", 4)))
+    program = pickle.loads(pickle.dumps(read.statement.program(read.cell)))
+    assert decide(program, read.point).smaller == "9/4"
+
+
+@pytest.mark.parametrize("bits", [2, 4096])
+def test_reading_does_not_rest_on_the_precision_that_others_set(certificate, bits):
+    with precision(bits):
+        clear = certificate("x <= (0 if pi > 3.1415 else 5)", x=("real()", 2))
+        assert from_document(clear).decide().verdict is Verdict.VIOLATED
+        with pytest.raises(BadInput, match="cannot tell whether"):
+            from_document(certificate("x <= (0 if pi + 1e-30 > pi else 5)", x=("real()", 2)))
+
+
+def test_a_loop_encloses_each_constant_once(certificate, monkeypatch):
+    calls, enclose = [], irrational._enclose
+    monkeypatch.setattr(irrational, "_enclose", lambda *given: calls.append(1) or enclose(*given))
+    claim = "x <= len([i for i in range(50) if sin(exp(1)) > 0])"
+    assert from_document(certificate(claim, x=("real()", 51))).decide().larger == "50"
+    assert len(calls) == 2

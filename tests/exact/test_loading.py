@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import subprocess
 import sys
@@ -89,6 +90,26 @@ def test_verify_loads_at_most_5000_lines(package, kind, certificate, tmp_path):
     status, lines = map(int, printed.splitlines()[-1].split())
     assert status == 0
     assert 3000 < lines <= 5000
+
+
+@pytest.mark.parametrize("options", [["-P"], []])
+def test_no_file_beside_a_certificate_is_imported(certificate, tmp_path, options):
+    root = Path(proofs_check.__file__).parent
+    names = {*sys.stdlib_module_names, "numpy", "flint", *(x.stem for x in root.rglob("*.py"))}
+    if not options:  # Python loads these before any of our code
+        script = "import runpy, sys; print(*sys.modules)"
+        names -= set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    for name in names:
+        (tmp_path / f"{name}.py").write_text("import os; os._exit(99)")
+    tie = (
+        "sqrt(x) * sqrt(x) * (pi > exp(1)) + tr(expm(R)) * 0 < x",
+        {"x": ("real()", 2), "R": STATE},
+    )
+    for k, (claim, variables) in enumerate([*KINDS.values(), tie]):
+        (tmp_path / f"{k}.json").write_text(json.dumps(certificate(claim, **variables)))
+    command = [sys.executable, *options, "-m", "proofs_check", "verify", *tmp_path.glob("*.json")]
+    environment = os.environ | {"PYTHONPATH": str(root.parent)}
+    assert subprocess.run(command, cwd=tmp_path, env=environment).returncode == 0
 
 
 def places():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
@@ -50,14 +51,55 @@ class Node:
         return min(self.shape[-2:]) if self.facts.rank is None else self.facts.rank
 
 
+class Relation(StrEnum):
+    AT_MOST = "<="
+    BELOW = "<"
+    EQUAL = "=="
+    UNEQUAL = "!="  # in some entry, where the others hold in every entry
+
+
 @dataclass(frozen=True)
 class Comparison:
-    """`smaller <= larger` (or `<`) in every entry. The sides are real and have one shape."""
+    """Of real scalars or vectors of one shape. An equation's left side counts as the smaller."""
 
     smaller: Node
     larger: Node
-    strict: bool
+    relation: Relation
     source: str
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return (self,)
+
+    @property
+    def strict(self) -> bool:
+        """Whether equal sides make it false."""
+        return self.relation in (Relation.BELOW, Relation.UNEQUAL)
+
+
+@dataclass(frozen=True)
+class Junction:
+    """Conditions joined by `and` if it needs them all, and otherwise by `or`."""
+
+    needs_all: bool
+    parts: tuple[Condition, ...]
+    source: str
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return tuple(each for part in self.parts for each in part.comparisons)
+
+    @property
+    def strict(self) -> bool:
+        """Whether equal sides can make it false."""
+        return any(part.strict for part in self.parts)
+
+
+Condition = Comparison | Junction
+
+
+def sides(conditions: Sequence[Condition]) -> list[Node]:
+    return [x for each in conditions for c in each.comparisons for x in (c.smaller, c.larger)]
 
 
 @dataclass(frozen=True)
@@ -67,7 +109,7 @@ class Region:
     domains: Mapping[str, Domain]
     # What each variable's name stands for: its VARIABLE node, or W.T @ W for `gram`.
     bindings: Mapping[str, Node]
-    assumptions: tuple[Comparison, ...]
+    assumptions: tuple[Condition, ...]  # none is joined by `and`
     # Every subexpression, arguments and factors first. All must be defined, used or not.
     nodes: tuple[Node, ...]
     notes: tuple[tuple[str, str], ...]  # pieces of text, each with a remark on how it is read
@@ -79,7 +121,7 @@ class Region:
 class Program(Region):
     """A statement in one cell of its grid."""
 
-    claim: Comparison
+    claim: Condition
 
 
 def ancestors(roots: Sequence[Any], parts: Callable = lambda node: node.args) -> tuple[Any, ...]:

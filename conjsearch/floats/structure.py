@@ -58,5 +58,5 @@ def structure(region: Region) -> str:
         facts = vars(node.facts) | {"factor": plain(node.facts.factor)}
         parts.append((node.op.name, node.attrs, node.shape, node.literal, args, *facts.values()))
     parts += [(name, plain((d, region.bindings[name]))) for name, d in region.domains.items()]
-    parts += [plain((c.smaller, c.larger, c.strict)) for c in comparisons(region)]
+    parts += [plain((c.smaller, c.larger, c.relation)) for c in comparisons(region)]
     return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -15,7 +15,7 @@ def statement_section(space: Space) -> Markup:
     typesetter = Typesetter(space)
     claim, typed = tag("p", "A gap written as a Python function is never negative."), Markup()
     if isinstance(space, Statement):
-        is_vector = space.program(space.cells[0]).claim.larger.shape
+        is_vector = space.program(space.cells[0]).claim.comparisons[0].larger.shape
         remark = tag("span.quiet", "in every entry") if is_vector else ""
         claim = tag("div.claim", typesetter.formula(space.outline.claims[0]), remark)
         typed = tag("details", tag("summary", "As typed"), tag("pre", describe(space)))

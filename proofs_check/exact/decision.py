@@ -15,13 +15,19 @@ from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.scalars import ZERO, Real
 from proofs_check.exact.values import Point, Value
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
-from proofs_check.graph import Comparison, Program
+from proofs_check.graph import Comparison, Condition, Program, Relation
 
 DEFAULT_BITS = 4096
 # Sides that still overlap at this precision are worth testing for an identity.
 _IDENTITY_BITS = 256
 # A verdict that took more is not worth repeating for the sake of more digits.
 _DISPLAY_STEPS = 100_000_000
+# What proves an entry false, and what proves it true. Balls pass a test only if that is certain.
+_TESTS = {
+    Relation.AT_MOST: (operator.lt, operator.ge),
+    Relation.BELOW: (operator.le, operator.gt),
+    Relation.EQUAL: (operator.ne, operator.eq),
+}
 
 
 class Verdict(StrEnum):
@@ -120,14 +126,14 @@ def _decide_once(
 
     unproved += evaluation.unproved
     for assumption in program.assumptions:
-        truth, _ = _compare(evaluation, assumption)
+        truth, _ = judge(evaluation, assumption)
         if truth is False:
             reason = f"the assumption `{assumption.source}` is false"
             return Decision(Verdict.OUTSIDE, reason, bits=work.bits)
         if truth is None:
             unproved.append(f"the assumption `{assumption.source}` is unproved")
 
-    truth, suspects = _compare(evaluation, program.claim)
+    truth, suspects = judge(evaluation, program.claim)
     if unproved:
         verdict, reason = Verdict.UNDECIDED, unproved[0]
     elif truth is None:
@@ -150,8 +156,19 @@ class Entry(NamedTuple):
     difference: Real
 
 
+def judge(evaluation: Evaluation, condition: Condition) -> tuple[bool | None, list[Entry]]:
+    """Whether a condition is true, if that is certain, and the entries that settle it."""
+    if isinstance(condition, Comparison):
+        return _compare(evaluation, condition)
+    parts = [judge(evaluation, part) for part in condition.parts]
+    truths = [truth for truth, _ in parts]
+    # One false part settles `and`, and one true part settles `or`.
+    order = not condition.needs_all, None, condition.needs_all
+    truth = next(each for each in order if each in truths)
+    return truth, [entry for each, entries in parts if each is truth for entry in entries]
+
+
 def _compare(evaluation: Evaluation, comparison: Comparison) -> tuple[bool | None, list[Entry]]:
-    """Whether a comparison is true, if that is certain, and the entries that settle it."""
     sides = comparison.smaller, comparison.larger
     smaller, larger = map(evaluation.values.get, sides)
     if smaller is None or larger is None:
@@ -161,16 +178,19 @@ def _compare(evaluation: Evaluation, comparison: Comparison) -> tuple[bool | Non
     evaluation.work.spend(8 * smaller.re.size, smaller.height + larger.height)
     triples = zip(np.ndindex(smaller.shape), smaller.re.flat, larger.re.flat, strict=True)
     entries = [Entry(at, a, b, b - a) for at, a, b in triples]
-    truth, suspects = _truth(entries, comparison.strict)
+    truth, suspects = _truth(entries, comparison.relation)
     if truth is None and evaluation.work.bits >= _IDENTITY_BITS:
         equal = evaluation.identities.equal(*sides)
         entries = [e._replace(difference=ZERO) if equal[e.at] else e for e in entries]
-        return _truth(entries, comparison.strict)
+        return _truth(entries, comparison.relation)
     return truth, suspects
 
 
-def _truth(entries: list[Entry], strict: bool) -> tuple[bool | None, list[Entry]]:
-    fails, holds = (operator.le, operator.gt) if strict else (operator.lt, operator.ge)
+def _truth(entries: list[Entry], relation: Relation) -> tuple[bool | None, list[Entry]]:
+    if relation is Relation.UNEQUAL:
+        truth, suspects = _truth(entries, Relation.EQUAL)
+        return None if truth is None else not truth, suspects
+    fails, holds = _TESTS[relation]
     if failing := [entry for entry in entries if fails(entry.difference, ZERO)]:
         return False, failing
     unproved = [entry for entry in entries if not holds(entry.difference, ZERO)]

@@ -26,7 +26,7 @@ def describe(space: Space, *read_in: Cell, claim: str = "") -> str:
     shown = read_in or cells[:1]
     regions = [space.region(cell) for cell in shown]
     rows = [("Title", space.title), ("Source", space.source)]
-    is_vector = any(isinstance(p, Program) and p.claim.larger.shape for p in regions)
+    is_vector = any(isinstance(p, Program) and p.claim.comparisons[0].larger.shape for p in regions)
     rows += [("Claim", c.text + " (in every entry)" * is_vector) for c in outline.claims]
     rows.append(("Claim", claim))
     groups: dict[str, list[str]] = {}

@@ -16,6 +16,8 @@ def _in(file: str, names: str) -> dict[str, str]:
     return {name: f"{file}:{name}" for name in names.split()}
 
 
+# These read their own arguments: each takes the Reader, the tree of the call, and the scope.
+FORMS: Mapping[str, str] = {}
 # Text stands for what `load` finds there.
 FUNCTIONS: Mapping[str, Function | str] = {
     **{str(op): partial(elementary, op) for op in ELEMENTARY},
@@ -36,6 +38,7 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **_in("subsystems", "marginal ptrace ptranspose"),
     **_in("divergences", "relative_entropy fidelity"),
     **_in("diversity", "vendi lcr"),
+    **FORMS,
 }
 CONSTANTS = ("pi", "inf")
 

@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 from proofs_check.graph import Node, Op
 from proofs_check.language import arithmetic, arrays
 from proofs_check.language.builder import Builder, Items, Value, integer, load, rational, value_name
-from proofs_check.language.functions import CONSTANTS, FUNCTIONS, call
+from proofs_check.language.functions import CONSTANTS, FORMS, FUNCTIONS, call
 from proofs_check.language.limits import MAX_NESTING, StepAllowance
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted
 from proofs_check.language.numbers import bits, bounded
@@ -54,6 +55,13 @@ class Definition:
 @dataclass(frozen=True)
 class Builtin:
     name: str
+
+
+class Applicable(ABC):
+    """A value that is called like a function."""
+
+    @abstractmethod
+    def apply(self, g: Builder, *args: Value) -> Value: ...
 
 
 class Reader:
@@ -177,7 +185,15 @@ class Reader:
 
     def visit_Call(self, tree: ast.Call, scope: Scope) -> Value:
         function = self.value(tree.func, scope)
-        args, options = self.arguments(tree, scope)
+        if isinstance(function, Builtin) and function.name in FORMS:
+            return load(FORMS[function.name])(self, tree, scope)
+        return self.call(tree, function, *self.arguments(tree, scope))
+
+    def call(self, tree: ast.Call, function: Value, args: list[Value], options: Scope) -> Value:
+        if isinstance(function, Applicable):
+            return call(
+                self._at(tree), self.expression.segment(tree.func), function.apply, args, options
+            )
         if isinstance(function, Builtin):
             return self.builtin(tree, function.name, args, options)
         if not isinstance(function, Definition):

@@ -3,7 +3,6 @@
 Written out in one cell of the grid, a space is a region, and a statement a program.
 """
 
-import ast
 import copy
 import math
 from collections.abc import Mapping
@@ -11,16 +10,14 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Comparison, Node, Op, Program, Region, ancestors
-from proofs_check.language.arithmetic import broadcast, common_shape
+from proofs_check.graph import Op, Program, Region, ancestors, sides
+from proofs_check.language.claims import conjuncts, read_condition
 from proofs_check.language.grid import Assignment, Cell, enter, expand, one_value
 from proofs_check.language.limits import MAX_TOTAL_ENTRIES, StepAllowance
-from proofs_check.language.messages import Cause, Fault, StatementError, printable, quoted
-from proofs_check.language.numbers import INFINITY_IS_AN_ORDER
+from proofs_check.language.messages import StatementError, printable, quoted
 from proofs_check.language.outline import Outline, normalise
 from proofs_check.language.reader import Reader
 from proofs_check.language.sets import bind, make_domain
-from proofs_check.language.syntax import Expression
 
 
 def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
@@ -40,49 +37,15 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
             domains[name] = make_domain(g, expression.tree.func.id, args, options)
             bindings[name] = bind(g, name, domains[name])
     reader.names |= bindings
-    claims = [_comparison(reader, claim) for claim in outline.claims]
-    assumptions = tuple(_comparison(reader, assumption) for assumption in outline.assume)
-    sides = [side for each in (*claims, *assumptions) for side in (each.smaller, each.larger)]
+    claims = [read_condition(reader, claim) for claim in outline.claims]
+    assumptions = conjuncts(read_condition(reader, each) for each in outline.assume)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
-    nodes = ancestors([*bindings.values(), *sides, *bounds, *g.partial])
+    nodes = ancestors([*bindings.values(), *sides([*claims, *assumptions]), *bounds, *g.partial])
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:
         rule = f"a statement has at most {MAX_TOTAL_ENTRIES:,} entries in all its subexpressions"
         raise StatementError(outline.origin, f"{rule}, and this has {entries:,}.", reader.context)
     reading = tuple(reader.notes), tuple(g.required), g.budget.limit - g.budget.left
     return (Program if claims else Region)(domains, bindings, assumptions, nodes, *reading, *claims)
-
-
-def _comparison(reader: Reader, expression: Expression) -> Comparison:
-    tree = expression.tree
-    with reader.within(expression):
-        while isinstance(tree, ast.IfExp):
-            tree = tree.body if reader.condition(tree.test, {}) else tree.orelse
-        match tree:
-            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right]):
-                sides = [_side(reader, expression, part) for part in (left, right)]
-            case _:
-                rule = "this must be one comparison with `<=`, `>=`, `<` or `>`."
-                raise reader.blame(tree, rule, Cause.COMPARISON)
-        shape = common_shape(sides[0].shape, sides[1].shape)
-        smaller, larger = (broadcast(reader.g, node, shape) for node in sides)
-    if isinstance(op, ast.Gt | ast.GtE):
-        smaller, larger = larger, smaller
-    return Comparison(smaller, larger, isinstance(op, ast.Lt | ast.Gt), expression.text)
-
-
-def _side(reader: Reader, expression: Expression, part: ast.expr) -> Node:
-    with reader.within(expression, part):
-        value = reader.value(part, {})
-        reader.g.source = expression.segment(part)
-        node = reader.g.node(value)
-        if isinstance(node.value, float):
-            raise Fault(INFINITY_IS_AN_ORDER)
-        if len(node.shape) > 1:
-            raise Fault("an inequality between matrices can be read in two ways.")
-        if not node.facts.real:
-            rule = "this side may be complex, and only real values can be compared."
-            raise reader.blame(part, rule, Cause.COMPLEX_SIDE)
-        return node
 
 
 class Space:

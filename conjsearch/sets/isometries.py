@@ -8,9 +8,25 @@ from conjsearch.sets.base import ArraySet
 from conjsearch.sets.coordinates import TINY, Block, ChartInput, Role
 from conjsearch.sets.deferred import Lattice, jax, jnp, rationals, spheres
 from conjsearch.sets.entries import Nonnegative, Real
-from conjsearch.sets.floats import NOISE, adjoint, nearest_isometry, without_tiny
+from conjsearch.sets.floats import NOISE, adjoint, divided, nearest_isometry, without_tiny
 
 MOST_LINES = 20  # rows, and columns, that keep their entries in a sparse stand-in
+
+
+class Sphere(Real, name="sphere", rotates=True):
+    """{x : xᴴx = 1}"""
+
+    edits_entries = False
+
+    def chart(self, at: ChartInput) -> jax.Array:
+        x = at.entries[0]
+        return unit_columns(x.at[0].add(jnp.where(x.any(), 0, 1)))
+
+    def normalise(self, array: np.ndarray) -> np.ndarray:
+        return divided(array, np.linalg.norm(array, axis=-1, keepdims=True))
+
+    def round_entries(self, member: np.ndarray, lattice: Lattice) -> rationals.Exact:
+        return spheres.unit_vector(member, lattice, 1)
 
 
 class Gram(Nonnegative, name="gram"):

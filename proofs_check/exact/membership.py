@@ -168,6 +168,7 @@ _CHECKS: dict[Constraint, Callable[[Work, Value], bool]] = {
     Constraint.UNIT_LINE_SUMS: lambda work, x: all(_sums_to(work, x, k) for k in (-1, -2)),
     Constraint.UNIT_TRACE: lambda work, x: _sums_to(work, _diagonal(x), -1),
     Constraint.SUM_TO_IDENTITY: lambda work, x: _sums_to(work, x, 0, identity(x.shape[-1])),
+    Constraint.UNIT_LENGTH: lambda work, x: _has_unit_columns(work, x[:, None]),
     Constraint.UNIT_COLUMNS: _has_unit_columns,
     Constraint.ORTHONORMAL_COLUMNS: _has_orthonormal_columns,
     Constraint.METRIC: _is_metric,

@@ -85,6 +85,7 @@ MEETS = {
     C.METRIC: lambda a: (
         (a[:, None] <= (a[:, :, None] + a) * (1 + 1e-12)).all() and (a + np.eye(len(a))).min() > 0
     ),
+    C.UNIT_LENGTH: lambda a: near(np.linalg.norm(a), 1),
     C.UNIT_COLUMNS: lambda a: near(np.linalg.norm(a, axis=0), 1),
     C.ORTHONORMAL_COLUMNS: lambda a: near(adjoint(a) @ a, np.eye(a.shape[1])),
     C.SUM_TO_IDENTITY: lambda a: near(a.sum(0), np.eye(a.shape[-1])),

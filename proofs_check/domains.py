@@ -19,6 +19,7 @@ class Constraint(StrEnum):
     UNIT_LINE_SUMS = "a row or column does not sum to 1"
     UNIT_TRACE = "its trace is not 1"
     SUM_TO_IDENTITY = "its matrices do not sum to the identity"
+    UNIT_LENGTH = "it does not have length 1"
     UNIT_COLUMNS = "a column does not have length 1"
     ORTHONORMAL_COLUMNS = "its columns are not orthonormal"
     METRIC = "a distance is not > 0, or a triangle inequality fails"
@@ -55,6 +56,7 @@ SETS: Mapping[str, SetDeclaration] = {
         "*", "*", (C.BOUNDED,), "", "entries between the bounds, inclusive", bound_arguments=2
     ),
     "simplex": Row("n", "n", (C.NONNEGATIVE, C.UNIT_SUM), "", "entries >= 0 with sum 1"),
+    "sphere": Row("n", "n", (C.UNIT_LENGTH,), "complex", "a vector of length 1"),
     "psd": Row("n", "nn", _PSD, _BOTH, "positive semidefinite"),
     "pd": Row("n", "nn", (*_PSD, C.DEFINITE), "complex", "positive definite"),
     "density": Row("n", "nn", (*_PSD, C.UNIT_TRACE), _BOTH, "PSD with trace 1"),

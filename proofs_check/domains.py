@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 
 class Constraint(StrEnum):
     """A condition on one member, and the words for its failure. They are checked in this order."""
 
+    BINARY = "an entry is not 0 or 1"
+    SIGNS = "an entry is not 1 or -1"
+    INTEGRAL = "an entry is not an integer"
     NONNEGATIVE = "an entry is not >= 0"
     POSITIVE = "an entry is not > 0"
     BOUNDED = "an entry is out of bounds"
@@ -23,6 +27,10 @@ class Constraint(StrEnum):
     UNIT_COLUMNS = "a column does not have length 1"
     ORTHONORMAL_COLUMNS = "its columns are not orthonormal"
     METRIC = "a distance is not > 0, or a triangle inequality fails"
+    REGULAR = "a vertex does not have the given degree"
+    CONNECTED = "the graph is not connected"
+    BIPARTITE = "the graph has an odd cycle"
+    ACYCLIC = "the graph has a cycle"
     DEFINITE = "it is not positive definite"
     PSD = "it is not positive semidefinite"
     BELOW_IDENTITY = "it has an eigenvalue above 1"
@@ -37,6 +45,13 @@ class SetDeclaration(NamedTuple):
     complex_meaning: str = ""  # where it differs
     bound_arguments: int = 0  # 2 if bounds come before the sizes; otherwise BOUNDED means [0, 1]
     stores_factor: bool = False  # the witness is W, and the variable stands for W.T @ W
+    file: str = ""  # in `language/`, with `check_domain`; and in `exact/`, with further `CHECKS`
+
+
+class SetOption(NamedTuple):
+    meaning: str
+    constraint: Constraint | None = None  # which it adds
+    least: int | None = None  # if it is an integer, and not True or False
 
 
 C, Row = Constraint, SetDeclaration
@@ -45,6 +60,13 @@ _SIMILAR = (*_PSD, C.NONNEGATIVE, C.UNIT_DIAGONAL)
 _UNIT = (C.NONNEGATIVE, C.UNIT_COLUMNS)
 _METRIC = (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.METRIC)
 _WEIGHTS = (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.BOUNDED)
+_BITS, Discrete = (C.BINARY, C.INTEGRAL, C.NONNEGATIVE), partial(Row, file="discrete")
+_GRAPH = (*_BITS, C.HERMITIAN, C.ZERO_DIAGONAL)
+OPTIONS: Mapping[str, SetOption] = {  # those that have no field in `Domain`
+    "connected": SetOption("connected", C.CONNECTED),
+    "regular": SetOption("regular of the given degree", C.REGULAR, least=0),
+    "bipartite": SetOption("bipartite", C.BIPARTITE),
+}
 SETS: Mapping[str, SetDeclaration] = {
     "real": Row("*", "*", (), "", "any entries"),
     "vector": Row("n", "n", (), "complex", "any entries"),
@@ -77,6 +99,18 @@ SETS: Mapping[str, SetDeclaration] = {
     "isometry": Row("mn", "mn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
     "povm": Row("nk", "knn", (*_PSD, C.SUM_TO_IDENTITY), _BOTH, "PSD matrices with sum I"),
     "adjacency": Row("n", "nn", _WEIGHTS, "loops", "symmetric with entries in [0, 1]"),
+    "integer": Discrete(
+        "*", "*", (C.INTEGRAL, C.BOUNDED), "", "integers from one bound to the other", "", 2
+    ),
+    "binary": Discrete("*", "*", _BITS, "", "entries 0 or 1"),
+    "signs": Discrete("*", "*", (C.SIGNS, C.INTEGRAL), "", "entries 1 or -1"),
+    "graph": Discrete(
+        "n", "nn", _GRAPH, "connected regular bipartite", "the adjacency matrix of a simple graph"
+    ),
+    "tree": Discrete(
+        "n", "nn", (*_GRAPH, C.CONNECTED, C.ACYCLIC), "", "the adjacency matrix of a tree"
+    ),
+    "permutation": Discrete("n", "nn", (*_BITS, C.UNIT_LINE_SUMS), "", "a permutation matrix"),
 }
 
 
@@ -91,6 +125,14 @@ class Domain:
     count: int | None = None
     bounds: tuple[Any, Any] | None = None  # real scalar nodes that no variable affects
     loops: bool = False  # waives ZERO_DIAGONAL
+    options: tuple[tuple[str, int], ...] = ()  # those of `OPTIONS` that are given, and not False
+
+    def option(self, name: str) -> int | None:
+        return dict(self.options).get(name)
+
+    @property
+    def is_discrete(self) -> bool:
+        return C.INTEGRAL in SETS[self.kind].constraints
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -98,7 +140,9 @@ class Domain:
 
     @property
     def constraints(self) -> frozenset[Constraint]:
-        return frozenset(SETS[self.kind].constraints) - ({C.ZERO_DIAGONAL} if self.loops else set())
+        added = filter(None, (OPTIONS[name].constraint for name, _ in self.options))
+        waived = {C.ZERO_DIAGONAL} if self.loops else set()
+        return frozenset([*SETS[self.kind].constraints, *added]) - waived
 
     @property
     def stores_factor(self) -> bool:
@@ -110,4 +154,6 @@ class Domain:
         words = (self.complex and declared.complex_meaning) or declared.meaning
         parts = ["complex" if self.complex else "real", words]
         parts += ["zero diagonal"] * (C.ZERO_DIAGONAL in self.constraints)
+        parts = [words] if self.is_discrete else parts
+        parts += [OPTIONS[name].meaning for name, _ in self.options]
         return ", ".join(parts + ["in each member of the stack"] * (self.count is not None))

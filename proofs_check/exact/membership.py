@@ -1,10 +1,11 @@
 """Whether an exact array belongs to a domain. Only irrational bounds are compared in balls."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 import numpy as np
 
-from proofs_check.domains import Constraint, Domain
+from proofs_check.domains import SETS, Constraint, Domain
 from proofs_check.exact import spectra
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.scalars import ONE, ZERO
@@ -34,11 +35,18 @@ def _member_fault(work: Work, domain: Domain, member: Value) -> str | None:
     implied = {Constraint.PSD} if both or Constraint.DEFINITE in domain.constraints else set()
     for constraint in filter((domain.constraints - implied).__contains__, Constraint):
         work.spend(2 * member.re.size + 20, member.height)
-        if not _CHECKS[constraint](work, member):
+        if not _meets(work, domain, member, constraint):
             return constraint.value
     if not domain.rank or both or all(_has_rank(work, x, domain.rank) for x in _matrices(member)):
         return None
     return f"its rank is above {domain.rank}"
+
+
+def _meets(work: Work, domain: Domain, member: Value, constraint: Constraint) -> bool:
+    if constraint in _CHECKS:
+        return _CHECKS[constraint](work, member)
+    further = resolve_name(f"proofs_check.exact.{SETS[domain.kind].file}:CHECKS")
+    return further[constraint](work, domain, member)
 
 
 def find_bounds_fault(work: Work, domain: Domain, value: Value) -> str | None:

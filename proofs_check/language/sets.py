@@ -1,6 +1,6 @@
 """Reading a domain's arguments, and the facts that it gives its variable."""
 
-from proofs_check.domains import SETS, C, Domain
+from proofs_check.domains import OPTIONS, SETS, C, Domain
 from proofs_check.graph import Node, Op
 from proofs_check.language import builder
 from proofs_check.language.arrays import adjoint, matmul
@@ -29,7 +29,17 @@ def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Val
     if rank and C.SUM_TO_IDENTITY in declared.constraints and rank * shape[0] < shape[-1]:
         raise Fault(f"this domain is empty: so few matrices of rank {rank} cannot sum to I.")
     rank = rank if rank and rank < min(shape[-2:]) else None
-    return Domain(name, shape, is_complex, rank, count, bounds, loops)
+    further = [(key, _option(options, key)) for key in OPTIONS if options.get(key) is not None]
+    given = tuple((key, value) for key, value in further if value is not False)
+    domain = Domain(name, shape, is_complex, rank, count, bounds, loops, given)
+    if declared.file:
+        load(f"{declared.file}:check_domain")(domain)
+    return domain
+
+
+def _option(options: dict[str, Value], name: str) -> int:
+    least = OPTIONS[name].least
+    return _flag(options, name) if least is None else integer(options[name], f"`{name}`", least)
 
 
 def _flag(options: dict[str, Value], name: str) -> bool:

@@ -1,5 +1,6 @@
-"""A comparison's gap, and the scales against which that gap is large or small."""
+"""A condition's gap, and the scales against which that gap is large or small."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -8,16 +9,18 @@ from jax import Array
 from conjsearch.floats.entrywise import sqrt
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.operations import to_float
-from proofs_check.graph import Comparison, Node, Op
+from proofs_check.graph import Comparison, Condition, Junction, Node, Op, Relation
 from proofs_check.ops import Trait
 
 _TINY = 1e-300
+# Sides that differ by less than this share of their terms may be equal.
+TIE = 1e-14
 # Beyond this many parts, measuring each would cost more to compile than it tells.
 _MOST_PARTS = 24
 
 
 class Sides(NamedTuple):
-    """Each is a vector with an entry for each entry of the comparison."""
+    """Each is a vector, with an entry for each thing that must hold."""
 
     gap: Array
     magnitude: Array  # the sum of the sizes of the terms: rounding error is relative to this
@@ -25,7 +28,49 @@ class Sides(NamedTuple):
     norms: Array  # a bound from the norms of the factors, which does not vanish with the terms
 
 
-def measure(comparison: Comparison, values: Values) -> Sides:
+Ruler = Callable[[Sides], Array]  # the gaps, in the unit in which they are compared with each other
+
+
+def plain_gap(sides: Sides) -> Array:
+    return sides.gap
+
+
+def measure(condition: Condition, values: Values, ruler: Ruler = plain_gap) -> Sides:
+    """The condition holds if no gap is negative, nor 0 where it is strict.
+
+    The gap of `==` is minus the distance between its sides, and that of `!=` is the distance.
+    """
+    if isinstance(condition, Junction):
+        parts = [measure(part, values, ruler) for part in condition.parts]
+        if condition.needs_all:
+            return _joined(parts)
+        worst = _joined([_entry(part, jnp.argmin(ruler(part))) for part in parts])
+        # A strict part that ties is false already, and would hide how far the others are.
+        tied = jnp.array([part.strict for part in condition.parts]) & _is_tied(worst)
+        return _entry(worst, jnp.argmax(jnp.where(tied, -jnp.inf, ruler(worst))))
+    sides = difference(condition, values)
+    if condition.relation in (Relation.AT_MOST, Relation.BELOW):
+        return sides
+    distance = jnp.abs(sides.gap)
+    # An entry of a matrix identity can be all rounding error, so the largest sets the scale.
+    sides = Sides(distance, *(jnp.full_like(scale, jnp.max(scale)) for scale in sides[1:]))
+    if condition.relation is Relation.EQUAL:
+        return sides._replace(gap=-distance)
+    return _entry(sides, jnp.argmax(distance))
+
+
+def holds(condition: Condition, values: Values, tie: float = TIE) -> Array:
+    """Whether it is true, if sides count as equal within this share of their terms."""
+    if isinstance(condition, Junction):
+        truths = jnp.array([holds(part, values, tie) for part in condition.parts])
+        return jnp.all(truths) if condition.needs_all else jnp.any(truths)
+    sides = measure(condition, values)
+    rounding = 0 if has_lone_term(condition) else tie * sides.magnitude
+    return jnp.all(sides.gap > rounding if condition.strict else sides.gap >= -rounding)
+
+
+def difference(comparison: Comparison, values: Values) -> Sides:
+    """The larger side minus the smaller, whatever the relation."""
     gap = jnp.ravel(values[comparison.larger] - values[comparison.smaller])
     shape = comparison.larger.shape
     parts = _parts(comparison)
@@ -38,9 +83,24 @@ def measure(comparison: Comparison, values: Values) -> Sides:
     return Sides(gap, magnitude, magnitude * jnp.sqrt(balance + 1e-12), norms)
 
 
-def has_lone_term(comparison: Comparison) -> bool:
+def has_lone_term(condition: Condition) -> bool:
     """Whether it compares one term with 0. Its magnitude is then only a bound, often a vast one."""
-    return len(_parts(comparison)) < 2
+    return all(len(_parts(comparison)) < 2 for comparison in condition.comparisons)
+
+
+def _is_tied(sides: Sides) -> Array:
+    return jnp.abs(sides.gap) <= TIE * sides.magnitude
+
+
+def _joined(parts: Sequence[Sides]) -> Sides:
+    return Sides(*map(jnp.concatenate, zip(*parts, strict=True)))
+
+
+def _entry(sides: Sides, index: Array) -> Sides:
+    if sides.gap.size == 1:
+        return sides
+    chosen = jnp.arange(sides.gap.size) == index
+    return Sides(*(jnp.sum(jnp.where(chosen, each, 0), keepdims=True) for each in sides))
 
 
 def _parts(comparison: Comparison) -> list[Node]:

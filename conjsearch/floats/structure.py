@@ -4,24 +4,36 @@ import dataclasses
 import hashlib
 from collections.abc import Sequence
 
-from proofs_check.graph import Comparison, Node, Op, Program, Region, ancestors
+from proofs_check.graph import (
+    Comparison,
+    Condition,
+    Junction,
+    Node,
+    Op,
+    Program,
+    Region,
+    Relation,
+    ancestors,
+    sides,
+)
 
 
-def comparisons(region: Region) -> tuple[Comparison, ...]:
+def conditions(region: Region) -> tuple[Condition, ...]:
     """The claim, if there is one, and the assumptions."""
     claims = (region.claim,) if isinstance(region, Program) else ()
     return claims + region.assumptions
 
 
-def equations(assumptions: Sequence[Comparison]) -> list[Comparison]:
+def equations(assumptions: Sequence[Condition]) -> list[Comparison]:
     """The assumptions whose opposite is assumed too."""
-    weak = {(a.smaller, a.larger) for a in assumptions if not a.strict}
-    return [a for a in assumptions if not a.strict and (a.larger, a.smaller) in weak]
+    weak = [a for a in assumptions if isinstance(a, Comparison) and a.relation is Relation.AT_MOST]
+    pairs = {(a.smaller, a.larger) for a in weak}
+    return [a for a in weak if (a.larger, a.smaller) in pairs]
 
 
 def live_nodes(region: Region) -> list[Node]:
     """The nodes that floats evaluate, arguments first. Parameters are inputs, not computed."""
-    pending = [s for c in comparisons(region) for s in (c.smaller, c.larger)]
+    pending = sides(conditions(region))
     pending += region.bindings.values()
     pending += bound_nodes(region)
     # A hypothesis counts even when nothing uses the value that it guards.
@@ -46,6 +58,10 @@ def structure(region: Region) -> str:
         """Every field is taken, so that a new one cannot make different cells share code."""
         if isinstance(x, Node):
             return numbers.get(x)
+        if isinstance(x, Comparison):  # less its text
+            return plain((x.smaller, x.larger, x.relation))
+        if isinstance(x, Junction):
+            return plain((x.needs_all, x.parts))
         if dataclasses.is_dataclass(x):
             return type(x).__name__, [plain(getattr(x, f.name)) for f in dataclasses.fields(x)]
         if isinstance(x, frozenset):
@@ -58,5 +74,5 @@ def structure(region: Region) -> str:
         facts = vars(node.facts) | {"factor": plain(node.facts.factor)}
         parts.append((node.op.name, node.attrs, node.shape, node.literal, args, *facts.values()))
     parts += [(name, plain((d, region.bindings[name]))) for name, d in region.domains.items()]
-    parts += [plain((c.smaller, c.larger, c.relation)) for c in comparisons(region)]
+    parts += map(plain, conditions(region))
     return hashlib.sha256(repr(parts).encode()).hexdigest()

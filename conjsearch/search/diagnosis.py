@@ -8,6 +8,7 @@ import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.devices import Device
+from conjsearch.floats.sides import holds
 from conjsearch.floats.structure import live_nodes, reachable
 from conjsearch.floats.undefined import can_lack_value, cause, has_value
 from conjsearch.outcomes import Diagnosis, Status
@@ -17,6 +18,7 @@ from conjsearch.search.objective import Objective
 from conjsearch.search.runtime import on_device
 from conjsearch.search.starts import Lots, Style
 from conjsearch.search.strategies import sample_starts
+from proofs_check.graph import sides
 from proofs_check.language import Cell
 
 _SAMPLES = 64
@@ -34,27 +36,26 @@ def explain(
     region, subject = objective.region, search.problem.subject(cell)
     suspects = live_nodes(region)
     if status is Status.INFEASIBLE:
-        suspects = reachable([s for c in region.assumptions for s in (c.smaller, c.larger)])
+        suspects = reachable(sides(region.assumptions))
     suspects = [n for n in suspects if can_lack_value(n)]
 
     def inspect(x: jax.Array, style: Style) -> tuple[list, list, tuple]:
         values, point = objective.values(x, style)
         defined = [has_value(node, values) for node in suspects]
-        gaps = [(values[c.larger] - values[c.smaller]).min() for c in region.assumptions]
-        return defined, gaps, point
+        return defined, [holds(each, values) for each in region.assumptions], point
 
     reps, scales = np.arange(_SAMPLES), np.ones(_SAMPLES)
     parameters = np.tile(np.array(list(cell.numbers.values()), float), (_SAMPLES, 1))
     starts = sample_starts(objective.layout, Lots(start_keys(0, reps), reps, scales, parameters))
     style = starts.style._replace(warp=np.ones(_SAMPLES))  # graded entries reach further
     with on_device(Device.CPU):
-        defined, gaps, points = jax.device_get(jax.jit(jax.vmap(inspect))(starts.x, style))
+        defined, truths, points = jax.device_get(jax.jit(jax.vmap(inspect))(starts.x, style))
     place = f" (at {cell.label})" if cell.parameters else ""
 
     by_sample = np.array(defined, bool).reshape(len(suspects), _SAMPLES).T
     faults = Counter(suspects[np.argmin(sample)] for sample in by_sample if not sample.all())
     if status is Status.FAILED:
-        feasible = np.all(np.reshape(gaps, (-1, _SAMPLES)) >= 0, axis=0)
+        feasible = np.all(np.reshape(truths, (-1, _SAMPLES)), axis=0)
         likeliest = np.lexsort((~by_sample.all(axis=1), ~feasible))[:_SECOND_OPINIONS]
         tried = [objective.name_variables(tuple(part[i] for part in points)) for i in likeliest]
         # Floats also give no value where they overflow, and that is no fault of the claim.
@@ -68,11 +69,7 @@ def explain(
     if status is Status.FAILED:
         return Diagnosis(f"{subject} has no finite value at any point tried{place}", undefined=True)
     # What no random point meets is the likeliest cause, though a descent may meet each alone.
-    unmet = [
-        assumption
-        for assumption, gap in zip(region.assumptions, gaps, strict=True)
-        if not np.any(gap > 0 if assumption.strict else gap >= 0)
-    ]
+    unmet = [a for a, truth in zip(region.assumptions, truths, strict=True) if not truth.any()]
     listed = " and ".join(f"`{a.source}`" for a in unmet or region.assumptions)
-    others = " with the other assumptions" if 0 < len(unmet) < len(gaps) else ""
+    others = " with the other assumptions" if 0 < len(unmet) < len(truths) else ""
     return Diagnosis(f"no point tried meets {listed}{others}{place}", undefined=False)

@@ -1,6 +1,7 @@
 """The function that optimisers minimise: coordinates in, a loss whose sign is the gap's out."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -75,14 +76,18 @@ class Objective:
     def _bounds(self, style: Style) -> Callable[[Node], Array]:
         return Values(reachable(bound_nodes(self.region)), {}, self._parameters(style)).__getitem__
 
-    def _loss(self, x: Array, style: Style[Array]) -> tuple[Array, tuple[Any, ...]]:
-        values, point = self.values(x, style)
-        claim = self._problem.sides(self._cell, values)
+    def _relative(self, style: Style[Array], sides: Sides) -> Array:
         yardstick: Array | float = 1.0
         if self._is_varied:
-            by_norms = jnp.where(style.yardstick == Yardstick.NORMS, claim.norms, 1)
-            yardstick = jnp.where(style.yardstick == Yardstick.TERMS, claim.terms, by_norms)
-        loss, gap, magnitude = _attack(claim, claim.gap / yardstick, style.focus)
+            by_norms = jnp.where(style.yardstick == Yardstick.NORMS, sides.norms, 1)
+            yardstick = jnp.where(style.yardstick == Yardstick.TERMS, sides.terms, by_norms)
+        return sides.gap / yardstick
+
+    def _loss(self, x: Array, style: Style[Array]) -> tuple[Array, tuple[Any, ...]]:
+        values, point = self.values(x, style)
+        ruler = partial(self._relative, style)
+        claim = self._problem.sides(self._cell, values, ruler)
+        loss, gap, magnitude = _attack(claim, ruler(claim), style.focus)
 
         defined = jnp.isfinite(gap)
         if values.premises:

@@ -25,9 +25,9 @@ _MOST_PARTS = 200
 _CONSTANTS = {"pi": np.pi, "inf": np.inf}
 _ON_NUMBERS: dict[type | str, Any] = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
-    **{ast.Pow: np.power, ast.FloorDiv: np.floor_divide, ast.Mod: np.mod},
+    **{ast.Pow: np.power, ast.BitXor: np.power, ast.FloorDiv: np.floor_divide, ast.Mod: np.mod},
     **{ast.USub: np.negative, ast.UAdd: np.positive, "min": np.minimum, "max": np.maximum},
-    **{"abs": np.abs, "sqrt": np.sqrt, "log2": np.log2, "log": np.log, "exp": np.exp},
+    **{"abs": np.abs, "sqrt": np.sqrt, "log2": np.log2, "log": np.log, "ln": np.log, "exp": np.exp},
 }
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from conjsearch.advice.places import Place
-from conjsearch.advice.samples import Sampler, sides
+from conjsearch.advice.samples import Sampler
 from proofs_check.errors import BadInput
-from proofs_check.graph import Node, Program, Region
+from proofs_check.graph import Node, Program, Region, sides
 from proofs_check.language import Cell, Space
 from proofs_check.language.builder import Value, rational
 from proofs_check.language.description import notes

@@ -10,8 +10,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from conjsearch.advice.places import Place, places_in
-from conjsearch.advice.samples import Sample, Sampler, sides
-from proofs_check.graph import Comparison, Hypothesis, Node, Op, ancestors
+from conjsearch.advice.samples import Sample, Sampler
+from proofs_check.graph import (
+    Comparison,
+    Condition,
+    Hypothesis,
+    Node,
+    Op,
+    Relation,
+    ancestors,
+    sides,
+)
 from proofs_check.language import Cell, Space
 
 _OF_STATES = ("fidelity", "relative_entropy")
@@ -21,17 +30,17 @@ _EQUATIONS = {
     Hypothesis.REAL: (
         "a real argument",
         "one is complex. `.H` conjugates, and `.T`, `@` and `outer` do not",
-        "sum(abs(imag(z)))",
+        "imag(z) == 0",
     ),
     Hypothesis.HERMITIAN: (
         "a Hermitian (if real, symmetric) matrix",
         "one is not",
-        "frobenius(M - M.H)",
+        "M == M.H",
     ),
     Hypothesis.UNIT_DIAGONAL: (
         "a matrix whose diagonal is all ones",
         "one's is not",
-        "norm(diag(M) - 1)",
+        "diag(M) == 1",
     ),
 }
 
@@ -59,7 +68,7 @@ def refuse_unmet_premises(space: Space, cell: Cell, sampler: Sampler) -> None:
 class _Demand:
     """What one place requires of one argument, and the assumptions that bear on it."""
 
-    def __init__(self, node: Node, place: Place, variables: Mapping[Comparison, set[Node]]) -> None:
+    def __init__(self, node: Node, place: Place, variables: Mapping[Condition, set[Node]]) -> None:
         self.place = place
         self._function = place.text(place.tree.func) if isinstance(place.tree, ast.Call) else ""
         (self._argument,), (self._hypothesis,) = node.args, node.attrs
@@ -96,7 +105,8 @@ class _Demand:
         failed = list(filter(self._fails, reached))
         if not failed:
             return ""
-        if self.may_be_ket and not any(map(self._may_give_sign, narrow)):
+        signs = (self._may_give_sign(c) for each in narrow for c in each.comparisons)
+        if self.may_be_ket and not any(signs):
             return _ket_message(self._function)
         is_thin = not self._of_sign or all(map(self._sums_to_zero, failed))
         is_always = failed == reached and not narrow
@@ -104,10 +114,12 @@ class _Demand:
 
     def _may_give_sign(self, assumption: Comparison) -> bool:
         """As `x >= 1` does to x, and so to `x / sum(x)`."""
-        larger = assumption.larger
-        vector = larger.args[0] if larger.op is Op.MIN else larger
-        is_news = bool(vector.shape) and not vector.facts.nonnegative
-        return self._of_sign and is_news and assumption.smaller.facts.nonnegative
+        pair = assumption.smaller, assumption.larger
+        for smaller, larger in [pair, pair[::-1]][: 1 + (assumption.relation is Relation.EQUAL)]:
+            vector = larger.args[0] if larger.op is Op.MIN else larger
+            if vector.shape and not vector.facts.nonnegative and smaller.facts.nonnegative:
+                return self._of_sign and assumption.relation is not Relation.UNEQUAL
+        return False
 
     def _fails(self, sample: Sample) -> bool:
         if self._hypothesis is Hypothesis.PSD:  # asked only of a matrix whose trace is 0
@@ -144,17 +156,17 @@ def _ket_message(function: str) -> str:
 def _thin_message(hypothesis: Hypothesis, function: str) -> str:
     name = f"`{function}`" if function else "this power"
     if hypothesis in _EQUATIONS:
-        needed, found, excess = _EQUATIONS[hypothesis]
+        needed, found, equation = _EQUATIONS[hypothesis]
         other = _FOR_ANY_MATRIX.get(function, "") if hypothesis is Hypothesis.HERMITIAN else ""
         return (
             f"{name} needs {needed}, and at typical points this {found}. {other}To search only "
-            f"where it is, declare a domain that makes it so, or assume `{excess} <= 0`."
+            f"where it is, declare a domain that makes it so, or assume `{equation}`."
         )
     total = "trace" if hypothesis is Hypothesis.PSD else "sum"
     wanted = "positive semidefinite" if total == "trace" else "nonnegative"
     return (
         f"{name} needs a {wanted} argument, and this one has {total} 0, so it is {wanted} only "
-        f"where it is 0. To search only there, assume `frobenius(M) <= 0`."
+        f"where it is 0. To search only there, assume `M == 0`."
     )
 
 
@@ -162,5 +174,5 @@ _SIMILAR = "For PSD A and B, `sqrtm(B) @ A @ sqrtm(B)` is PSD and has the eigenv
 _FOR_ANY_MATRIX = {
     "eig": "For any square matrix, the largest modulus of an eigenvalue is `spectral_radius(M)`, "
     f"their sum is `tr(M)` and their product is `det(M)`. {_SIMILAR}",
-    **dict.fromkeys(("sqrtm", "logm", "powm", "von_neumann"), _SIMILAR),
+    **dict.fromkeys(("sqrtm", "logm", "powm", "von_neumann", ""), _SIMILAR),  # "" is `^`
 }

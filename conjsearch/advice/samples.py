@@ -18,7 +18,16 @@ from proofs_check.exact import precision
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work
-from proofs_check.graph import Comparison, Node, Op, Region, ancestors
+from proofs_check.graph import (
+    Comparison,
+    Condition,
+    Junction,
+    Node,
+    Op,
+    Region,
+    Relation,
+    ancestors,
+)
 
 _BITS = 64
 _RADIUS = 2.0**-40
@@ -58,9 +67,15 @@ class Sample(Evaluation):
             gap = np.ravel(larger - smaller)
             return np.where(np.abs(gap) < 1e-9 * np.abs(np.ravel(larger)), 0.0, gap)
 
-    def meets(self, comparison: Comparison) -> bool:
-        slack = self.slack(comparison)
-        return bool(np.all(slack > 0 if comparison.strict else slack >= 0))
+    def meets(self, condition: Condition) -> bool:
+        if isinstance(condition, Junction):
+            return (all if condition.needs_all else any)(map(self.meets, condition.parts))
+        slack = self.slack(condition)
+        if condition.relation is Relation.UNEQUAL:
+            return bool(np.any(np.abs(slack) > 0))
+        if condition.relation is Relation.EQUAL:
+            return bool(np.all(slack == 0))
+        return bool(np.all(slack > 0 if condition.strict else slack >= 0))
 
 
 class Sampler:
@@ -92,10 +107,6 @@ class Sampler:
             finally:
                 self._steps = work.steps
             yield sample
-
-
-def sides(comparisons: Sequence[Comparison]) -> list[Node]:
-    return [side for each in comparisons for side in (each.smaller, each.larger)]
 
 
 def _enclosed(work: Work, domain: Domain, rng: Any, size: float, sign: int) -> Value:

@@ -8,6 +8,7 @@ from typing import Any
 from conjsearch.advice.places import places_in
 from proofs_check.graph import Node
 from proofs_check.language import Space
+from proofs_check.language.functions import ALIASES
 from proofs_check.language.reader import Builtin, Reader
 
 
@@ -61,7 +62,8 @@ def _kind(tree: ast.expr, value: object) -> ValueKind:
     if isinstance(value, Node):
         return ValueKind(min(len(value.shape), 3))
     if isinstance(value, Builtin):
-        return ValueKind.BUILTIN if getattr(tree, "id", None) == value.name else ValueKind.OTHER
+        name = getattr(tree, "id", "")
+        return ValueKind.BUILTIN if ALIASES.get(name, name) == value.name else ValueKind.OTHER
     if isinstance(value, tuple):
         return ValueKind.LIST
     return ValueKind.SCALAR if hasattr(value, "real") else ValueKind.OTHER

@@ -217,7 +217,9 @@ class Typesetter:
                 return Formula(fenced("⌊", self._fraction(left, right).markup, "⌋"))
             case ast.Pow() if all(scalars):
                 return self._raised(left, self._script(right))
-            case ast.Pow():
+            case ast.BitXor() if scalars[1] and self._kind(left) is not ValueKind.VECTOR:
+                return self._raised(left, self._script(right))
+            case ast.Pow() | ast.BitXor():
                 ring = self._note(_RING, _ENTRYWISE)
                 return self._raised(left, [ring, self._script(right, Level.INFIX)])
         return self._infix(left, _MOD, right)
@@ -268,7 +270,7 @@ class Typesetter:
                 return self._raised(base, [self._note(_RING, _ENTRYWISE), _HALF])
             case "sqrt", [base]:
                 return Formula(tag("msqrt", self._any(base)), Level.SCRIPTED)
-            case "exp" | "log" | "log2" | "sin" | "cos", [_] if is_array:
+            case "exp" | "log" | "ln" | "log2" | "sin" | "cos", [_] if is_array:
                 return self._applied(self._ringed(upright(name)), call)
             case "abs", [x]:
                 bars = fenced("|", self._any(x), "|")

@@ -16,15 +16,17 @@ from proofs_check.language.syntax import Expression
 
 # Characters pasted from papers.
 _CHARACTERS = {
-    "^⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x ** 2` (entrywise) or `powm(A, 2)` (of a matrix).",
+    "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ": "Write a power as `x^2`, which of a matrix is the matrix power.",
     "×·⋅∗∘⊙": "Write `*` for a scalar or entrywise product, and `@` for a matrix product.",
     "⪯⪰≼≽": "Write `eig(A - B) >= 0` to say that A - B is positive semidefinite.",
     "≺≻": "Write `eig(A - B) > 0` to say that A - B is positive definite. Majorisation compares "
     "the sums `cumsum(sort(x)[::-1])`.",
-    "ᵀᴴ†⊤'′": "Write `A.T` for the transpose, and `A.H` for the conjugate transpose.",
+    "ᵀᴴ†⊤'′": spelling.TRANSPOSES,
     "|‖": "Write `abs(x)` (entrywise), `modulus(A)` (of a matrix), `norm(x, p)`, `schatten(A, p)` "
     "or `det(A)`; join conditions with `or`.",
-    "&": "Join conditions with `and`.",
+    "&∧": "Join conditions with `and`.",
+    "∨": "Join conditions with `or`.",
+    "¬~": "Negate a condition with `not`.",
     "{}": "Group with round brackets.",
     "⊗": "Write `kron(A, B)`.",
     "√": "Write `sqrt(x)` (entrywise) or `sqrtm(A)` (of a matrix).",
@@ -32,8 +34,10 @@ _CHARACTERS = {
     "∑": "Write `sum(x)` or `sum(x[i] for i in range(n))`.",
     "\\$": "Expressions are in Python's notation, not LaTeX.",
     "#": "Put comments outside the quotes.",
-    '"“”‘’`;': "Remove it.",
+    '"“”‘’`': "Remove it.",
+    ";": "Join conditions with `and`. Only `I(X; Y)` takes a semicolon.",
 }
+_IMPLICATION = re.compile(r"<?[-=]=?>(?!=)|[⇒⟹→⟶⇔⟺↔]|\b(implies|iff)\b")
 # For a rule that needs no `Cause` to tell it: a pattern in the rule, and the advice to add.
 ADVICE = {
     "there is no claim": 'Add a first line like claim = "tr(A) >= 0".',
@@ -53,6 +57,10 @@ ADVICE = {
     "too large: an array": "Counterexamples tend to be small, so try smaller sizes.",
     "cells before `where`": "List fewer values, or make a parameter a variable.",
     "values in all its cells": "Move fixed values to [define].",
+    "no matrix as its exponent": f"{spelling.TRANSPOSES} For a scalar c, `c ** A` acts on each "
+    "entry, and `expm(log(c) * A)` is the matrix function.",
+    r"`\^` raises a scalar": "`A ** t` raises each entry, and `[M^t for M in A]` each matrix of "
+    "a stack.",
     "inequality between matrices": "Write `eig(A - B) >= 0` if A - B is to be positive "
     "semidefinite, or `min(A - B) >= 0` for every entry.",
     "an integer times a list": "Write `k * array(...)` to multiply its items, or "
@@ -67,6 +75,7 @@ ADVICE = {
     "`entropy` of a matrix": "Write `von_neumann(R)` for the entropy of its eigenvalues, or "
     "`entropy(reshape(P, -1))` for that of its entries.",
 }
+_LONE_EQUALS = re.compile(r"(?<![<>=!])=(?!=)")
 _SPAN = re.compile(r"(-?\w+) ?(?:\.\.+|:| to ) ?(-?\w+)")
 
 
@@ -95,8 +104,6 @@ def hinting(
                 error.rule += spelling.on_name(outline, expression, use)
             case Cause.DOMAIN, (expression, tree):
                 error = _on_domain(expression, tree) or error
-            case Cause.COMPARISON, (expression, tree) if outline:
-                error.rule = _on_comparison(tree, is_assumed=expression in outline.assume)
             case Cause.COMPLEX_SIDE, _:
                 error.rule += _on_complex_side(notes)
             case None, _:
@@ -107,8 +114,20 @@ def hinting(
 
 def _on_syntax(error: StatementError, text: str, position: int | ast.AST) -> None:
     """Python may stumble late, or not at all, so the text is searched for the first slip."""
+    if match := _IMPLICATION.search(text):
+        error.rule = f"{quoted(match[0])} is not part of the language. {spelling.IMPLICATION}"
+        error.rule += ' "At least" is `>=`.' * (match[0] == "=>")
+        error.excerpt = underline(text, *match.span())
+        return
+    if match := re.search(r"\^ ?[*+](?![\w(])", text):
+        error.rule = f"{quoted(match[0])} is not part of the language. {spelling.TRANSPOSES}"
+        error.rule += " The entrywise conjugate is `conj(A)`."
+        error.excerpt = underline(text, *match.span())
+        return
     for index, character in enumerate(text):
         advice = [advice for group, advice in _CHARACTERS.items() if character in group]
+        if character in ";|" and _caller(text, index) in ("H", "I"):
+            continue
         if advice or not character.isprintable():
             error.rule = f"{quoted(character)} is not part of the language. "
             error.rule += advice[0] if advice else "Remove it."
@@ -124,10 +143,31 @@ def _on_syntax(error: StatementError, text: str, position: int | ast.AST) -> Non
         error.rule += " Write a product with `*`, as in `2 * x`."
     elif re.search(r"\blambda\b", text):
         error.rule += " `lambda` is a reserved word: use `lam` or `λ`."
-    elif re.match(r"=[<>]|(?<![<>=!])=(?!=)", text[position:]):
-        error.rule += " The comparisons are `<=`, `>=`, `<` and `>`."
+    elif text[position:].startswith(("=<", "<>")):
+        error.rule += " The comparisons are `<=`, `>=`, `<`, `>`, `==` and `!=`."
+    elif lone := next((m for m in _LONE_EQUALS.finditer(text) if _is_no_option(m)), None):
+        error.rule = "`=` only names an option. An equation is written with `==`."
+        error.excerpt = underline(text, *lone.span())
+    elif text[position:].startswith(":") and _caller(text, position) == "I":
+        error.rule += " Mutual information is `I(X; Y)`."
     elif re.search(r"[\w)\]] [\w(]|\)\w", text[max(position - 2, 0) :][:12]):
         error.rule += " Products need `*` or `@`."
+
+
+def _caller(text: str, index: int) -> str:
+    """The name just before the innermost bracket that is open at a place in the text."""
+    names = [""]
+    for match in re.finditer(r"(?<!\w)(\w+)\(|[][()]", text[:index]):
+        if match[0] not in ")]":
+            names.append(match[1] or "")
+        elif names[1:]:
+            names.pop()
+    return names[-1]
+
+
+def _is_no_option(equals: re.Match[str]) -> bool:
+    before = equals.string[: equals.start()]
+    return not (re.search(r"[(,] ?\w+ ?$", before[-200:]) and _caller(before, len(before)))
 
 
 def _on_domain(expression: Expression, tree: ast.expr) -> StatementError | None:
@@ -139,32 +179,6 @@ def _on_domain(expression: Expression, tree: ast.expr) -> StatementError | None:
         return expression.error(tree, f"a domain needs its brackets, as in `{head.id}({sizes})`.")
     hint = spelling.on_domain(head.id)
     return expression.error(head, f"{quoted(head.id)} is not a domain.{hint}")
-
-
-def _on_comparison(tree: ast.expr, is_assumed: bool) -> str:
-    rule = "the comparison must be `<=`, `>=`, `<` or `>`."
-    match tree:
-        case ast.BoolOp(ast.Or()):
-            return (
-                "this must be one comparison, with no `or`. Write `a <= b or c <= d` as "
-                "`min(a - b, c - d) <= 0`."
-            )
-        case ast.BoolOp() | ast.Compare(_, [_, _, *_]):
-            return (
-                "this must be one comparison, not a chain of them. Write `a <= b <= c` as two "
-                "statements or assumptions, or as one between vectors: `[a, b] <= [b, c]`."
-            )
-        case ast.Compare(_, [ast.NotEq()]):
-            return f"{rule} Write `a != b` as `sum(abs(a - b)) > 0`."
-        case ast.Compare(_, [ast.Eq()]):
-            return f"{rule} Write `a == b` as `sum(abs(a - b)) <= 0`." + is_assumed * (
-                " A search rarely meets that, so if you can, solve the equation for one variable "
-                "and put that under [define]: for `x + y == 3`, declare only x, and pass "
-                "`--define 'y=3 - x'` and, if it applies, `--assume 'y > 0'`."
-            )
-        case ast.Compare():
-            return rule
-    return "this must be a comparison with `<=`, `>=`, `<` or `>`, as in `tr(A) >= 0`."
 
 
 def _on_complex_side(notes: Iterable[tuple[str, str]]) -> str:

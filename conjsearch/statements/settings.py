@@ -1,5 +1,6 @@
 """`--set`, which changes a statement's grid or its [search] table."""
 
+import ast
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -18,9 +19,16 @@ AnySpace = TypeVar("AnySpace", bound=Space)
 
 
 def parameters_of(space: Space) -> set[str]:
-    """Those of the grid, and the names that neither the statement nor the language defines."""
-    used = {use.id for _, _, use in space.outline.uses()}
-    return {*space.outline.grid, *(used - {*space.outline.tables, *FUNCTIONS, *CONSTANTS})}
+    """Those of the grid, and the names that the statement does not define.
+
+    A built-in function's name counts if it is never called, as in `x ** gamma`.
+    """
+    uses = list(space.outline.uses())
+    trees = {expression.tree for _, expression, _ in uses}
+    callees = {getattr(node, "func", None) for tree in trees for node in ast.walk(tree)}
+    called = {use.id for *_, use in uses if use in callees and use.id in FUNCTIONS}
+    used = {use.id for *_, use in uses} - {*space.outline.tables, *called, *CONSTANTS}
+    return {*space.outline.grid, *used}
 
 
 @hinting()

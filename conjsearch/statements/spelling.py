@@ -11,9 +11,14 @@ from proofs_check.language.messages import quoted
 from proofs_check.language.outline import Outline
 from proofs_check.language.syntax import Expression
 
+TRANSPOSES = "Write `A.T` for the transpose, and `A.H` for the conjugate transpose."
+IMPLICATION = (
+    "To claim that P implies Q, put P under `assume` (`--assume`) and claim Q. Inside a "
+    "condition, write `not (P) or Q`."
+)
 # What other systems call them, for the message about an unknown name. Each has the same meaning.
 _SYNONYMS = {
-    **{"trace": "tr(A)", "ln": "log(x)", "π": "pi", "log10": "log(x) / log(10)"},
+    **{"π": "pi", "log10": "log(x) / log(10)"},
     **{"eigvalsh": "sort(eig(A))", "svdvals": "singular_values(A)", "matrix_power": "powm(A, t)"},
     **{"identity": "eye(n)", "pow": "x ** y", "binom": "comb(n, k)", "permanent": "per(A)"},
     **{"sorted": "sort(x)", "maximum": "max([x, y])", "minimum": "min([x, y])", "Inf": "inf"},
@@ -28,6 +33,7 @@ _SPECTRUM = (
 )
 _NEAR_FUNCTIONS = {
     **dict.fromkeys(("eigvals", "eigh", "eigs", "eigenvalues"), _SPECTRUM),
+    "implies": IMPLICATION,
     "svd": "The singular values alone are `singular_values(A)`.",
     "dot": "Of vectors and matrices, the product is `x @ y`, which takes no complex conjugate.",
     "concatenate": "`block([x, y])` joins vectors, and `block([[A], [B]])` joins matrices' rows.",
@@ -50,6 +56,8 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
     name = use.id
     if name in ("np", "jnp", "numpy", "scipy", "math"):
         return " The language has its own functions, with no prefix, as in `exp(x)`."
+    if name in ("T", "H", "dagger", "top") and _is_exponent(expression, use):
+        return f" {TRANSPOSES}"
     if name in SETS:
         return " It is a domain, which belongs under [variables]."
     as_parameter = f" To make it a parameter, add it to [grid] or pass `--set {name[:40]}=2,3`."
@@ -66,6 +74,11 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
     advice = f" {_NEAR_CONSTANTS[name]}" if name in _NEAR_CONSTANTS else advice
     declare = "Otherwise declare" if advice else "Declare"
     return f"{advice} {declare} it under [variables] or [define].{as_parameter}"
+
+
+def _is_exponent(expression: Expression, use: ast.Name) -> bool:
+    powers = (n for n in ast.walk(expression.tree) if isinstance(n, ast.BinOp) and n.right is use)
+    return any(isinstance(power.op, ast.BitXor | ast.Pow) for power in powers)
 
 
 def on_domain(name: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from proofs_check.graph import Node, Op
 from proofs_check.language import arithmetic, arrays
 from proofs_check.language.builder import Builder, Items, Value, integer, load, rational, value_name
-from proofs_check.language.functions import CONSTANTS, FORMS, FUNCTIONS, call
+from proofs_check.language.functions import ALIASES, CONSTANTS, FORMS, FUNCTIONS, call
 from proofs_check.language.limits import MAX_NESTING, StepAllowance
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted
 from proofs_check.language.numbers import bits, bounded
@@ -165,7 +165,7 @@ class Reader:
             value = definition if definition.arguments is not None else self.read(definition.body)
             return self.names.setdefault(name, value)
         if name in FUNCTIONS:
-            return Builtin(name)
+            return Builtin(ALIASES.get(name, name))
         if name in CONSTANTS:
             return self._at(tree).make(Op.PI) if name == "pi" else math.inf
         raise Fault(f"{quoted(name)} has no value here.")
@@ -274,6 +274,8 @@ class Reader:
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
         op, g = type(tree.op), self._at(tree)
+        if op is ast.BitXor:
+            return load("caret:power")(g, a, b)
         if op is ast.FloorDiv or op is ast.Mod:
             return load("special:divide_whole")(g, a, b, remainder=op is ast.Mod)
         if isinstance(a, int) and isinstance(b, int) and op in _ON_INTEGERS:

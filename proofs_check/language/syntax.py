@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -21,13 +22,16 @@ _PLAIN = str.maketrans(
 )
 # Python would take these for a comment, a string, or part of a name: Aᵀ for AT.
 _REFUSED = "#\"'\\·ⁿᵀᴴ"
+# What Python's parser is given for a mark that it lacks or would bind wrongly.
+_STAND_INS = {"^": "**", ";": ",...,", "|": ",...,"}
+_MARK = re.compile(r"[\^;|]")
 _ALLOWED = (
     *(ast.Constant, ast.Name, ast.Attribute, ast.Call, ast.keyword, ast.Starred, ast.Subscript),
     *(ast.Slice, ast.Tuple, ast.List, ast.GeneratorExp, ast.ListComp, ast.comprehension),
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.expr_context, ast.boolop),
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.MatMult, ast.FloorDiv, ast.Mod),
     *(ast.UAdd, ast.USub, ast.Not, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
-    *(ast.In, ast.NotIn),
+    *(ast.In, ast.NotIn, ast.BitXor),
 )
 # Python only warns of a number that runs into a keyword, as in `1if`, and reads `1.. T` as 1.0.T.
 _NUMBER_THEN_WORD = re.compile(
@@ -39,7 +43,8 @@ _TOO_DEEP = f"the expression is nested too deeply (the limit is {MAX_NESTING} le
 class Expression:
     """One expression of a statement, with its place for messages.
 
-    In `tree`, a decimal is a Fraction, and the only complex constant is 1j.
+    In `tree`, a decimal is a Fraction, and the only complex constant is 1j. `^` is a BitXor that
+    binds as `**` does. A `;` or `|` in a call of H or I is an argument: that text as a constant.
     """
 
     def __init__(self, text: str, place: str) -> None:
@@ -97,17 +102,46 @@ class Expression:
             raise self._error_at(*match.span(), "a number runs into a name.", Cause.NUMBER)
 
     def _parse(self) -> ast.expr:
+        python = _MARK.sub(lambda mark: _STAND_INS[mark[0]], self.text)
         try:
-            return ast.parse(self.text, mode="eval").body
+            tree = ast.parse(python, mode="eval").body
         except (RecursionError, MemoryError):
             raise StatementError(self.place, _TOO_DEEP) from None
         except SyntaxError as error:
             if "too many nested" in error.msg:
                 raise StatementError(self.place, _TOO_DEEP) from None
-            start = error.offset - 1 if error.offset else len(self.text)
+            start = error.offset - 1 if error.offset else len(python)
+            start -= bisect_left(_added_columns(self.text), start)
             reason = error.msg.partition(". Perhaps")[0].partition(";")[0]
             rule = f"cannot read this: {reason}."
             raise self._error_at(start, start + 1, rule, Cause.SYNTAX) from None
+        if python != self.text:
+            self._restore_marks(tree)
+        return tree
+
+    def _restore_marks(self, tree: ast.expr) -> None:
+        """Put back what the stand-ins replaced, and the columns of the user's own text."""
+        added = _added_columns(self._bytes.decode("latin-1"))
+        nodes: list[Any] = [node for node in ast.walk(tree) if hasattr(node, "col_offset")]
+        for node in nodes:
+            node.col_offset -= bisect_left(added, node.col_offset)
+            node.end_col_offset -= bisect_left(added, node.end_col_offset)
+        separators = {
+            argument
+            for node in nodes
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("H", "I")
+            for argument in node.args
+        }
+        for node in nodes:
+            mark = self._bytes[node.col_offset : node.col_offset + 1].decode("latin-1")
+            if isinstance(node, ast.BinOp):
+                between = self._bytes[node.left.end_col_offset : node.right.col_offset]
+                node.op = ast.BitXor() if b"^" in between else node.op
+            elif mark in _STAND_INS and node in separators:
+                node.value, node.end_col_offset = mark, node.col_offset + 1
+            elif mark in _STAND_INS:
+                node.end_col_offset = node.col_offset + 1
+                raise self.error(node, f"`{mark}` has no meaning here.", Cause.SYNTAX)
 
     def _check_tree(self) -> None:
         pending: list[tuple[ast.AST, ast.AST, int]] = [(self.tree, self.tree, 1)]
@@ -137,6 +171,15 @@ class Expression:
             node.value, node.coefficient = 1j, _exact_decimal(text[:-1])
         elif isinstance(node.value, int):
             bounded(node.value)
+
+
+def _added_columns(text: str) -> list[int]:
+    """Where the text with stand-ins has more characters: all of each stand-in but its last."""
+    columns: list[int] = []
+    for mark in _MARK.finditer(text):
+        start = mark.start() + len(columns)
+        columns += range(start, start + len(_STAND_INS[mark[0]]) - 1)
+    return columns
 
 
 def _exact_decimal(text: str) -> Number:

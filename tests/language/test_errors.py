@@ -39,7 +39,6 @@ def underlined(message):
     ("claim", "spot", "advice"),
     [
         ("shatten(A, 1) >= 0", "shatten", "Did you mean `schatten`?"),
-        ("trace(A) >= 0", "trace", "`tr(A)`"),
         ("tr(ABA) >= 0", "ABA", "Did you mean `A @ B @ A`?"),
         ("sum(Ax) >= 0", "Ax", "Did you mean `A @ x`?"),
         ("tr(AnB) >= 0", "AnB", "Did you mean `n * A @ B`?"),
@@ -47,21 +46,37 @@ def underlined(message):
         ("eigvalsh(A)[0] >= 0", "eigvalsh", "Did you mean `sort(eig(A))`?"),
         ("eigvals(A)[0] >= 0", "eigvals", "Of a Hermitian matrix"),
         ("x[i] >= 0", "i", "needs a loop"),
-        ("x[0] != 1", "x[0] != 1", "`sum(abs(a - b)) > 0`"),
-        ("x[0] <= 1 or x[1] <= 1", "x[0] <= 1 or x[1] <= 1", "`min(a - b, c - d) <= 0`"),
         ("tr(nA) >= 0", "nA", "Did you mean `n * A`?"),
         ("np.trace(A) >= 0", "np", "no prefix"),
         ("sum(λ for λ in x) >= μ", "μ", "[grid]"),
         ("tr(A + X @ B) >= 0", "X @ B", "a 3 x 2 matrix @ a 3 x 3 matrix"),
         ("sum(A + X + B) >= 0", "A + X", "a 3 x 3 matrix and a 3 x 2 matrix"),
         ("x[:2] <= x", "x[:2] <= x", "length 2 and a vector of length 3"),
-        ("tr(A^2) >= 0", "^", "`powm(A, 2)`"),
-        ("tr(A²) >= 0", "²", "**"),
+        ("tr(A^2 @ A^T) >= 0", "T", "`A.T`"),
+        ("tr(A^H) >= 0", "H", "`A.H`"),
+        ("tr(A^* @ B) >= 0", "^*", "`A.H`"),
+        ("tr(A^2 + 2^A) >= 0", "2^A", "`expm(log(c) * A)`"),
+        ("sum(X^2) >= 0", "X^2", "`A ** t` raises each entry"),
+        ("sum([A, B]^2) >= 0", "[A, B]^2", "not a 2 x 3 x 3 array"),
+        ("sum(A^x) >= 0", "A^x", "must be a scalar"),
+        ("sum(λ^2^n for λ in x) >= x^2 + μ", "μ", "[grid]"),
+        ("x^2^2 >= 1 +* x", "*", "cannot read"),
+        ("max(^x) >= 0", "^", "no meaning here"),
+        ("tr(A²) >= 0", "²", "`x^2`"),
+        ("x^2 = 1", "=", "`==`"),
+        ("max(x, axis=0) > 0 and (n = 1)", "=", "`==`"),
+        ("x > 1 => x > 0", "=>", "`assume`"),
+        ("x > 1 -> x > 0", "->", "`assume`"),
+        ("x > 1 implies x > 0", "implies", "`assume`"),
+        ("implies(x > 1, x > 0)", "implies", "`assume`"),
+        ("x > 1; x > 0", ";", "`and`"),
+        ("max(x | x) > 0", "|", "`abs(x)`"),
+        ("|x| > 0", "|", "`abs(x)`"),
         ("tr(Aᵀ) >= 0", "ᵀ", "`A.T`"),
         ("A ⪰ B", "⪰", "`eig(A - B) >= 0`"),
         ("2 × tr(A) >= 0", "×", "`@`"),
         ("tr(2A) >= 0", "2A", "`2 * x`"),
-        ("tr(A) => 0", "=", "`>=`"),
+        ("tr(A) => 0", "=>", "`>=`"),
         ("tr(A >= 0", "(", "never closed"),
         ("tr(A) >= 0 # \x1b", "#", "comments"),
         ("A >= B", "A", "`min(A - B) >= 0`"),
@@ -72,8 +87,6 @@ def underlined(message):
         ("eig(outer(x, x) - x @ x.T) >= 0", "x @ x.T", "`outer(x, y)`"),
         ("sum(A @ x @ x.H) >= 0", "A @ x @ x.H", "`outer(x, y)`"),
         ("norm(n * [x[0], x[1]]) >= 0", "n * [x[0], x[1]]", "`k * array(...)`"),
-        ("0 <= x <= 1", "0 <= x <= 1", "one comparison"),
-        ("tr(A) == 1", "tr(A) == 1", "abs(a - b)"),
         ("tr(A)", "tr(A)", "must be a comparison"),
         ("0 <= sum(X)", "sum(X)", "`real(...)`"),
         ("sum(A, 0) >= 0", "sum(A, 0)", "axis=0"),
@@ -238,6 +251,7 @@ PROVOKING = [
     *(TOO_LARGE[k] for k in (3, 10, 12, 13, 14, 22)),
     *({"claim": f"{side} >= 0"} for side in ["A", "A(1)", "inf - inf", "2 * [x[0], x[1]]"]),
     *({"claim": f"{side} >= 0"} for side in ["x @ x.T", "sum([[1]])", "norm(A)", "entropy(A)"]),
+    *({"claim": claim} for claim in ["2^A == 0", "X^2 == 0"]),
 ]
 
 
@@ -254,6 +268,7 @@ def test_nonsense_gives_only_bad_input():
     rng = random.Random(0)
     leaves = [*"ABXxn0123", "-1", "0.5", "inf", "pi", "1j", "()", "[]", "True", "None", "...", "tr"]
     forms = """({} + {}); ({} * {}); ({} / {}); ({} ** {}); ({} @ {}); ({} // {}); (-{}); [{}, {}]
+        ({}^{})
         ({}, {}); ({})[{}]; ({})[{}:{}]; ({})[{}, {}]; ({} < {}); ({} in {}); ({} if {} else {})
         ({}).H; [{} for i in {}]; [i for i, j in {}]; ({} or {}); [*{}]"""
     forms = [form.strip() for form in forms.replace("\n", ";").split(";")]
@@ -298,7 +313,7 @@ def test_no_hint_names_a_domain_with_another_meaning(name):
 
 @pytest.mark.parametrize(
     ("slip", "name"),
-    [("Tr", "tr"), ("sqtr", "sqrt"), ("von_neuman", "von_neumann"), ("frobenious", "frobenius")],
+    [("Det", "det"), ("sqtr", "sqrt"), ("von_neuman", "von_neumann"), ("frobenious", "frobenius")],
 )
 def test_a_slip_of_the_keys_gets_a_hint(slip, name):
     assert f"Did you mean `{name}`?" in refusal(f"{slip}(A) >= 0")
@@ -312,18 +327,9 @@ def test_a_missing_conjugate_is_not_mended_by_the_real_part(side):
     assert "real(" not in message
 
 
-def test_only_an_assumed_equation_is_to_be_solved():
-    for keys in ({"claim": "tr(A) == 1"}, {"assume": "tr(A) != 1"}, {"assume": "n in [1]"}):
-        assert "solve" not in refusal(**keys)
-
-
 @pytest.mark.parametrize("span", ["2..5", "2...5", "2:5", "2 to 5"])
 def test_a_span_leads_to_range(span):
     assert "`range(2, 5 + 1)`" in refusal(grid={"n": span})
-
-
-def test_an_assumed_equation_leads_to_a_definition():
-    assert "--define" in refusal(assume=["sum(x) == 1"])
 
 
 def test_an_unbounded_scalar():
@@ -334,11 +340,11 @@ def test_an_unbounded_scalar():
 
 
 def test_a_late_cell_gets_its_advice_in_another_process():
-    claim = "x[0] >= 0 if n < 3 else x[0] == 0"
+    claim = "x[0] >= 0 if n < 3 else A >= B"
     statement = parse_statement({"claim": claim, "variables": VARIABLES, "grid": {"n": [2, 3]}})
     copy = pickle.loads(pickle.dumps(statement))
     copy.program(copy.cells[0])
-    with pytest.raises(BadInput, match="Write `a == b` as") as caught:
+    with pytest.raises(BadInput, match="Write `eig") as caught:
         copy.program(copy.cells[1])
     assert str(pickle.loads(pickle.dumps(caught.value))).endswith("where n=3")
 

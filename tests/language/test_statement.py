@@ -265,7 +265,6 @@ def test_a_space_needs_no_claim_and_takes_none():
     space = pickle.loads(pickle.dumps(with_settings(parse_space(mapping), {"n": [2, 3]})))
     assert [len(space.region(cell).assumptions) for cell in space.cells] == [2, 2]
     assert advice.describe(space, claim="it holds").startswith("Claim      it holds\nFor all")
-    assert advice.has_equation(space)
     assert advice.entrywise_note(space) == "with `A * A` read entrywise"
     assert "Python function" in statement_section(space)
     masked = parse_space({"variables": {"x": "vector(2)"}, "assume": "x[array([True, False])] > 0"})

@@ -2,22 +2,11 @@
 
 import json
 
-import pytest
-
 import conjsearch as cs
-from conjsearch.outcomes import Status
 
 
 def prose(run):
     return " ".join(str(run).split())
-
-
-@pytest.mark.parametrize("status", [Status.UNCHECKED, Status.INFEASIBLE, Status.NO_VIOLATION])
-@pytest.mark.parametrize("assume", [["sum(x) <= 3"], ["sum(x) <= 3", "sum(x) >= 3"]])
-def test_only_trouble_with_an_equation_leads_to_a_definition(claim, searcher, status, assume):
-    searcher.rows = {(0, rep): (status, -1.0) for rep in range(8)}
-    text = prose(cs.hunt(cs.Conjecture(**claim.statement.mapping, assume=assume), starts=10))
-    assert ("--define" in text) == (len(assume) == 2 and status is not Status.NO_VIOLATION)
 
 
 def test_a_point_that_only_floats_judged_is_printed_with_a_warning():

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from conjsearch.advice.cells import entrywise_note
-from conjsearch.advice.equations import has_equation
 from conjsearch.advice.matrix_reading import on_certificate
 from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.search.rows import NEGLIGIBLE
@@ -26,11 +25,6 @@ _IN_FLOATS = (
     "The function is negative at a point, in floats. That may be rounding error, even if the "
     "value is large. A Python function cannot be checked exactly: write the claim as a "
     "statement to get a certificate."
-)
-EQUATION_ADVICE = (
-    "An equation among the assumptions is hard to meet exactly. Solve the equation for one "
-    "variable and make that a definition: for x + y = 3, declare only x and pass "
-    "--define 'y=3 - x'."
 )
 
 _CUT_SHORT = {
@@ -91,10 +85,6 @@ def notes(run: Run) -> list[str]:
         unverifiable = run.settings.function and status is Status.UNCHECKED
         if (count := total.count(status)) and not unverifiable:
             found.append(f"{count:,} start{'s' * (count != 1)} {fate}.")
-    rarely_met = any(2 * tally.count(Status.INFEASIBLE) > tally.starts for tally in run.by_cell)
-    hindered = rarely_met or Shortfall.UNCHECKED in run.shortfalls.values()
-    if hindered and run.verdict is not HuntVerdict.REFUTED and has_equation(run.statement):
-        found.append(EQUATION_ADVICE)
     return found
 
 

@@ -40,6 +40,8 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **_in("diversity", "vendi lcr"),
     **FORMS,
 }
+ALIASES = {"Tr": "tr", "trace": "tr", "ln": "log"}
+FUNCTIONS = {**FUNCTIONS, **{alias: FUNCTIONS[name] for alias, name in ALIASES.items()}}
 CONSTANTS = ("pi", "inf")
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 from proofs_check.graph import Node, Op
 from proofs_check.ops import Trait
@@ -21,13 +22,23 @@ DECOMPOSITIONS = {
 }
 
 
+def member_of(each: Node) -> Node:
+    """The node that `Op.EACH` computes for one member of its stacks."""
+    op, attrs, varying = each.attrs
+    pairs = zip(each.args, varying, strict=True)
+    args = tuple(replace(x, shape=x.shape[1:]) if is_stack else x for x, is_stack in pairs)
+    return replace(each, op=op, args=args, attrs=attrs, shape=each.shape[1:])
+
+
 def float_cost(nodes: Iterable[Node]) -> float:
     """For a value and its gradient."""
     seconds = 0.0
     for node in nodes:
         entries = math.prod(node.shape)
         work = 2e-9 * entries
-        if node.op is Op.MATMUL:
+        if node.op is Op.EACH:
+            work = node.shape[0] * float_cost([member_of(node)])
+        elif node.op is Op.MATMUL:
             work += 5e-8 + 2e-10 * entries * node.args[0].shape[-1]
         elif node.op is Op.PER:
             work += 2e-8 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
@@ -42,7 +53,9 @@ def exact_cost(nodes: Iterable[Node]) -> float:
     seconds = 0.0
     for node in nodes:
         seconds += 1e-5 + 5e-7 * math.prod(node.shape)
-        if node.op.has(Trait.SPECTRAL):
+        if node.op is Op.EACH:
+            seconds += node.shape[0] * exact_cost([member_of(node)])
+        elif node.op.has(Trait.SPECTRAL):
             size = max(node.args[0].shape)
             seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * (1 if node.facts.real else 2)
         elif node.op is Op.PER:

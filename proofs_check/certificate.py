@@ -83,7 +83,9 @@ def from_document(document: Any, parse: Parse = Statement) -> Certificate:
     statement = _latest.get(spelled) or parse(document["conjecture"], "conjecture")
     _latest.clear()
     _latest[spelled] = statement
-    return kind.read(statement.without_programs(), *(document[key] for key in kind.KEYS))
+    # Arrays can hide an identity between the terms of a sum, so format 1 is read as it always was.
+    statement = statement.without_programs(batches=int(document["format"]) > 1)
+    return kind.read(statement, *(document[key] for key in kind.KEYS))
 
 
 def _kind(document: Mapping[str, Any]) -> Any:

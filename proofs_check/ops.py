@@ -109,6 +109,7 @@ class Op(Enum):
     CONSTANT = Primitive("the scalar in `Node.value`", None, NOWHERE)
     # Cells may differ here and still share their compiled code.
     PARAMETER = Primitive("its argument, under the name attrs[0]", None, NOWHERE, gives=(real,))
+    TABLE = Primitive("the rationals in attrs, row after row", None, NOWHERE, gives=(real,))
     PI = Primitive("π", scalar, NOWHERE, gives=ENTRIES)
     IMAGINARY_UNIT = Primitive("i", scalar, NOWHERE)
     EYE = Primitive("the identity matrix", None, NOWHERE, COMMUTES, gives=ENTRIES + MATRIX)
@@ -248,6 +249,8 @@ class Op(Enum):
         gives=ENTRIES,
     )
 
+    # attrs are a primitive, its own attrs, and whether each argument is a stack.
+    EACH = Primitive("a primitive of each member of stacks", None, "one of its terms has no value")
     REQUIRE = Primitive(
         "x, if it meets the hypothesis attrs[0]",
         same,

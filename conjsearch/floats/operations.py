@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import jax.scipy.linalg
+import numpy as np
 from jax import Array, lax
 
+from conjsearch.costs import member_of
 from conjsearch.floats import entrywise, linear, spectral
 from conjsearch.floats.means import power_mean
 from proofs_check.graph import Hypothesis, Node, Op
@@ -65,6 +68,7 @@ def _as_in_numpy(node: Node, *args: Array) -> Array:
 # Variables, parameters, TAKE and STACK only move data, which `lowering` does.
 OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.CONSTANT: lambda node: jnp.asarray(to_float(node.value)),
+    Op.TABLE: lambda node: jnp.asarray(np.reshape([*map(to_float, node.attrs)], node.shape)),
     Op.PI: lambda node: jnp.asarray(math.pi),
     Op.IMAGINARY_UNIT: lambda node: jnp.asarray(1j),
     Op.EYE: lambda node: jnp.eye(*node.shape),
@@ -155,6 +159,10 @@ def _lifted(node: Node, a: Array, lift: Array | float) -> Array:
 def apply(node: Node, lift: Array | float, *args: Array) -> tuple[Array, Premise | None]:
     """The node's value from those of its arguments. It means nothing unless the premise is met."""
     premise = None
+    if node.op is Op.EACH:
+        axes = [0 if is_stack else None for is_stack in node.attrs[2]]
+        value, premise = jax.vmap(partial(apply, member_of(node), lift), axes)(*args)
+        return value, premise and Premise(jnp.all(premise.met), jnp.sum(premise.shortfall))
     if args:
         first, premise = _guard(node, *args)
         args = (_lifted(node, first, lift), *args[1:])

@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from enum import Enum
+from numbers import Number
 from typing import Any
 
 from conjsearch.advice.places import places_in
@@ -10,6 +11,7 @@ from proofs_check.graph import Node
 from proofs_check.language import Space
 from proofs_check.language.functions import ALIASES
 from proofs_check.language.reader import Builtin, Reader
+from proofs_check.language.varying import Varying
 
 
 class ValueKind(Enum):
@@ -66,4 +68,4 @@ def _kind(tree: ast.expr, value: object) -> ValueKind:
         return ValueKind.BUILTIN if ALIASES.get(name, name) == value.name else ValueKind.OTHER
     if isinstance(value, tuple):
         return ValueKind.LIST
-    return ValueKind.SCALAR if hasattr(value, "real") else ValueKind.OTHER
+    return ValueKind.SCALAR if isinstance(value, Number | Varying) else ValueKind.OTHER

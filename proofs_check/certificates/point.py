@@ -86,9 +86,9 @@ class Certificate:
 
 
 def to_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any]:
-    """The JSON value of a certificate. It is in format 1, so that every release can check it."""
+    """The JSON value of a certificate. It is in the oldest format that can hold it."""
     return {
-        "format": 1,
+        "format": statement.program(cell).format,
         "kind": "point",
         "conjecture": statement.mapping,
         "parameters": dict(cell.parameters),

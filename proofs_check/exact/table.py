@@ -8,13 +8,14 @@ import numpy as np
 from flint import arb
 
 from proofs_check.exact.scalars import ONE, ZERO
-from proofs_check.exact.values import Value, identity, join, matmul, reciprocal, total
+from proofs_check.exact.values import Exact, Value, identity, join, matmul, reciprocal, total
 from proofs_check.graph import Op
 from proofs_check.ops import ELEMENTARY
 
 # Called with the node and its arguments. These move entries about and compute nothing.
 REARRANGEMENTS: dict[Op, Callable[..., Value]] = {
     Op.PARAMETER: lambda node, x: Value(x.re, x.im, x.height),
+    Op.TABLE: lambda node: Value.of(Exact(np.array(node.attrs, object).reshape(node.shape))),
     Op.EYE: lambda node: identity(node.shape[0]),
     Op.IMAGINARY_UNIT: lambda node: Value(ZERO, ONE, 1),
     Op.RESHAPE: lambda node, x: x.linear(lambda part: part.reshape(node.shape)),
@@ -54,10 +55,12 @@ FILES = {
     "logarithms": (Op.LOGM, Op.TRACE_LOG),
     "diversity": (Op.WEIGHTED_EIG, Op.POWER_MEAN),
     "premises": (Op.REQUIRE,),
+    "stacks": (Op.EACH,),
 }
 _PLACES = {op: f"proofs_check.exact.{file}:{op}" for file, ops in FILES.items() for op in ops}
 
 
 @cache
 def computation(op: Op) -> Callable[..., Value]:
-    return _COMPUTATIONS.get(op) or resolve_name(_PLACES[op])
+    found = _COMPUTATIONS.get(op) or resolve_name(_PLACES[op])
+    return partial(found, computation) if op is Op.EACH else found

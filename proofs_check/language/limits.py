@@ -28,7 +28,9 @@ def check_limit(amount: int, most: int, whole: str, unit: str, place: str = "") 
 class StepAllowance:
     """Steps left for writing a statement out. A step is about one name, number or operator."""
 
-    def __init__(self, cells: int = 1) -> None:
+    def __init__(self, cells: int = 1, batches: bool = False) -> None:
+        # Reading large sums at once has its own, so that a failed try costs the statement nothing.
+        self.spare = StepAllowance(cells) if batches else None
         # An equal share for each cell makes a refusal independent of the order of the cells.
         self.limit = self.left = min(MAX_CELL_STEPS, MAX_GRID_STEPS // cells)
 

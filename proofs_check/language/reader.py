@@ -24,6 +24,8 @@ Scope = dict[str, Value]  # loop variables and a function's arguments
 ENTRYWISE = "(not a matrix operation)"
 JOINED = "(joined or repeated, not arithmetic)"
 
+REDUCTIONS = {"sum": Op.SUM, "mean": Op.SUM, "prod": Op.PROD, "min": Op.MIN, "max": Op.MAX}
+LARGE_SUM_STEPS = 3_000  # after which the items of one of those are read at once
 _LIKE_MATRIX_FUNCTIONS = {*map(str, ELEMENTARY), "sqrt", "log2", "real", "imag", "prod"}
 _LIKE_MATRIX_FUNCTIONS |= {"tan", "sinh", "cosh", "tanh"}
 _OPERATORS: dict[type, Callable[[Builder, Value, Value], Node]] = {
@@ -76,7 +78,7 @@ class Reader:
         self.names: dict[str, Value] = {}  # parameters, variables and definitions already read
         self.notes: dict[tuple[str, str], None] = {}  # pieces of text, each with a remark
         self.context = ""  # the cell, for messages
-        self._definitions = definitions
+        self.definitions = definitions
         self.expression: Expression
         self._depth = 0
 
@@ -120,7 +122,9 @@ class Reader:
             self._depth -= 1
 
     def condition(self, tree: Any, scope: Scope) -> bool:
-        value = self.value(tree, scope)
+        return self.truth(self.value(tree, scope))
+
+    def truth(self, value: Value) -> bool:
         if isinstance(value, tuple | bool):
             return bool(value)
         return load("conditions:compare")(self.g, value, 0) != 0
@@ -161,7 +165,7 @@ class Reader:
             return scope[name]
         if name in self.names:
             return self.names[name]
-        if definition := self._definitions.get(name):
+        if definition := self.definitions.get(name):
             value = definition if definition.arguments is not None else self.read(definition.body)
             return self.names.setdefault(name, value)
         if name in FUNCTIONS:
@@ -185,9 +189,15 @@ class Reader:
 
     def visit_Call(self, tree: ast.Call, scope: Scope) -> Value:
         function = self.value(tree.func, scope)
-        if isinstance(function, Builtin) and function.name in FORMS:
-            return load(FORMS[function.name])(self, tree, scope)
+        match function, tree.args, tree.keywords:
+            case Builtin(name), _, _ if name in FORMS:
+                return self.form(tree, name, scope)
+            case Builtin(name), [ast.GeneratorExp() | ast.ListComp() as items], []:
+                return self.builtin(tree, name, [self.visit_ListComp(items, scope, name)], {})
         return self.call(tree, function, *self.arguments(tree, scope))
+
+    def form(self, tree: ast.Call, name: str, scope: Scope) -> Value:
+        return load(FORMS[name])(self, tree, scope)
 
     def call(self, tree: ast.Call, function: Value, args: list[Value], options: Scope) -> Value:
         if isinstance(function, Applicable):
@@ -214,6 +224,11 @@ class Reader:
         else:
             value = self.value(tree.value, scope)
         parts = tuple([self.index(part, scope) for part in trees])
+        return self.subscript(tree, value, parts, keep_matrix)
+
+    def subscript(
+        self, tree: ast.Subscript, value: Value, parts: tuple, keep_matrix: bool
+    ) -> Value:
         is_of_list = isinstance(value, tuple) and len(parts) == 1
         if is_of_list and (isinstance(parts[0], slice) or rational(parts[0]) is not None):
             return load("indexing:of_list")(self.g, value, parts[0])
@@ -223,6 +238,9 @@ class Reader:
         lists_rows = len(x.shape) == 1 or (len(x.shape) == 2 and keep_matrix)
         if not (lists_rows or isinstance(tree.slice, ast.Tuple)) and type(parts[0]) is tuple:
             parts = parts[0]
+        return self.select(x, parts)
+
+    def select(self, x: Node, parts: tuple[Value, ...]) -> Value:
         return load("indexing:index")(self.g, x, parts)
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:
@@ -237,14 +255,23 @@ class Reader:
     def visit_Tuple(self, tree: ast.Tuple | ast.List, scope: Scope) -> Value:
         return (tuple if isinstance(tree, ast.Tuple) else Items)(self._items(tree.elts, scope))
 
-    def visit_ListComp(self, tree: ast.GeneratorExp | ast.ListComp, scope: Scope) -> Value:
-        self.g.budget.spend(len(scope) // 16)
-        inner = dict(scope)
-        return Items([self.value(tree.elt, inner) for _ in self._loop(tree.generators, inner)])
+    def visit_ListComp(self, tree: Any, scope: Scope, given_to: str = "") -> Value:
+        budget, inner, items = self.g.budget, dict(scope), []
+        budget.spend(len(scope) // 16)
+        may_batch, start = budget.spare is not None and given_to in REDUCTIONS, budget.left
+        for _ in self.loop(tree.generators, inner):
+            items.append(self.value(tree.elt, inner))
+            if len(items) == 1:
+                start = budget.left  # listing the members is no cost of an item
+            if may_batch and len(items) > 3 and (steps := start - budget.left) > LARGE_SUM_STEPS:
+                if whole := load("large_sums:at_once")(self, given_to, tree, scope, items, steps):
+                    return whole
+                may_batch = False
+        return Items(items)
 
     visit_List, visit_GeneratorExp = visit_Tuple, visit_ListComp
 
-    def _loop(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[None]:
+    def loop(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[None]:
         """Set the loop variables in `scope` to each combination in turn."""
         loop, rest = loops[0], loops[1:]
         before = dict(scope) if rest else scope
@@ -256,7 +283,7 @@ class Reader:
                 scope.update(before)
             load("indexing:assign")(self.g, loop.target, item, scope)
             if not loop.ifs or all(self.condition(test, scope) for test in loop.ifs):
-                yield from self._loop(rest, scope) if rest else (None,)
+                yield from self.loop(rest, scope) if rest else (None,)
 
     def visit_BinOp(self, tree: Any, scope: Scope) -> Value:
         links = []
@@ -302,7 +329,10 @@ class Reader:
         if isinstance(tree.op, ast.Not):
             return not self.condition(tree.operand, scope)
         value, g = self.value(tree.operand, scope), self._at(tree)
-        return arithmetic.negative(g, value) if isinstance(tree.op, ast.USub) else g.node(value)
+        return self.negate(value) if isinstance(tree.op, ast.USub) else g.node(value)
+
+    def negate(self, value: Value) -> Value:
+        return arithmetic.negative(self.g, value)
 
     def visit_BoolOp(self, tree: ast.BoolOp, scope: Scope) -> Value:
         for part in tree.values[:-1]:

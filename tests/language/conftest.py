@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 
+from conjsearch.costs import member_of
 from proofs_check.graph import Op
 from proofs_check.language import Statement
 from proofs_check.ops import ELEMENTARY
@@ -94,8 +95,20 @@ def require(node, a):
     return a
 
 
+def each(node, *args):
+    member, count = member_of(node), node.shape[0]
+    columns = [x if varies else [x] * count for x, varies in zip(args, node.attrs[2], strict=True)]
+    return [compute(member, *row) for row in zip(*columns, strict=True)]
+
+
+def compute(node, *args):
+    return WITH_NODE[node.op](node, *args) if node.op in WITH_NODE else PLAIN[node.op](*args)
+
+
 WITH_NODE = {
     Op.CONSTANT: lambda node: float(node.value),
+    Op.TABLE: lambda node: np.array(node.attrs, float).reshape(node.shape),
+    Op.EACH: each,
     Op.EYE: lambda node: np.eye(node.shape[0]),
     Op.RESHAPE: lambda node, a: a.reshape(node.shape),
     Op.BROADCAST: lambda node, a: np.broadcast_to(a, node.shape),
@@ -155,12 +168,7 @@ def evaluate(program, point):
     with np.errstate(all="ignore"):
         for node in program.nodes:
             args = [values[arg] for arg in node.args]
-            if node.op is Op.VARIABLE:
-                value = point[node.attrs[0]]
-            elif node.op in WITH_NODE:
-                value = WITH_NODE[node.op](node, *args)
-            else:
-                value = PLAIN[node.op](*args)
+            value = point[node.attrs[0]] if node.op is Op.VARIABLE else compute(node, *args)
             values[node] = np.asarray(value)
             assert values[node].shape == node.shape, node.source
             need(isinstance(node.value, float) or np.abs(value) < 1e300)

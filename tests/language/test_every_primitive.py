@@ -59,6 +59,7 @@ CALLS = {
     **dict.fromkeys((Op.CUMSUM, Op.CUMPROD, Op.SORT), ("X", (0,))),
     **dict.fromkeys((Op.PI, Op.IMAGINARY_UNIT), ("",)),
     Op.EYE: ("", (), (3, 3)),
+    Op.TABLE: ("", (2, F(-1, 3), 0, 10**30), (2, 2)),
     Op.PARAMETER: ("t", ("q",), ()),
     Op.RESHAPE: ("X", (), (9, 1)),
     Op.BROADCAST: ("X", (), (2, 3, 3)),
@@ -148,8 +149,10 @@ def compare_with_jax(node, point, direction, t=0):
     return expected
 
 
-# Variables and constants are the arguments of all the others.
-@pytest.mark.parametrize("op", [op for op in Op if op not in (Op.VARIABLE, Op.CONSTANT)], ids=str)
+# Variables and constants are the arguments of all the others. EACH is tested with large sums.
+@pytest.mark.parametrize(
+    "op", [op for op in Op if op not in (Op.VARIABLE, Op.CONSTANT, Op.EACH)], ids=str
+)
 def test_primitive(oracle, op):
     rng, compared, undefined = random.Random(1), 0, 0
     scalars = SCALARS if "t" in CALLS[op][0] else [0]

@@ -35,9 +35,8 @@ def at_once(
     The first few have been, in this many steps. A fault is left for writing out to report.
     """
     g, op = reader.g, REDUCTIONS[name]
-    if not all(isinstance(item, Node) for item in first):
-        return None
-    if not any(node.op is Op.VARIABLE for node in ancestors(first[-1:])):
+    nodes = [item for item in first if isinstance(item, Node)]
+    if not any(node.op is Op.VARIABLE for node in ancestors(nodes[-1:])):
         return None  # the cell fixes it, and it may yet serve as a size or in a condition
     budget = g.budget
     g.budget = budget.spare or budget
@@ -51,7 +50,7 @@ def at_once(
         whole = combine(g, op, [broadcast(g, part, shape) for part, _ in parts])
         steps = steps * len(rows) // len(first) if element is tree.elt else budget.left
         could_unroll = steps < min(budget.left, _STEPS_PER_NODE * MAX_NODES)
-        if could_unroll and (_loses_facts(op, first, whole) or _is_sum_of_words(op, first)):
+        if could_unroll and (_loses_facts(op, nodes, whole) or _is_sum_of_words(op, nodes)):
             return None
         g.format = 2
         return Items([divide(g, whole, sum(n for _, n in parts)) if name == "mean" else whole])

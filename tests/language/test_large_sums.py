@@ -34,7 +34,7 @@ SUMS = [
     "sum(prod(X[i, o[i]] for i in range(4)) * o[o[0]] for o in permutations(range(4)))",
     "sum(det(A[c][:, c]) * prod(x[c]) for k in (2, 3) for c in permutations(range(4), k))",
     "max(sum(M[c, :] @ x) + sum(c) for c in product(range(4), repeat=2) if 1 in c or c < (2, 2))",
-    "sum(sum(f(i, j) for j in range(i)) for i in range(1, 9))",
+    "sum(sum(f(i, j) for j in range(i)) for i in range(9))",
     "sum(a * b[1] for a in reshape(M, -1) for b in N)",
 ]
 DEFINE = {"e": "array([2, -1, 0, 3])", "f(a, b)": "x[a % 4] * p[b // 2] - a * b"}

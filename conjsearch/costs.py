@@ -22,6 +22,15 @@ DECOMPOSITIONS = {
 }
 
 
+# In floats, for a random graph with n vertices. Exact arithmetic takes about 100 times as long.
+OF_GRAPHS = {
+    Op.PATH_LENGTHS: lambda n: 2e-7 + 2e-10 * n**3,
+    Op.MATCHING_NUMBER: lambda n: 1e-6 + 8e-10 * n**3,
+    Op.INDEPENDENCE_NUMBER: lambda n: 4e-7 * 1.11**n,
+    Op.CHROMATIC_NUMBER: lambda n: 3e-7 * n + 1e-9 * 1.31**n,
+}
+
+
 def member_of(each: Node) -> Node:
     """The node that `Op.EACH` computes for one member of its stacks."""
     op, attrs, varying = each.attrs
@@ -42,6 +51,8 @@ def float_cost(nodes: Iterable[Node]) -> float:
             work += 5e-8 + 2e-10 * entries * node.args[0].shape[-1]
         elif node.op is Op.PER:
             work += 2e-8 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
+        elif node.op in OF_GRAPHS:
+            work += OF_GRAPHS[node.op](node.args[0].shape[0])
         elif node.op in DECOMPOSITIONS:
             n = min(node.args[0].shape)
             work += DECOMPOSITIONS[node.op] * (7e-8 * n * n + 3e-10 * n**3) * (n > 2 or 0.1)
@@ -55,6 +66,8 @@ def exact_cost(nodes: Iterable[Node]) -> float:
         seconds += 1e-5 + 5e-7 * math.prod(node.shape)
         if node.op is Op.EACH:
             seconds += node.shape[0] * exact_cost([member_of(node)])
+        elif node.op in OF_GRAPHS:
+            seconds += 100 * OF_GRAPHS[node.op](node.args[0].shape[0])
         elif node.op.has(Trait.SPECTRAL):
             size = max(node.args[0].shape)
             seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * (1 if node.facts.real else 2)

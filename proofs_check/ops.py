@@ -103,6 +103,11 @@ def reduced(axes: tuple[int, ...], shape: Shape) -> Shape:
     return tuple(size for axis, size in enumerate(shape) if axis not in axes)
 
 
+def _of_graph(meaning: str) -> Primitive:
+    undefined = "it needs the adjacency matrix of a simple graph"
+    return Primitive(meaning, scalar, undefined, needs=(real,), gives=ENTRIES)
+
+
 class Op(Enum):
     # Leaves.
     VARIABLE = Primitive("the witness array of the variable named attrs[0]", None, NOWHERE)
@@ -248,6 +253,18 @@ class Op(Enum):
         needs=(real, nonnegative, real),
         gives=ENTRIES,
     )
+
+    # Of the simple graph with this adjacency matrix.
+    PATH_LENGTHS = Primitive(
+        "the distances between vertices",
+        square,
+        "it needs the adjacency matrix of a connected simple graph",
+        needs=(real,),
+        gives=(*ENTRIES, hermitian),
+    )
+    MATCHING_NUMBER = _of_graph("the most edges with no end in common")
+    INDEPENDENCE_NUMBER = _of_graph("the most vertices with no edge between them")
+    CHROMATIC_NUMBER = _of_graph("the fewest independent sets that cover the vertices")
 
     # attrs are a primitive, its own attrs, and whether each argument is a stack.
     EACH = Primitive("a primitive of each member of stacks", None, "one of its terms has no value")

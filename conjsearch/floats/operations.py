@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array, lax
 
 from conjsearch.costs import member_of
-from conjsearch.floats import entrywise, linear, spectral
+from conjsearch.floats import entrywise, graphs, linear, spectral
 from conjsearch.floats.means import power_mean
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.numbers import is_whole
@@ -93,6 +93,7 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.POWM: lambda node, a, t: spectral.powm(a, t, node.args[0].facts.rank),
     Op.TRACE_LOG: _plain(spectral.trace_log),
     Op.POWER_MEAN: _plain(power_mean),
+    **dict.fromkeys(graphs.INVARIANTS, graphs.invariant),
     Op.REQUIRE: lambda node, a: a,
 }
 

@@ -54,6 +54,7 @@ FILES = {
     "matrix_functions": (Op.POWM, Op.SINGULAR_VALUES),
     "logarithms": (Op.LOGM, Op.TRACE_LOG),
     "diversity": (Op.WEIGHTED_EIG, Op.POWER_MEAN),
+    "graphs": (Op.PATH_LENGTHS, Op.MATCHING_NUMBER, Op.INDEPENDENCE_NUMBER, Op.CHROMATIC_NUMBER),
     "premises": (Op.REQUIRE,),
     "stacks": (Op.EACH,),
 }

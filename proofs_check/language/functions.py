@@ -38,6 +38,9 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **_in("subsystems", "marginal ptrace ptranspose"),
     **_in("divergences", "relative_entropy fidelity"),
     **_in("diversity", "vendi lcr"),
+    **_in("graphs", "degrees edges laplacian signless_laplacian complement"),
+    **_in("graphs", "distances eccentricities diameter radius"),
+    **_in("graphs", "clique_number independence_number matching_number chromatic_number"),
     **FORMS,
 }
 ALIASES = {"Tr": "tr", "trace": "tr", "ln": "log"}

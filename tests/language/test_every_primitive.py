@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from flint import arb
 
+from conjsearch.floats.graphs import INVARIANTS
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.undefined import can_lack_value, has_value
 from proofs_check.errors import BadInput
@@ -149,10 +150,12 @@ def compare_with_jax(node, point, direction, t=0):
     return expected
 
 
-# Variables and constants are the arguments of all the others. EACH is tested with large sums.
-@pytest.mark.parametrize(
-    "op", [op for op in Op if op not in (Op.VARIABLE, Op.CONSTANT, Op.EACH)], ids=str
-)
+# Variables and constants are the arguments of all the others. EACH is tested with large sums, and
+# the invariants of graphs against NetworkX.
+ELSEWHERE = (Op.VARIABLE, Op.CONSTANT, Op.EACH, *INVARIANTS)
+
+
+@pytest.mark.parametrize("op", [op for op in Op if op not in ELSEWHERE], ids=str)
 def test_primitive(oracle, op):
     rng, compared, undefined = random.Random(1), 0, 0
     scalars = SCALARS if "t" in CALLS[op][0] else [0]

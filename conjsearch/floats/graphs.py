@@ -13,10 +13,10 @@ from jax import Array, lax
 from jax.custom_batching import custom_vmap
 from jax.experimental.xla_metadata import set_xla_metadata
 
-from proofs_check.graph import Node, Op
+from proofs_check.graph import Op
 
-MOST_BRANCHES = 2_000_000  # a search that needs more gives NaN
-_SLACK = 1e-11  # by which rounding may move an entry from 0 or 1
+MOST_BRANCHES = 2_000_000  # a search that needs more gives no value
+_NO_VALUE = 10_000  # above any invariant, and twice it fits in 16 bits
 _PRIME = 2**31 - 1
 _VERTEX_BITS = 7  # a key holds a vertex in its lowest bits, since `argmax` is slow
 _ONE = np.uint64(1)
@@ -26,21 +26,19 @@ _at = partial(lax.dynamic_index_in_dim, keepdims=False, allow_negative_indices=F
 _put = partial(lax.dynamic_update_index_in_dim, axis=0, allow_negative_indices=False)
 
 
-def invariant(node: Node, a: Array) -> Array:
-    """The value of one of `INVARIANTS`, or NaN unless `a` is an adjacency matrix."""
+def invariant(op: Op, a: Array, slack: float) -> tuple[Array, Array]:
+    """The value of one of `INVARIANTS`, and whether it has one at this matrix."""
     a = lax.stop_gradient(a)
     graph = (a + a.T > 1) & ~np.eye(len(a), dtype=bool)
     with jax.disable_jit(False):  # or the loops would be unrolled
-        value = INVARIANTS[node.op](graph).astype(float)
-    return jnp.where(jnp.all(jnp.abs(a - graph) < _SLACK), value, np.nan)
+        value = INVARIANTS[op](graph)
+    return value.astype(float), jnp.all((jnp.abs(a - graph) <= slack) & (value < _NO_VALUE))
 
 
 def _path_lengths(graph: Array) -> Array:
-    """By Floyd and Warshall's method. All are NaN unless the graph is connected."""
-    n = len(graph)
-    d = jnp.where(graph, 1, n * (1 - np.eye(n, dtype=np.int16)))
-    d = lax.fori_loop(0, n, lambda v, d: jnp.minimum(d, _at(d, v)[:, None] + _at(d, v)), d)
-    return jnp.where(jnp.all(d[0] < n), d, np.nan)
+    """By Floyd and Warshall's method."""
+    d = jnp.where(graph, 1, _NO_VALUE * (1 - np.eye(len(graph), dtype=np.int16)))
+    return lax.fori_loop(0, len(d), lambda v, d: jnp.minimum(d, _at(d, v)[:, None] + _at(d, v)), d)
 
 
 def _matching_number(graph: Array) -> Array:
@@ -121,7 +119,7 @@ def _independence_number(graph: Array) -> Array:
     _, _, top, best, _ = lax.while_loop(
         lambda state: (state[2] >= 0) & (state[4] < MOST_BRANCHES), branch, start
     )
-    return jnp.where(top < 0, best, np.nan)
+    return jnp.where(top < 0, best, _NO_VALUE)
 
 
 def _chromatic_number(graph: Array) -> Array:
@@ -158,7 +156,7 @@ def _chromatic_number(graph: Array) -> Array:
     _, _, k, unfinished, _ = lax.while_loop(
         lambda state: state[3] & (state[4] < MOST_BRANCHES), branch, start
     )
-    return jnp.where(unfinished, np.nan, k)
+    return jnp.where(unfinished, _NO_VALUE, k)
 
 
 def _one_by_one(search: Callable[[Array], Array]) -> Callable[[Array], Array]:

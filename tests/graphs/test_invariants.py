@@ -95,15 +95,14 @@ def test_every_function_in_both_number_systems():
     def in_floats(a):
         with jax.disable_jit():  # as the search traces
             values = Values(program.nodes, {"G": a}, {})
-        return [values[node] for node in nodes]
+        return [values[node] for node in nodes], sum(~premise.met for premise in values.premises)
 
-    found = quick_jit(jax.vmap(in_floats))(np.array(list(map(matrix, graphs)), float))
+    found, unmet = quick_jit(jax.vmap(in_floats))(np.array(list(map(matrix, graphs)), float))
+    assert unmet.tolist() == [not nx.is_connected(graph) for graph in graphs]
     for (text, oracle), node, column in zip(ORACLES.items(), nodes, found, strict=True):
         for graph, value in zip(graphs, np.asarray(column), strict=True):
-            np.testing.assert_allclose(
-                value, expected := np.ravel(oracle(graph)).squeeze(), err_msg=text
-            )
-            if not np.isnan(expected).any():
+            if not np.isnan(expected := np.ravel(oracle(graph))).any():
+                np.testing.assert_array_equal(value, expected, text)
                 with precision(64):
                     point = {"G": Value.of(Exact(matrix(graph)))}
                     known = Evaluation(Work(64), ancestors([node]), point).values[node]
@@ -177,11 +176,12 @@ def test_no_value_in_floats_and_no_slope():
     program = program_of("G[0, 1] * clique_number(G) <= 0", "matrix(2, 2)")
 
     def side(a):
-        return Values(program.nodes, {"G": a}, {})[program.claim.smaller]
+        values = Values(program.nodes, {"G": a}, {})
+        return values[program.claim.smaller], values.premises[0].met
 
     points = np.array([[[0, 1], [1, 0]], [[0, 1], [0, 0]], [[0, 0.5], [0.5, 0]], [[1, 1], [1, 0]]])
-    values, slopes = quick_jit(jax.vmap(jax.value_and_grad(side)))(points)
-    np.testing.assert_array_equal(values, [2, np.nan, np.nan, np.nan])
+    (values, met), slopes = quick_jit(jax.vmap(jax.value_and_grad(side, has_aux=True)))(points)
+    assert (values[0], met.tolist()) == (2, [True, False, False, False])
     np.testing.assert_array_equal(slopes[0], [[0, 2], [0, 0]])
 
 

@@ -93,7 +93,6 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.POWM: lambda node, a, t: spectral.powm(a, t, node.args[0].facts.rank),
     Op.TRACE_LOG: _plain(spectral.trace_log),
     Op.POWER_MEAN: _plain(power_mean),
-    **dict.fromkeys(graphs.INVARIANTS, graphs.invariant),
     Op.REQUIRE: lambda node, a: a,
 }
 
@@ -164,6 +163,9 @@ def apply(node: Node, lift: Array | float, *args: Array) -> tuple[Array, Premise
         axes = [0 if is_stack else None for is_stack in node.attrs[2]]
         value, premise = jax.vmap(partial(apply, member_of(node), lift), axes)(*args)
         return value, premise and Premise(jnp.all(premise.met), jnp.sum(premise.shortfall))
+    if node.op in graphs.INVARIANTS:
+        value, met = graphs.invariant(node.op, args[0], SLACK)
+        return value, Premise(met, jnp.zeros(()))
     if args:
         first, premise = _guard(node, *args)
         args = (_lifted(node, first, lift), *args[1:])

@@ -57,6 +57,10 @@ class Algebra(Identities):
             with self.attempt():
                 for at in np.ndindex(left.shape):
                     equal[at] = equal[at] or self.vanishes(a[at] - b[at])
+        if not equal.all():
+            from proofs_check.exact.separation import too_close_to_differ
+
+            equal |= too_close_to_differ(self._work, self._values, self, left, right)
         return equal
 
     def vanishes(self, form: Value) -> bool:

@@ -62,7 +62,7 @@ def isometry(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
     # Reflections keep the zeros of a column, and are the shorter way for a tall matrix.
     if is_small and (rows > columns or not matrix.all()):
         return _by_reflections(matrix, lattice, depth)
-    return _by_cayley(matrix, lattice, depth)
+    return by_cayley(matrix, lattice, depth)
 
 
 def _by_reflections(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
@@ -93,7 +93,7 @@ def _complement(basis: Exact, unit: Exact) -> Exact:
     return partwise(lambda old, new: np.delete(old - new, pivot, axis=1), basis, change)
 
 
-def _by_cayley(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
+def by_cayley(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
     """By Cayley's transform.
 
     Let E be a signed permutation, G agree with it on its nonzero rows, and S be skew. Then

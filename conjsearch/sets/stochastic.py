@@ -16,17 +16,26 @@ class Simplex(Nonnegative, name="simplex"):
     """{p : p ≥ 0, Σ pᵢ = 1}"""
 
     def chart(self, at: ChartInput) -> jax.Array:
-        return (at.entries[0] + TINY) / jnp.sum(at.entries[0] + TINY)
+        return (at.entries[0] + TINY) / jnp.sum(at.entries[0] + TINY, axis=-1, keepdims=True)
 
     def normalise(self, array: np.ndarray) -> np.ndarray:
         array = super().normalise(array)
         return divided(array, array.sum(axis=-1, keepdims=True))
 
     def round_entries(self, member: np.ndarray, lattice: Lattice) -> rationals.Exact:
-        return rationals.Exact(lattice.apportion(member))
+        return rationals.Exact(np.apply_along_axis(lattice.apportion, -1, member))
 
     def restore(self, member: rationals.Exact) -> None:
-        member.re[np.argmax(member.re)] += 1 - member.re.sum()
+        for row in np.atleast_2d(member.re):
+            row[np.argmax(row)] += 1 - row.sum()
+
+
+class Stochastic(Simplex, name="stochastic"):
+    """{A : A ≥ 0, A 1 = 1}"""
+
+    def fill(self, zeros: np.ndarray, corner: np.ndarray, diagonal: bool) -> None:
+        rows = np.arange(corner.shape[-2], self.shape[0])
+        zeros[..., rows, np.minimum(rows, self.shape[1] - 1) * diagonal] = rationals.ONE
 
 
 class DoublyStochastic(Nonnegative, name="doubly_stochastic"):

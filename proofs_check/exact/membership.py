@@ -45,7 +45,7 @@ def _member_fault(work: Work, domain: Domain, member: Value) -> str | None:
 def _meets(work: Work, domain: Domain, member: Value, constraint: Constraint) -> bool:
     if constraint in _CHECKS:
         return _CHECKS[constraint](work, member)
-    further = resolve_name(f"proofs_check.exact.{SETS[domain.kind].file}:CHECKS")
+    further = resolve_name(f"proofs_check.exact.{SETS[domain.kind].file or 'positivity'}:CHECKS")
     return further[constraint](work, domain, member)
 
 
@@ -158,11 +158,18 @@ def _has_unit_columns(work: Work, value: Value) -> bool:
     return _sums_to(work, Value((value * value.conjugate()).re, height=4 * value.height + 1), -2)
 
 
-def _has_orthonormal_columns(work: Work, value: Value) -> bool:
+def gram(work: Work, value: Value) -> Value:
+    """AᴴA, with no rounding."""
     height = 2 * _sum_height(work, value, 2 * len(value.re))
     work.store(value.shape[1] ** 2, height)
-    gram = multiply_matrices(work, value.adjoint(), value, height)
-    return _equal(gram, identity(value.shape[1]))
+    product = multiply_matrices(work, value.adjoint(), value, height)
+    return Value(product.re, product.im, height)
+
+
+def _has_orthonormal_columns(work: Work, value: Value) -> bool:
+    """Of a matrix, or of the matrices of a stack set one above another."""
+    columns = value.shape[-1]
+    return _equal(gram(work, value.linear(lambda x: x.reshape(-1, columns))), identity(columns))
 
 
 _CHECKS: dict[Constraint, Callable[[Work, Value], bool]] = {
@@ -174,13 +181,17 @@ _CHECKS: dict[Constraint, Callable[[Work, Value], bool]] = {
     Constraint.ZERO_DIAGONAL: lambda work, x: _equal(_diagonal(x), Value(ZERO)),
     Constraint.UNIT_SUM: lambda work, x: _sums_to(work, x.linear(np.ravel), 0),
     Constraint.UNIT_LINE_SUMS: lambda work, x: all(_sums_to(work, x, k) for k in (-1, -2)),
+    Constraint.UNIT_ROW_SUMS: lambda work, x: _sums_to(work, x, -1),
     Constraint.UNIT_TRACE: lambda work, x: _sums_to(work, _diagonal(x), -1),
     Constraint.SUM_TO_IDENTITY: lambda work, x: _sums_to(work, x, 0, identity(x.shape[-1])),
     Constraint.UNIT_LENGTH: lambda work, x: _has_unit_columns(work, x[:, None]),
     Constraint.UNIT_COLUMNS: _has_unit_columns,
     Constraint.ORTHONORMAL_COLUMNS: _has_orthonormal_columns,
+    Constraint.TRACE_PRESERVING: _has_orthonormal_columns,
     Constraint.METRIC: _is_metric,
     Constraint.DEFINITE: lambda work, x: _is_psd(work, x, strictly=True),
     Constraint.PSD: _is_psd,
     Constraint.BELOW_IDENTITY: _is_below_identity,
+    Constraint.CONTRACTION: lambda work, x: _is_below_identity(work, gram(work, x)),
+    Constraint.NORMAL: lambda work, x: _equal(gram(work, x), gram(work, x.adjoint())),
 }

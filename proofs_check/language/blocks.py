@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import conj, multiply
 from proofs_check.language.arrays import adjoint, matmul, reshape, transpose
-from proofs_check.language.builder import Builder, Value
+from proofs_check.language.builder import Builder, Value, load
 from proofs_check.language.messages import Fault, shape_name
+from proofs_check.language.reader import Applicable
 
 
 def concatenate(g: Builder, parts: Sequence[Node], axis: int) -> Node:
@@ -60,6 +61,8 @@ def outer(g: Builder, x: Value, y: Value) -> Node:
 
 
 def kron(g: Builder, x: Value, y: Value, *more: Value) -> Node:
+    if any(isinstance(factor, Applicable) for factor in (x, y, *more)):
+        return load("channels:kron")(g, (x, y, *more))
     a = g.node(x)
     for b in map(g.node, (y, *more)):
         ndim = max(len(a.shape), len(b.shape))

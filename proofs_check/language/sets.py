@@ -11,6 +11,7 @@ from proofs_check.language.words import not_negative
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:
     declared, bounds = SETS[name], None
+    g.format = max(g.format, declared.format)
     if taken := declared.bound_arguments:
         bounds, args = load("conditions:read_bounds")(g, name, args[:taken]), args[taken:]
     elif C.BOUNDED in declared.constraints:
@@ -23,7 +24,8 @@ def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Val
             raise Fault(f"`{name}` has no option {quoted(option)}. It takes {', '.join(allowed)}.")
     loops = _flag(options, "loops")
     count = integer(options["count"], "`count`", 1) if "count" in options else None
-    shape, is_complex = _shape(name, args), _flag(options, "complex")
+    shape = _shape(name, args, options.get("kraus"))
+    is_complex = _flag({"complex": declared.is_complex} | options, "complex")
     builder.check_size(shape if count is None else (count, *shape))
     rank = integer(options["rank"], "`rank`", 1) if "rank" in options else None
     if rank and C.SUM_TO_IDENTITY in declared.constraints and rank * shape[0] < shape[-1]:
@@ -51,7 +53,7 @@ def _flag(options: dict[str, Value], name: str) -> bool:
     return bool(flag)
 
 
-def _shape(name: str, args: list[Value]) -> tuple[int, ...]:
+def _shape(name: str, args: list[Value], kraus: Value) -> tuple[int, ...]:
     declared = SETS[name]
     if declared.arguments == "*":
         return integers(args[0] if len(args) == 1 else tuple(args), "a size", 1)
@@ -60,17 +62,25 @@ def _shape(name: str, args: list[Value]) -> tuple[int, ...]:
         scalar = "" if args else " A real scalar is `real()`."
         raise Fault(f"the form is {form}, with options by name.{scalar}")
     sizes = dict(zip(declared.arguments, integers(tuple(args), "a size", 1), strict=True))
+    if C.TRACE_PRESERVING in declared.constraints:
+        sizes["k"] = load("channels:count_operators")(kraus, **sizes)
     shape = tuple(sizes[letter] for letter in declared.shape)
     if C.ORTHONORMAL_COLUMNS in declared.constraints and shape[0] < shape[1]:
         raise Fault(f"this domain is empty: {form} needs {' >= '.join(declared.shape)}.")
     return shape
 
 
-def bind(g: Builder, name: str, domain: Domain) -> Node:
+def bind(g: Builder, name: str, domain: Domain) -> Value:
     """What the variable's name stands for."""
+    array, function = variable(g, name, domain), domain.stand_in.function
+    return load(function)(g, array) if function else array
+
+
+def variable(g: Builder, name: str, domain: Domain) -> Node:
+    """The array that a witness gives."""
     has = domain.constraints.__contains__
     above_zero = domain.bounds is not None and not_negative(domain.bounds[0])
-    variable = g.learn(
+    array = g.learn(
         g.make(Op.VARIABLE, shape=domain.shape, attrs=(name,)),
         real=not domain.complex,
         nonnegative=has(C.NONNEGATIVE) or has(C.POSITIVE) or above_zero,
@@ -80,8 +90,9 @@ def bind(g: Builder, name: str, domain: Domain) -> Node:
         rank=domain.rank,
     )
     if has(C.ZERO_DIAGONAL):
-        g.words.hollow.add(variable)
-    if not domain.stores_factor:
-        return variable
-    product = matmul(g, adjoint(g, variable), variable)
-    return g.learn(product, psd=True, unit_diagonal=has(C.UNIT_COLUMNS))
+        g.words.hollow.add(array)
+    return array
+
+
+def gram(g: Builder, W: Node) -> Node:
+    return g.learn(matmul(g, adjoint(g, W), W), psd=True, unit_diagonal=True)

@@ -11,7 +11,7 @@ from proofs_check.language.reductions import total
 from proofs_check.ops import Shape
 
 
-def _subsystems(size: int, dims: Value, chosen: Value) -> tuple[Shape, Shape, Shape]:
+def split(size: int, dims: Value, chosen: Value) -> tuple[Shape, Shape, Shape]:
     """The sizes of the subsystems, the chosen ones in their order, and the others."""
     sizes = integers(dims, "a subsystem's size", 1)
     if math.prod(sizes) != size:
@@ -23,14 +23,14 @@ def _subsystems(size: int, dims: Value, chosen: Value) -> tuple[Shape, Shape, Sh
 
 def marginal(g: Builder, p: Value, dims: Value, keep: Value) -> Node:
     p = g.node(p)
-    sizes, kept, dropped = _subsystems(math.prod(p.shape), dims, keep)
+    sizes, kept, dropped = split(math.prod(p.shape), dims, keep)
     summed = total(g, reshape(g, p, sizes), axis=dropped)
     return reshape(g, transpose(g, summed, tuple(sorted(kept).index(i) for i in kept)), -1)
 
 
 def ptrace(g: Builder, R: Value, dims: Value, keep: Value) -> Node:
     R = square(g, R)
-    sizes, kept, dropped = _subsystems(R.shape[0], dims, keep)
+    sizes, kept, dropped = split(R.shape[0], dims, keep)
     n = math.prod(sizes[i] for i in kept)
     rest = R.shape[0] // n
     order = kept + dropped
@@ -44,7 +44,7 @@ def ptrace(g: Builder, R: Value, dims: Value, keep: Value) -> Node:
 
 def ptranspose(g: Builder, R: Value, dims: Value, which: Value) -> Node:
     R = square(g, R)
-    sizes, swapped, _ = _subsystems(R.shape[0], dims, which)
+    sizes, swapped, _ = split(R.shape[0], dims, which)
     k = len(sizes)
     order = tuple((i + k) % (2 * k) if i % k in swapped else i for i in range(2 * k))
     result = reshape(g, transpose(g, reshape(g, R, sizes * 2), order), R.shape)

@@ -1,6 +1,7 @@
 """What must hold of every set. The examples come from the declarations, so a new set is covered."""
 
 import functools
+import itertools
 import subprocess
 import sys
 from fractions import Fraction
@@ -38,7 +39,7 @@ def examples(name, size=4):
     sizes = [size, size - 1][: 2 if declared.arguments == "*" else len(declared.arguments)]
     arguments = ["-1/3", "pi"][: declared.bound_arguments] + [str(n) for n in sizes]
     options = declared.options.split()
-    flags = [f"{option}=True" for option in options if option != "rank"]
+    flags = [f"{option}={2 if option == 'kraus' else True}" for option in options if option != "rank"]
     variants = [[], [*flags, "count=2"]] + [["rank=3"], [*flags, "rank=2"]] * ("rank" in options)
     return [f"{name}({', '.join(arguments + variant)})" for variant in variants]
 
@@ -69,6 +70,14 @@ def least(a):
     return np.linalg.eigvalsh(a).min() / max(np.abs(a).max(), 1)
 
 
+def minors(a, principal=False):
+    a = a / (np.abs(a).max() or 1)
+    for size in range(1, len(a) + 1):
+        subsets = np.array([*itertools.combinations(range(len(a)), size)])
+        values = np.linalg.det(a[subsets[:, None, :, None], subsets[None, :, None, :]])
+        yield from values.diagonal() if principal else values.flat
+
+
 # The definitions once more, in floats. A constraint with no line here has only its exact check.
 MEETS = {
     C.NONNEGATIVE: lambda a: a.min() >= -1e-12 * np.abs(a).max(),
@@ -89,6 +98,14 @@ MEETS = {
     C.UNIT_COLUMNS: lambda a: near(np.linalg.norm(a, axis=0), 1),
     C.ORTHONORMAL_COLUMNS: lambda a: near(adjoint(a) @ a, np.eye(a.shape[1])),
     C.SUM_TO_IDENTITY: lambda a: near(a.sum(0), np.eye(a.shape[-1])),
+    C.UNIT_ROW_SUMS: lambda a: near(a.sum(1), 1),
+    C.TRACE_PRESERVING: lambda a: near((adjoint(a) @ a).sum(0), np.eye(a.shape[-1])),
+    C.CONTRACTION: lambda a: np.linalg.norm(a, 2) < 1 + 1e-12,
+    C.NORMAL: lambda a: near(a @ adjoint(a), adjoint(a) @ a),
+    C.M_MATRIX: lambda a: (
+        (a <= np.diag(np.diag(a))).all() and min(minors(a, principal=True)) > -1e-12
+    ),
+    C.TOTALLY_NONNEGATIVE: lambda a: min(minors(a)) > -1e-12,
 }
 
 
@@ -213,7 +230,7 @@ def test_the_declared_facts_hold(starts, text):
     program = program_of(text)
     facts = program.bindings["X"].facts
     for array in starts:
-        a = adjoint(array) @ array if program.domains["X"].stores_factor else array
+        a = adjoint(array) @ array if program.domains["X"].kind == "gram" else array
         assert not facts.real or np.isrealobj(a)
         assert not facts.nonnegative or MEETS[C.NONNEGATIVE](a)
         assert not facts.hermitian or MEETS[C.HERMITIAN](a)
@@ -248,10 +265,10 @@ def test_the_symmetries_that_a_set_claims_keep_it(text):
     if within.is_cone:
         assert_member(within, 70 * array)
     if within.rotates:
-        left, right = (np.linalg.qr(rng.normal(size=(n, n)))[0] for n in (4, within.shape[-1]))
+        bases = {n: np.linalg.qr(rng.normal(size=(n, n)))[0] for n in within.shape[-2:]}
         if len(within.shape) > 1:
-            array = (right if within.shape[-2] == len(right) else left).T @ array
-        assert_member(within, array @ right)
+            array = bases[within.shape[-2]].T @ array
+        assert_member(within, array @ bases[within.shape[-1]])
 
 
 def is_member_or_nothing(within, exact):

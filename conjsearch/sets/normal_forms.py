@@ -52,14 +52,18 @@ def rational(matrix: np.ndarray, lattice: Lattice) -> Exact:
     if digits > MAX_DIGITS or 4 * digits * rows**2 > rationals.MAX_FILE_BYTES:
         raise rationals.TooLong
     # A complex matrix acts as a real one twice as big, where each complex line is a plane.
-    rest = np.block([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]] if is_complex else matrix)
+    rest = np.block(
+        [[matrix.real, -matrix.imag], [matrix.imag, matrix.real]] if is_complex else matrix
+    )
     total = np.full(rest.shape, rationals.ZERO)
     for term, weight in _terms(matrix, height):
         term = term // math.gcd(*term.flat)
         excess = math.log10(np.abs(term).max()) - math.log10(max(1, 2 * steps / height))
         scale = 10 ** max(0, math.ceil(excess))
         floats = (term / scale).astype(float)
-        exact = lattice.nearest(np.vdot(floats, rest) / np.vdot(floats, floats) if weight is None else weight)
+        exact = lattice.nearest(
+            np.vdot(floats, rest) / np.vdot(floats, floats) if weight is None else weight
+        )
         total, rest = total + term * Fraction(exact, scale), rest - floats * float(exact)
     return Exact(*total[:, :rows].reshape(-1, rows, rows))
 

@@ -142,7 +142,9 @@ def _by_elimination(matrix: np.ndarray, doubt: np.ndarray) -> np.ndarray:
         for j in range(len(a) - 1):
             above, below = rows[j:-1, j:], rows[j + 1 :, j:]
             with np.errstate(all="ignore"):
-                most = np.where(above > 0, (below + errors[j + 1 :, j:]) / above, np.inf).min(axis=1)
+                most = np.where(above > 0, (below + errors[j + 1 :, j:]) / above, np.inf).min(
+                    axis=1
+                )
                 m = np.where(above[:, 0] > 0, np.minimum(below[:, 0] / above[:, 0], most), 0)
             multipliers[j + 1 :, j] = m
             errors[j + 1 :, j:] += m[:, None] * errors[j:-1, j:]

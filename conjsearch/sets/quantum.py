@@ -57,7 +57,7 @@ class KrausOperators(Isometry, name="channel", rotates=True):
         kept = self.normalise((sizes[..., None] * directions).reshape(array.shape))
         # Column by column, since rounding keeps the zeros of the first.
         turned = kept.swapaxes(-1, -2)
-        echelon = np.linalg.qr(turned.reshape(rows.shape), "r").reshape(turned.shape)
+        echelon = np.linalg.qr(turned.reshape(rows.shape)).R.reshape(turned.shape)
         return without_tiny(echelon.swapaxes(-1, -2), max(share / 2, NOISE))
 
     def sparse_around(self, array: np.ndarray, named: np.ndarray, stretch: bool) -> np.ndarray:

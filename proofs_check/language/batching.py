@@ -8,7 +8,7 @@ import numpy as np
 from proofs_check.graph import Hypothesis, Node, Op, ancestors
 from proofs_check.language.arithmetic import broadcast
 from proofs_check.language.arrays import reshape
-from proofs_check.language.builder import Builder
+from proofs_check.language.builder import Builder, load
 from proofs_check.language.indexing import take
 from proofs_check.language.limits import MAX_ARRAY_ENTRIES
 from proofs_check.ops import Shape, entrywise, reduced
@@ -57,6 +57,8 @@ class Batch:
             node = self.g.make(Op.VARIABLE, shape=stack.shape[1:], attrs=(next(_SERIALS),))
             self._stand_ins[stack] = self._with_facts(node, stack)
             self._stacks[node], self._varies[node] = stack, True
+            if self.g.kets:
+                self.g.kets[node] = load("kets:phase")(self.g, stack)
         return self._stand_ins[stack]
 
     def varies(self, root: Node) -> bool:

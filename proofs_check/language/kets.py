@@ -20,7 +20,9 @@ from proofs_check.language.reader import Reader, Scope
 AS_PURE_STATE = "reads a ket x as the pure state outer(x, conj(x))"
 _MOVES = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.REQUIRE}
 _LINEAR = {*_MOVES, Op.NEGATIVE, Op.SUBTRACT, Op.ADD, Op.SUM, Op.CUMSUM}
-_BOTH = "Write `outer(v, conj(v))` for the pure state of a vector v, or `diag(v)` for probabilities."
+_BOTH = (
+    "Write `outer(v, conj(v))` for the pure state of a vector v, or `diag(v)` for probabilities."
+)
 
 
 class Phase(NamedTuple):

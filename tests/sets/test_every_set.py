@@ -39,7 +39,9 @@ def examples(name, size=4):
     sizes = [size, size - 1][: 2 if declared.arguments == "*" else len(declared.arguments)]
     arguments = ["-1/3", "pi"][: declared.bound_arguments] + [str(n) for n in sizes]
     options = declared.options.split()
-    flags = [f"{option}={2 if option == 'kraus' else True}" for option in options if option != "rank"]
+    flags = [
+        f"{option}={2 if option == 'kraus' else True}" for option in options if option != "rank"
+    ]
     variants = [[], [*flags, "count=2"]] + [["rank=3"], [*flags, "rank=2"]] * ("rank" in options)
     return [f"{name}({', '.join(arguments + variant)})" for variant in variants]
 

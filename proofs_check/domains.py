@@ -21,6 +21,7 @@ class Constraint(StrEnum):
     ZERO_DIAGONAL = "a diagonal entry is not 0"
     UNIT_SUM = "its entries do not sum to 1"
     UNIT_LINE_SUMS = "a row or column does not sum to 1"
+    UNIT_ROW_SUMS = "a row does not sum to 1"
     UNIT_TRACE = "its trace is not 1"
     SUM_TO_IDENTITY = "its matrices do not sum to the identity"
     UNIT_LENGTH = "it does not have length 1"
@@ -34,6 +35,19 @@ class Constraint(StrEnum):
     DEFINITE = "it is not positive definite"
     PSD = "it is not positive semidefinite"
     BELOW_IDENTITY = "it has an eigenvalue above 1"
+    TRACE_PRESERVING = "its Kraus operators K do not give the sum of K.H @ K = I"
+    CONTRACTION = "it has a singular value above 1"
+    NORMAL = "it does not commute with its adjoint"
+    M_MATRIX = "it is not a nonsingular M-matrix"
+    TOTALLY_NONNEGATIVE = "it is singular, or has a negative minor"
+
+
+class StandIn(NamedTuple):
+    """Of a set whose variables stand for more than the arrays that are their witnesses."""
+
+    function: str = ""  # in `language/`: from the array's node to what the name stands for
+    symbol: str = ""  # for the array, if the name does not serve
+    legend: str = ""  # how the name, {0}, depends on that symbol, {1}
 
 
 class SetDeclaration(NamedTuple):
@@ -44,7 +58,9 @@ class SetDeclaration(NamedTuple):
     meaning: str
     complex_meaning: str = ""  # where it differs
     bound_arguments: int = 0  # 2 if bounds come before the sizes; otherwise BOUNDED means [0, 1]
-    stores_factor: bool = False  # the witness is W, and the variable stands for W.T @ W
+    stand_in: StandIn = StandIn()
+    is_complex: bool = False  # unless it is given `complex=False`
+    format: int = 1  # the first format of certificates that has it
     file: str = ""  # in `language/`, with `check_domain`; and in `exact/`, with further `CHECKS`
 
 
@@ -60,12 +76,19 @@ _SIMILAR = (*_PSD, C.NONNEGATIVE, C.UNIT_DIAGONAL)
 _UNIT = (C.NONNEGATIVE, C.UNIT_COLUMNS)
 _METRIC = (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.METRIC)
 _WEIGHTS = (C.HERMITIAN, C.NONNEGATIVE, C.ZERO_DIAGONAL, C.BOUNDED)
-_BITS, Discrete = (C.BINARY, C.INTEGRAL, C.NONNEGATIVE), partial(Row, file="discrete")
+_GRAM = StandIn("sets:gram", "W", "{0} = {1}.T @ {1}")
+_KRAUS = StandIn("channels:bind", "K", "{0} has the Kraus operators {1}")
+_KET = "a unit vector x, which functions of states and channels read as outer(x, conj(x))"
+_CHANNEL = "a quantum channel, X -> the sum of K @ X @ K.H over its Kraus operators K"
+Row2 = partial(Row, format=2)
+Quantum = partial(Row2, is_complex=True)
+_BITS, Discrete = (C.BINARY, C.INTEGRAL, C.NONNEGATIVE), partial(Row2, file="discrete")
 _GRAPH = (*_BITS, C.HERMITIAN, C.ZERO_DIAGONAL)
 OPTIONS: Mapping[str, SetOption] = {  # those that have no field in `Domain`
     "connected": SetOption("connected", C.CONNECTED),
     "regular": SetOption("regular of the given degree", C.REGULAR, least=0),
     "bipartite": SetOption("bipartite", C.BIPARTITE),
+    "kraus": SetOption("with at most the given number of them", least=1),
 }
 SETS: Mapping[str, SetDeclaration] = {
     "real": Row("*", "*", (), "", "any entries"),
@@ -78,7 +101,6 @@ SETS: Mapping[str, SetDeclaration] = {
         "*", "*", (C.BOUNDED,), "", "entries between the bounds, inclusive", bound_arguments=2
     ),
     "simplex": Row("n", "n", (C.NONNEGATIVE, C.UNIT_SUM), "", "entries >= 0 with sum 1"),
-    "sphere": Row("n", "n", (C.UNIT_LENGTH,), "complex", "a vector of length 1"),
     "psd": Row("n", "nn", _PSD, _BOTH, "positive semidefinite"),
     "pd": Row("n", "nn", (*_PSD, C.DEFINITE), "complex", "positive definite"),
     "density": Row("n", "nn", (*_PSD, C.UNIT_TRACE), _BOTH, "PSD with trace 1"),
@@ -86,9 +108,7 @@ SETS: Mapping[str, SetDeclaration] = {
     "correlation": Row("n", "nn", (*_PSD, C.UNIT_DIAGONAL), _BOTH, "PSD with unit diagonal"),
     "doubly_nonnegative": Row("n", "nn", (*_PSD, C.NONNEGATIVE), "rank", "PSD with entries >= 0"),
     "similarity": Row("n", "nn", _SIMILAR, "rank", "PSD with entries >= 0 and unit diagonal"),
-    "gram": Row(
-        "nr", "rn", _UNIT, "", "W.T @ W for some W >= 0 with unit columns", stores_factor=True
-    ),
+    "gram": Row("nr", "rn", _UNIT, "", "W.T @ W for some W >= 0 with unit columns", stand_in=_GRAM),
     "doubly_stochastic": Row(
         "n", "nn", (C.NONNEGATIVE, C.UNIT_LINE_SUMS), "", "entries >= 0, row and column sums 1"
     ),
@@ -99,6 +119,18 @@ SETS: Mapping[str, SetDeclaration] = {
     "isometry": Row("mn", "mn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
     "povm": Row("nk", "knn", (*_PSD, C.SUM_TO_IDENTITY), _BOTH, "PSD matrices with sum I"),
     "adjacency": Row("n", "nn", _WEIGHTS, "loops", "symmetric with entries in [0, 1]"),
+    "sphere": Row2("n", "n", (C.UNIT_LENGTH,), "complex", "a vector of length 1"),
+    "stochastic": Row2("mn", "mn", (C.NONNEGATIVE, C.UNIT_ROW_SUMS), "", "rows >= 0 with sum 1"),
+    "contraction": Row2("n", "nn", (C.CONTRACTION,), "complex", "operator norm <= 1"),
+    "normal": Row2("n", "nn", (C.NORMAL,), "complex", "A @ A.H = A.H @ A"),
+    "m_matrix": Row2("n", "nn", (C.M_MATRIX,), "", "entries <= 0 off the diagonal, inverse >= 0"),
+    "totally_nonnegative": Row2(
+        "n", "nn", (C.NONNEGATIVE, C.TOTALLY_NONNEGATIVE), "", "nonsingular, every minor >= 0"
+    ),
+    "ket": Quantum("n", "n", (C.UNIT_LENGTH,), "complex", _KET, stand_in=StandIn("kets:bind")),
+    "channel": Quantum(
+        "mn", "knm", (C.TRACE_PRESERVING,), "complex kraus", _CHANNEL, stand_in=_KRAUS
+    ),
     "integer": Discrete(
         "*", "*", (C.INTEGRAL, C.BOUNDED), "", "integers from one bound to the other", "", 2
     ),
@@ -145,8 +177,8 @@ class Domain:
         return frozenset([*SETS[self.kind].constraints, *added]) - waived
 
     @property
-    def stores_factor(self) -> bool:
-        return SETS[self.kind].stores_factor
+    def stand_in(self) -> StandIn:
+        return SETS[self.kind].stand_in
 
     @property
     def meaning(self) -> str:

@@ -75,8 +75,10 @@ def _heat_maps(certificate: Certificate) -> Markup:
         largest = Fraction(max(sizes, default=0) or 1)
         for index in np.ndindex(exact.shape[:-2]):
             label = name + (f"[{', '.join(map(str, index))}]" if index else "")
-            if domain.stores_factor:
+            if domain.kind == "gram":
                 label = f"W, where {label} = WᵀW"
+            elif domain.kind == "channel":
+                label = f"Kraus operator {index[-1]} of {name}" + f"[{index[0]}]" * (len(index) > 1)
             panels += [(prefix + label, part[index], largest) for prefix, part in parts.items()]
     figures = [_panel(*panel) for panel in panels[:MOST_PANELS]]
     rest = len(panels) - len(figures)

@@ -1,3 +1,11 @@
 """One class for each set that a variable may range over. Start at `base`."""
 
-from conjsearch.sets import correlations, graphs, stochastic  # noqa: F401 (they import the rest)
+# They import the rest.
+from conjsearch.sets import (  # noqa: F401
+    correlations,
+    graphs,
+    positivity,
+    quantum,
+    spectra,
+    stochastic,
+)

@@ -3,7 +3,7 @@
 import ast
 
 from proofs_check.graph import Node, Op
-from proofs_check.language.builder import Value
+from proofs_check.language.builder import Value, load
 from proofs_check.language.reader import Reader, Scope
 
 UNCONJUGATED = "takes no complex conjugate"
@@ -20,6 +20,7 @@ MEANINGS = {
     "fidelity": "is the squared one: schatten(sqrtm(R) @ sqrtm(S), 1) ** 2",
     "modulus": "is sqrtm(A.H @ A), not sqrtm(A @ A.H)",
     "gmean": "runs from its first matrix at t = 0 to its second at t = 1",
+    "choi": "is the sum of kron(E, N(E)) over the matrix units E: input first, not normalised",
     "marginal": f"keeps the subsystems listed; {_SUBSYSTEMS}",
     "ptrace": f"keeps the subsystems listed, and traces out the rest; {_SUBSYSTEMS}",
     "ptranspose": f"transposes the subsystems listed; {_SUBSYSTEMS}",
@@ -56,10 +57,13 @@ class ConventionReader(Reader):
             self._note_transpose(result)
         elif name == "outer" and _is_bare(args[-1]) and _is_bare(args[0]):
             self.note(UNCONJUGATED)
-        elif name in ("fidelity", "relative_entropy") and axes == 1:
+        elif name in ("fidelity", "relative_entropy") and axes == 1 and not self._has_ket(args):
             self.note("reads its vectors as probabilities (diagonal matrices), not as kets")
         elif name == "entropy" and not axes:
             self.note("is the one term -p log p, not the binary entropy")
+
+    def _has_ket(self, args: list[Value]) -> bool:
+        return bool(self.g.kets) and load("kets:phase")(self.g, args[0]).turns
 
     def visit_Attribute(self, tree: ast.Attribute, scope: Scope) -> Value:
         result = super().visit_Attribute(tree, scope)

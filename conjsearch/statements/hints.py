@@ -72,6 +72,8 @@ ADVICE = {
     "`norm` of a matrix": "Write `schatten(A, p)` for the norm of its singular values (p = inf "
     "gives the operator norm), or `norm(reshape(A, -1), p)` for that of its entries "
     "(`frobenius(A)` when p = 2).",
+    "got a channel": "Apply it, as in `N(R)` or `M(N(R))`. Its adjoint is `N.H`, its Choi matrix "
+    "`choi(N)`, and `kron(N, eye(d))(R)` applies it to a subsystem.",
     "`entropy` of a matrix": "Write `von_neumann(R)` for the entropy of its eigenvalues, or "
     "`entropy(reshape(P, -1))` for that of its entries.",
 }

@@ -5,13 +5,16 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.sets.base import Index
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import Certificate
 from proofs_check.certificates.parts import format_array, format_briefly
+from proofs_check.domains import StandIn
 from proofs_check.exact import Exact
 
 GREEK = re.compile(
@@ -21,6 +24,10 @@ GREEK = re.compile(
 AMSMATH_COLUMNS = 10  # a wider pmatrix is an error unless the preamble raises MaxMatrixCols
 # In characters: one array and a whole witness on a terminal, and the most to write out anywhere.
 BRIEF_ARRAY, BRIEF_WITNESS, LONGEST = 3_000, 12_000, 1_000_000
+_LATEX_LEGENDS = {
+    "W": r"{0} = {1}^{{\top}} {1}",
+    "K": r"{0} \text{{ has the Kraus operators }} {1}",
+}
 _REST = "the rest is too long to print: see the certificate's file"
 
 
@@ -28,12 +35,13 @@ def as_text(certificate: Certificate, *, brief: bool = False) -> str:
     """One `name = value` for each vector or matrix. `brief` abridges them to fit a terminal."""
 
     def lines() -> Iterator[str]:
-        for name, index, array, factor in _pieces(certificate):
-            position = f"[{', '.join(map(str, index))}]" if index else ""
-            label = (factor or name) + position
-            if factor:
-                yield f"{name}{position} = {label}.T @ {label}, where"
-            yield _text_array(label, array, BRIEF_ARRAY if brief else LONGEST // 2)
+        for name, symbol, index, array, explained in _pieces(certificate):
+            if explained:
+                legend, member = explained[0].legend, explained[1]
+                yield legend.format(_indexed(name, member), _indexed(symbol, member)) + ", where"
+            yield _text_array(
+                _indexed(symbol, index), array, BRIEF_ARRAY if brief else LONGEST // 2
+            )
 
     return "\n".join(_within(BRIEF_WITNESS if brief else LONGEST, lines(), _REST))
 
@@ -42,9 +50,11 @@ def as_latex(certificate: Certificate) -> str:
     """A `gather*` environment, which needs amsmath, with a line for each vector or matrix."""
 
     def lines() -> Iterator[str]:
-        for name, index, array, factor in _pieces(certificate):
-            label = _symbol(factor or name, index)
-            lead = rf"{_symbol(name, index)} = {label}^{{\top}} {label}, \quad " if factor else ""
+        for name, symbol, index, array, explained in _pieces(certificate):
+            label, lead = _symbol(symbol, index), ""
+            if explained:
+                legend, member = _LATEX_LEGENDS[explained[0].symbol], explained[1]
+                lead = legend.format(_symbol(name, member), _symbol(symbol, member)) + r", \quad "
             denominator, whole = _factored_out(array)
             scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
             yield f"{lead}{label} = {scale}{_latex_array(whole)}"
@@ -74,16 +84,34 @@ def _text_array(label: str, array: Exact, room: int) -> str:
     return format_briefly(label, array)
 
 
-def _pieces(certificate: Certificate) -> Iterator[tuple[str, tuple[int, ...], Exact, str]]:
-    """Each scalar, vector or matrix: its name, its place in a stack, and its name as a factor."""
+class _Piece(NamedTuple):
+    """A scalar, vector or matrix of a witness."""
+
+    name: str  # of its variable
+    symbol: str  # for the variable's array, which differs if the name stands for something else
+    place: Index  # in that array
+    array: Exact
+    explained: tuple[StandIn, Index] | None  # then, at each member's first piece: how, and which
+
+
+def _indexed(name: str, index: Index) -> str:
+    return f"{name}[{', '.join(map(str, index))}]" if index else name
+
+
+def _pieces(certificate: Certificate) -> Iterator[_Piece]:
     domains = certificate.statement.program(certificate.cell).domains
-    factors = sum(domain.count or 1 for domain in domains.values() if domain.stores_factor)
+    taken = [*domains, *(d.stand_in.symbol for d in domains.values() for _ in range(d.count or 1))]
     for name, domain in domains.items():
-        array = certificate.point[name]
-        factor = "W" if factors == 1 and "W" not in domains else f"W_{name}"
+        array, own, members = certificate.point[name], domain.stand_in.symbol, bool(domain.count)
+        symbol = name if not own else own if taken.count(own) == 1 else f"{own}_{name}"
         stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
+        last = None
         for index in np.ndindex(array.re.shape[:stacked]):
-            yield name, index, take(array, index), factor if domain.stores_factor else ""
+            piece, member = take(array, index), index[:members]
+            if not own or any(entries(piece)):  # a Kraus operator of 0 adds nothing
+                explained = (domain.stand_in, member) if own and member != last else None
+                yield _Piece(name, symbol, index, piece, explained)
+                last = member
 
 
 def _factored_out(array: Exact) -> tuple[int, Exact]:

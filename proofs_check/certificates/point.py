@@ -57,9 +57,10 @@ class Certificate:
             yield "Parameters", ", ".join(map(" = ".join, parameters.items()))
         domains, lines = self.statement.program(self.cell).domains, []
         for name, exact in self.point.items():
-            if domains[name].stores_factor:
-                lines.append(f"{name} = W.T @ W, where")
-                name = "W"
+            _, symbol, legend = domains[name].stand_in
+            if symbol:
+                lines.append(f"{legend.format(name, symbol)}, where")
+                name = symbol
             lines.append(parts.format_briefly(name, exact))
         yield "Witness", "\n".join(lines)
 

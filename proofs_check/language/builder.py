@@ -46,6 +46,7 @@ class Builder:
         self.source = ""  # the text being read, which new nodes remember
         self.selections: dict[tuple[Node, str], Value] = {}  # indexing already done
         self.as_written: dict[Node, Node] = {}  # whose entries keep their own facts
+        self.kets: dict[Node, Any] = {}  # what `kets` knows of each node, if any variable is one
         self.required: dict[tuple[Node, str], None] = {}  # REQUIRE nodes, and the texts that ask
         self.partial: list[Node] = []  # the nodes that could be undefined
         self._nodes: dict[tuple[Any, ...], Node] = {}
@@ -161,7 +162,7 @@ def value_name(value: Value) -> str:
         return f"a list of {len(value)}"
     if isinstance(value, int | Fraction | float) or value is None:
         return text if len(text := str(value)) <= 30 else text[:27] + "..."
-    return "`...`" if value is Ellipsis else "a function"
+    return "`...`" if value is Ellipsis else getattr(value, "noun", "a function")
 
 
 def rational(value: Value) -> Number | None:

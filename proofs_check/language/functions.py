@@ -37,6 +37,7 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **_in("information", "entropy von_neumann"),
     **_in("subsystems", "marginal ptrace ptranspose"),
     **_in("divergences", "relative_entropy fidelity"),
+    **_in("channels", "choi"),
     **_in("diversity", "vendi lcr"),
     **_in("graphs", "degrees edges laplacian signless_laplacian complement"),
     **_in("graphs", "distances eccentricities diameter radius"),

@@ -63,7 +63,10 @@ class Applicable(ABC):
     """A value that is called like a function."""
 
     @abstractmethod
-    def apply(self, g: Builder, *args: Value) -> Value: ...
+    def apply(self, g: Builder, x: Value, /) -> Value: ...
+
+    @abstractmethod
+    def attribute(self, g: Builder, name: str) -> Value: ...
 
 
 class Reader:
@@ -179,10 +182,14 @@ class Reader:
             advice = f" Write `{tree.attr}(...)`." if tree.attr in FUNCTIONS else ""
             raise Fault(f"the only attributes are .{', .'.join(_ATTRIBUTES)}.{advice}")
         value = self.value(tree.value, scope)
+        if isinstance(value, Applicable):
+            return value.attribute(self._at(tree), tree.attr)
         return _ATTRIBUTES[tree.attr](self._at(tree), value)
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
-        result = call(self._at(tree), name, FUNCTIONS[name], args, options)
+        g = self._at(tree)
+        function = load("kets:choose")(self, name, args, options) if g.kets else FUNCTIONS[name]
+        result = call(g, name, function, args, options)
         if name in _LIKE_MATRIX_FUNCTIONS and len(getattr(result, "shape", ())) > 1:
             self.note(ENTRYWISE)
         return result
@@ -312,6 +319,8 @@ class Reader:
         if has_list and (items := load("sequences:join_or_repeat")(g, op, a, b)) is not None:
             self.note(JOINED)
             return items
+        if g.kets and op in (ast.Add, ast.Sub):
+            load("kets:refuse_sum")(g, a, b)
         result = _OPERATORS[op](g, a, b)
         if op is ast.MatMult and not result.shape and _may_mean_outer(tree, g.node(a)):
             raise Fault("a vector times a transposed vector can be read in two ways.")

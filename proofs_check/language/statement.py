@@ -10,20 +10,20 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 from proofs_check.errors import BadInput
-from proofs_check.graph import Op, Program, Region, ancestors, sides
+from proofs_check.graph import Node, Op, Program, Region, ancestors, sides
 from proofs_check.language.claims import conjuncts, read_condition
 from proofs_check.language.grid import Assignment, Cell, enter, expand, one_value
 from proofs_check.language.limits import MAX_TOTAL_ENTRIES, StepAllowance
 from proofs_check.language.messages import StatementError, printable, quoted
 from proofs_check.language.outline import Outline, normalise
 from proofs_check.language.reader import Reader
-from proofs_check.language.sets import bind, make_domain
+from proofs_check.language.sets import bind, make_domain, variable
 
 
 def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
     enter(reader, row)
     g = reader.g
-    domains, bindings = {}, {}
+    domains, bindings, names = {}, {}, {}
     with reader.within([*outline.claims, *outline.variables.values()][0]):
         # The value's nodes come from the grid's own graph. Were they merged with this one's
         # constants, a cell with q = 2 would differ in shape from its neighbours.
@@ -35,8 +35,9 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
             args, options = reader.arguments(expression.tree, {})
             g.source = name
             domains[name] = make_domain(g, expression.tree.func.id, args, options)
-            bindings[name] = bind(g, name, domains[name])
-    reader.names |= bindings
+            value = names[name] = bind(g, name, domains[name])
+            bindings[name] = value if isinstance(value, Node) else variable(g, name, domains[name])
+    reader.names |= names
     claims = [read_condition(reader, claim) for claim in outline.claims]
     assumptions = conjuncts(read_condition(reader, each) for each in outline.assume)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]

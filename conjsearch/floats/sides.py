@@ -1,6 +1,6 @@
 """A condition's gap, and the scales against which that gap is large or small."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -29,29 +29,35 @@ class Sides(NamedTuple):
 
 
 Ruler = Callable[[Sides], Array]  # the gaps, in the unit in which they are compared with each other
+Equalities = Mapping[Comparison, Array]  # for each equation that is followed, whether it is met
 
 
 def plain_gap(sides: Sides) -> Array:
     return sides.gap
 
 
-def measure(condition: Condition, values: Values, ruler: Ruler = plain_gap) -> Sides:
+def measure(
+    condition: Condition,
+    values: Values,
+    ruler: Ruler = plain_gap,
+    equalities: Equalities | None = None,
+) -> Sides:
     """The condition holds if no gap is negative, nor 0 where it is strict.
 
     The gap of `==` is minus the distance between its sides, and that of `!=` is the distance.
     """
     if isinstance(condition, Junction):
-        parts = [measure(part, values, ruler) for part in condition.parts]
+        parts = [measure(part, values, ruler, equalities) for part in condition.parts]
         if condition.needs_all:
             return _joined(parts)
         worst = _joined([_entry(part, jnp.argmin(ruler(part))) for part in parts])
         # A strict part that ties is false already, and would hide how far the others are.
         tied = jnp.array([part.strict for part in condition.parts]) & _is_tied(worst)
         return _entry(worst, jnp.argmax(jnp.where(tied, -jnp.inf, ruler(worst))))
-    sides = difference(condition, values)
+    sides = _difference(condition, values)
     if condition.relation in (Relation.AT_MOST, Relation.BELOW):
         return sides
-    distance = jnp.abs(sides.gap)
+    distance = jnp.where((equalities or {}).get(condition, False), 0, jnp.abs(sides.gap))
     # An entry of a matrix identity can be all rounding error, so the largest sets the scale.
     sides = Sides(distance, *(jnp.full_like(scale, jnp.max(scale)) for scale in sides[1:]))
     if condition.relation is Relation.EQUAL:
@@ -69,7 +75,7 @@ def holds(condition: Condition, values: Values, tie: float = TIE) -> Array:
     return jnp.all(sides.gap > rounding if condition.strict else sides.gap >= -rounding)
 
 
-def difference(comparison: Comparison, values: Values) -> Sides:
+def _difference(comparison: Comparison, values: Values) -> Sides:
     """The larger side minus the smaller, whatever the relation."""
     gap = jnp.ravel(values[comparison.larger] - values[comparison.smaller])
     shape = comparison.larger.shape

@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Sequence
 
 from proofs_check.graph import (
     Comparison,
@@ -12,7 +11,6 @@ from proofs_check.graph import (
     Op,
     Program,
     Region,
-    Relation,
     ancestors,
     sides,
 )
@@ -22,13 +20,6 @@ def conditions(region: Region) -> tuple[Condition, ...]:
     """The claim, if there is one, and the assumptions."""
     claims = (region.claim,) if isinstance(region, Program) else ()
     return claims + region.assumptions
-
-
-def equations(assumptions: Sequence[Condition]) -> list[Comparison]:
-    """The assumptions whose opposite is assumed too."""
-    weak = [a for a in assumptions if isinstance(a, Comparison) and a.relation is Relation.AT_MOST]
-    pairs = {(a.smaller, a.larger) for a in weak}
-    return [a for a in weak if (a.larger, a.smaller) in pairs]
 
 
 def live_nodes(region: Region) -> list[Node]:

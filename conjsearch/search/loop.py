@@ -39,7 +39,7 @@ class State(NamedTuple):
 
 
 def advance(
-    evaluate: Callable[[Array, Style], Measurement],
+    evaluate: Callable[[Array, Style, Array, Array], Measurement],
     method: Method,
     state: State,
     pool: Starts,
@@ -58,9 +58,9 @@ def advance(
         # Lanes beyond the last start idle on a copy of it, and record nothing.
         mine = jax.tree.map(lambda a: a.at[jnp.minimum(row, count - 1)].get(mode="clip"), pool)
         x = jnp.where(lanes.ended[:, None], mine.x, lanes.trial)
-        latest = jax.vmap(evaluate)(x, mine.style)
+        latest = jax.vmap(evaluate)(x, mine.style, mine.free, row < count)
         clock = state.clock + 1
-        lanes = lanes._replace(start=row, trial=x)
+        lanes = lanes._replace(start=row, trial=latest.x)
         lanes = jax.vmap(partial(_step_lane, method, clock))(lanes, mine, latest)
         lanes = lanes._replace(ended=lanes.ended | (row >= count))
         target = jnp.where(lanes.ended & (row < count), row, len(pool.x))

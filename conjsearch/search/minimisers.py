@@ -135,9 +135,9 @@ class ScipyMinimiser:
     capacity = 64
 
     def __init__(self, objective: Objective, method: str, example: Starts, build: Build) -> None:
-        self._method = method
-        first = select(example, 0)
-        self._evaluate = CompiledFunction(build, objective.evaluate, lambda: (first.x, first.style))
+        self._method, self._restarts = method, objective.variety is not None
+        x, free, style, _ = select(example, 0)
+        self._evaluate = CompiledFunction(build, objective.evaluate, lambda: (x, style, free))
 
     def minimise(self, starts: Starts, stop: Stop) -> Ends:
         rows = [self._descend(select(starts, i), stop) for i in range(len(starts.free))]
@@ -145,7 +145,7 @@ class ScipyMinimiser:
 
     def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
         for start in (select(starts, i) for i in range(len(starts.x))):
-            seen = jax.device_get(self._evaluate(start.x.copy(), start.style))
+            seen = jax.device_get(self._evaluate(start.x.copy(), start.style, start.free))
             yield seen.point, seen.gap
 
     def _descend(self, start: Starts, stop: Stop) -> tuple[np.ndarray, float, float, int]:
@@ -158,13 +158,13 @@ class ScipyMinimiser:
             nonlocal best, least, evaluations
             if stop():
                 raise Stopped
-            seen = self._evaluate(x.copy(), start.style)
+            seen = self._evaluate(x.copy(), start.style, start.free)
             loss, gap, magnitude = float(seen.loss), float(seen.gap), float(seen.magnitude)
             gradient = np.where(start.free, seen.gradient, 0)
             violated = gap < -start.limits.goal * magnitude
             evaluations += 1
             if violated or (loss < least and (math.isfinite(gap) or not math.isfinite(best[1]))):
-                best, least = (x.copy(), gap, magnitude), loss
+                best, least = (np.array(seen.x), gap, magnitude), loss
             if violated or evaluations >= start.limits.evaluations:
                 raise _Reached
             if not np.isfinite(loss + gradient.sum()):
@@ -173,6 +173,13 @@ class ScipyMinimiser:
             return loss, gradient
 
         with suppress(_Reached):
-            tolerance = start.limits.tolerance
-            minimize(loss_and_gradient, start.x, method=self._method, jac=True, tol=tolerance)
+            tolerance, earlier = start.limits.tolerance, math.inf
+            if self._restarts:
+                loss_and_gradient(start.x)
+            # SciPy's own point drifts off any equations, so it begins again from the best on them.
+            while True:
+                minimize(loss_and_gradient, best[0], method=self._method, jac=True, tol=tolerance)
+                if not (self._restarts and least < earlier - tolerance):
+                    break
+                earlier = least
         return *best, evaluations

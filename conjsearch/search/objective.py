@@ -10,13 +10,16 @@ import numpy as np
 from jax import Array
 
 from conjsearch.chunks import Floats
+from conjsearch.floats.equations import followed, hypotheses
 from conjsearch.floats.lowering import Values
-from conjsearch.floats.sides import Sides
+from conjsearch.floats.sides import Equalities, Sides
 from conjsearch.floats.structure import bound_nodes, live_nodes, reachable
-from conjsearch.search.assumptions import weigh
+from conjsearch.search.assumptions import Scales
+from conjsearch.search.branches import Branches
 from conjsearch.search.problems import Problem
 from conjsearch.search.settings import Settings
 from conjsearch.search.starts import Style, Yardstick
+from conjsearch.search.variety import Variety
 from conjsearch.sets.charts import Bend, to_coordinates, to_points
 from conjsearch.sets.layout import dimension, families
 from proofs_check.graph import Node
@@ -27,8 +30,9 @@ _UNDEFINED_LOSS = 1e3
 
 
 class Measurement(NamedTuple):
+    x: Array  # the coordinates that it is of, which have been moved onto any equations
     loss: Array
-    gradient: Array
+    gradient: Array  # along those equations
     gap: Array  # NaN where the claim has no value, infinite where an assumption fails
     magnitude: Array
     point: tuple[Array, ...]  # by family of variables
@@ -44,12 +48,26 @@ class Objective:
         self.dimension = dimension(self.layout)
         self.parameter_names = tuple(cell.numbers)
         self._is_varied = settings.strategy.habits.varied
+        self.variety = Variety(self.region, self._values_of) if followed(self.region) else None
 
-    def evaluate(self, x: Array, style: Style[Array]) -> Measurement:
-        # Each function of jax.numpy is a jit of its own, which only slows this tracing.
-        with jax.disable_jit(not self._problem.is_opaque):
-            (loss, rest), gradient = jax.value_and_grad(self._loss, has_aux=True)(x, style)
-        return Measurement(loss, gradient, *rest)
+    def evaluate(
+        self, x: Array, style: Style[Array], free: Array, wanted: Array | bool = True
+    ) -> Measurement:
+        """No time goes into following equations unless the result is `wanted`."""
+        branches = Branches(style.branch)
+        if self.variety is None:
+            return self._measure(x, style, branches, {})
+        needed, sought = self.variety.sought(branches)
+        footing = self.variety.restore(x, style, free, sought & wanted)
+        equalities = dict(zip(self.variety.equations, footing.met, strict=True))
+        seen = self._measure(footing.x + style.stray * footing.doubt, style, branches, equalities)
+        # Off its equations a start has nowhere to go, unless to where they have a value.
+        stranded = jnp.any(needed & ~footing.met) & (seen.loss < _UNDEFINED_LOSS)
+        return seen._replace(
+            x=footing.x,
+            loss=jnp.where(stranded, _UNDEFINED_LOSS, seen.loss),
+            gradient=footing.along(jnp.where(free & ~stranded, seen.gradient, 0)),
+        )
 
     def name_variables(self, point: tuple[Any, ...]) -> dict[str, Any]:
         return {
@@ -59,13 +77,19 @@ class Objective:
         }
 
     def values(self, x: Array, style: Style[Array]) -> tuple[Values, tuple[Array, ...]]:
-        point = to_points(self.layout, x, self._bounds(style), self._bend(style))
+        point = self._point(x, style)
         variables, parameters = self.name_variables(point), self._parameters(style)
         return Values(live_nodes(self.region), variables, parameters, style.lift), point
 
     def coordinates(self, point: Floats, style: Style[np.ndarray]) -> np.ndarray:
         """Those that put a start of this style at the point, or at a member near it."""
         return to_coordinates(self.layout, point, self._bounds(style), self._bend(style))
+
+    def _point(self, x: Array, style: Style[Array]) -> tuple[Array, ...]:
+        return to_points(self.layout, x, self._bounds(style), self._bend(style))
+
+    def _values_of(self, nodes: list[Node], x: Array, style: Style[Array]) -> Values:
+        return Values(nodes, self.name_variables(self._point(x, style)), self._parameters(style))
 
     def _bend(self, style: Style) -> Bend | None:
         return Bend(style.warp, style.alternate) if self._is_varied else None
@@ -83,10 +107,18 @@ class Objective:
             yardstick = jnp.where(style.yardstick == Yardstick.TERMS, sides.terms, by_norms)
         return sides.gap / yardstick
 
-    def _loss(self, x: Array, style: Style[Array]) -> tuple[Array, tuple[Any, ...]]:
+    def _measure(self, x: Array, *context: Any) -> Measurement:
+        # Each function of jax.numpy is a jit of its own, which only slows this tracing.
+        with jax.disable_jit(not self._problem.is_opaque):
+            (loss, rest), gradient = jax.value_and_grad(self._loss, has_aux=True)(x, *context)
+        return Measurement(x, loss, gradient, *rest)
+
+    def _loss(
+        self, x: Array, style: Style[Array], branches: Branches, equalities: Equalities
+    ) -> tuple[Array, tuple[Any, ...]]:
         values, point = self.values(x, style)
         ruler = partial(self._relative, style)
-        claim = self._problem.sides(self._cell, values, ruler)
+        claim = self._problem.sides(self._cell, values, ruler, equalities)
         loss, gap, magnitude = _attack(claim, ruler(claim), style.focus)
 
         defined = jnp.isfinite(gap)
@@ -96,7 +128,8 @@ class Objective:
             loss = jnp.where(defined, loss, _UNDEFINED_LOSS + shortfall)
         gap = jnp.where(defined, gap, jnp.nan)
         if self.region.assumptions:
-            penalty, met = weigh(self.region.assumptions, values, style.margin)
+            scales = Scales(values, style.margin, branches, equalities)
+            penalty, met = scales.weigh(hypotheses(self.region))
             # A violation outside the assumptions earns nothing, or it could outweigh any penalty.
             loss = jnp.where(met, loss, jnp.maximum(loss, 0))
             # Far outside, the claim only gets in the way.

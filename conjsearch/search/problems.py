@@ -13,7 +13,7 @@ from proofs_check.language import Cell, Space, Statement
 
 if TYPE_CHECKING:
     from conjsearch.floats.lowering import Values
-    from conjsearch.floats.sides import Ruler, Sides
+    from conjsearch.floats.sides import Equalities, Ruler, Sides
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ class Problem(ABC):
         return []
 
     @abstractmethod
-    def sides(self, cell: Cell, values: Values, ruler: Ruler) -> Sides:
+    def sides(
+        self, cell: Cell, values: Values, ruler: Ruler, equalities: Equalities | None = None
+    ) -> Sides:
         """The gap and its scales, given the values of the cell's graph."""
 
     def code(self, cell: Cell) -> str | None:
@@ -55,10 +57,12 @@ class Claim(Problem):
     space: Statement
     is_opaque = False
 
-    def sides(self, cell: Cell, values: Values, ruler: Ruler) -> Sides:
+    def sides(
+        self, cell: Cell, values: Values, ruler: Ruler, equalities: Equalities | None = None
+    ) -> Sides:
         from conjsearch.floats.sides import measure
 
-        return measure(self.space.program(cell).claim, values, ruler)
+        return measure(self.space.program(cell).claim, values, ruler, equalities)
 
     def code(self, cell: Cell) -> str:
         return structure(self.space.program(cell))
@@ -82,7 +86,9 @@ class GapFunction(Problem):
     def import_path(self) -> list[str]:
         return [os.getcwd()]
 
-    def sides(self, cell: Cell, values: Values, ruler: Ruler) -> Sides:
+    def sides(
+        self, cell: Cell, values: Values, ruler: Ruler, equalities: Equalities | None = None
+    ) -> Sides:
         from conjsearch.search.user_function import sides_of
 
         variables = {name: values[node] for name, node in self.space.region(cell).bindings.items()}

@@ -36,6 +36,8 @@ class Style(NamedTuple, Generic[Numbers]):
     focus: Numbers  # in [0, 1), picks the entry of a vector claim to attack; if negative, the worst
     margin: Numbers  # how far inside the assumptions to stay, relative to their terms
     lift: Numbers  # as in `floats.lowering.Values`
+    branch: Numbers  # in [0, 1), picks the part of each `or` to meet
+    stray: Numbers  # how far off the equations to evaluate, as a multiple of their miss
 
 
 class Limits(NamedTuple):
@@ -71,6 +73,11 @@ class Ends(NamedTuple):
     evaluations: np.ndarray
 
 
+def branch_lots(reps: np.ndarray) -> np.ndarray:
+    """Multiples of the golden ratio, which spread evenly over any run of reps."""
+    return reps * 0.6180339887498949 % 1
+
+
 def select(starts: Starts, index: np.ndarray | slice | int) -> Starts:
     return jax.tree.map(lambda rows: rows[index], starts)
 
@@ -84,9 +91,12 @@ def with_limits(starts: Starts, **limits: float) -> Starts:
     return starts._replace(limits=starts.limits._replace(**changed))
 
 
+def with_style(starts: Starts, **style: float) -> Starts:
+    changed = {name: np.full(len(starts.free), float(value)) for name, value in style.items()}
+    return starts._replace(style=starts.style._replace(**changed))
+
+
 def deepening(starts: Starts) -> Starts:
     """To descend on from violations, since a larger one survives coarser rounding."""
-    relative = starts.style._replace(yardstick=np.full(len(starts.x), float(Yardstick.TERMS)))
-    return with_limits(
-        starts._replace(style=relative), evaluations=300, goal=0.3, patience=0.002, tolerance=0
-    )
+    relative = with_style(starts, yardstick=Yardstick.TERMS)
+    return with_limits(relative, evaluations=300, goal=0.3, patience=0.002, tolerance=0)

@@ -7,10 +7,11 @@ from itertools import chain, repeat
 
 from conjsearch.costs import float_cost
 from conjsearch.devices import Device
+from conjsearch.floats.equations import following_cost
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.problems import Problem
 from conjsearch.search.settings import Settings
-from conjsearch.sets.layout import chart_cost
+from conjsearch.sets.layout import chart_cost, dimension, families
 
 _SCIPY_SECONDS = 2e-4
 # A GPU runs a wide batch about this much faster than a core.
@@ -129,7 +130,8 @@ class Groups:
     def _evaluation_cost(self, cell: int) -> float:
         """Seconds for one value and gradient on one core, to within a small factor."""
         region = self._space.region(self._space.cells[cell])
-        return 7e-7 + chart_cost(region.domains) + float_cost(live_nodes(region))
+        chart, size = chart_cost(region.domains), dimension(families(region.domains, "square"))
+        return 7e-7 + chart + float_cost(live_nodes(region)) + following_cost(region, size, chart)
 
     def _group(self, cells: tuple[int, ...], groups: int) -> Group:
         settings, seconds = self._search.settings, self._evaluation_cost(cells[0])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjsearch.search.draws import Draws
-from conjsearch.search.starts import PLAIN_WARP, Limits, Lots, Starts, Style, Yardstick
+from conjsearch.search.starts import PLAIN_WARP, Limits, Lots, Starts, Style, Yardstick, branch_lots
 from conjsearch.search.symmetry import Symmetry
 from conjsearch.sets.layout import Block, Family, Role
 
@@ -111,6 +111,8 @@ def portfolio_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
         focus=draws.uniform(-2, 1),
         margin=10 ** draws.uniform(-5, -1),
         lift=np.zeros(count),
+        branch=branch_lots(reps),
+        stray=np.zeros(count),
     )
     # Later starts are more patient: what is easy has been found by then.
     stamina = np.clip(np.sqrt(reps / 128) * draws.uniform(), 1, 8)

@@ -7,7 +7,16 @@ import numpy as np
 
 from conjsearch.search import portfolio
 from conjsearch.search.settings import Strategy
-from conjsearch.search.starts import PLAIN_WARP, Limits, Lots, Starts, Style, Yardstick, with_limits
+from conjsearch.search.starts import (
+    PLAIN_WARP,
+    Limits,
+    Lots,
+    Starts,
+    Style,
+    Yardstick,
+    branch_lots,
+    with_limits,
+)
 from conjsearch.sets.layout import Family, dimension
 
 # A descent ends once its gap is this far below 0: going on mostly finds rounding error.
@@ -21,7 +30,10 @@ class Drawer(NamedTuple):
 
 
 def descent_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
-    return plain_starts(lots.gaussian(dimension(layout), lots.keys, lots.scales), lots.parameters)
+    x = lots.gaussian(dimension(layout), lots.keys, lots.scales)
+    starts = plain_starts(x, lots.parameters)
+    starts.style.branch[:] = branch_lots(lots.reps)
+    return starts
 
 
 def sample_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
@@ -50,6 +62,8 @@ def plain_starts(x: np.ndarray, parameters: np.ndarray) -> Starts:
         focus=each(-1),
         margin=each(1e-3),
         lift=each(0),
+        branch=each(0),
+        stray=each(0),
     )
     limits = Limits(each(500, np.int32), each(GOAL), each(2e-8), each(0.1))
     return Starts(x, np.ones((count, x.shape[1]), bool), style, limits)

@@ -1,17 +1,12 @@
-"""The equations that a search follows, in the form that suits Newton's method. Needs no JAX."""
+"""The equations that a search follows. Needs no JAX."""
 
 import math
 from dataclasses import replace
 
 from conjsearch.costs import float_cost
 from conjsearch.floats.structure import reachable
-from proofs_check.graph import Comparison, Condition, Facts, Node, Op, Program, Region, Relation
-
-# Each of these vanishes exactly where its first argument does.
-_KEEP_ZEROS = {Op.ABS, Op.NEGATIVE, Op.CONJ, Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE}
-_KEEP_ZEROS |= {Op.SINGULAR_VALUES}
-# And each of these where all its arguments do, if they are never negative.
-_TOTALS = {Op.ADD, Op.SUM, Op.MAX}
+from proofs_check.graph import Comparison, Condition, Node, Program, Region, Relation
+from proofs_check.language.zeros import zeros
 
 
 def hypotheses(region: Region) -> list[Condition]:
@@ -37,26 +32,6 @@ def followed(region: Region) -> list[Comparison]:
     return list(dict.fromkeys(equations + [c for c in claimed if c.relation is Relation.UNEQUAL]))
 
 
-def zeros(equation: Comparison) -> list[Node]:
-    """What vanishes where the sides are equal.
-
-    A square or a norm has no slope at its zeros, and hides how many equations it holds. So
-    `frobenius(A - B) == 0` is followed as `A == B`.
-    """
-    sides = equation.larger, equation.smaller
-    pending = [side for side in sides if not _is_zero(side)]
-    if len(pending) != 1:
-        return [Node(Op.SUBTRACT, sides, (), sides[0].shape, Facts(real=True))]
-    found = []
-    while pending:
-        node = pending.pop()
-        if inner := _within(node):
-            pending += inner
-        else:
-            found.append(node)
-    return list(dict.fromkeys(found))
-
-
 def row_count(zero: Node) -> int:
     return math.prod(zero.shape) * (1 if zero.facts.real else 2)
 
@@ -68,26 +43,3 @@ def following_cost(region: Region, coordinates: int, chart_seconds: float) -> fl
     rows = sum(map(row_count, nodes))
     each = (chart_seconds + float_cost(reachable(nodes))) / 2 + 1e-10 * rows * coordinates
     return 10 * (1e-6 + min(rows, coordinates) * each)
-
-
-def _within(node: Node) -> list[Node]:
-    """Arguments that all vanish exactly where the node does, if it has such."""
-    op, args = node.op, list(dict.fromkeys(node.args))
-    if op in _KEEP_ZEROS or (op is Op.POWER and (node.args[1].literal or 0) > 0):
-        return args[:1]
-    if op in _TOTALS and all(each.facts.nonnegative for each in args):
-        return args
-    if op is Op.STACK and all(map(_within, args)):
-        return args
-    if op is Op.MULTIPLY or (op is Op.DIVIDE and node.args[1].literal):
-        factors = [each for each in args if not each.literal]
-        return factors if len(factors) == 1 else []
-    if op is Op.MATMUL and len(args) == 1 and not node.shape and args[0].facts.real:
-        return args
-    return [node.facts.factor] if op is Op.MATMUL and node.facts.factor else []
-
-
-def _is_zero(node: Node) -> bool:
-    if node.op in (Op.BROADCAST, Op.RESHAPE, Op.STACK):
-        return all(map(_is_zero, node.args))
-    return node.literal == 0

@@ -9,13 +9,14 @@ import numpy as np
 from jax import Array
 
 from conjsearch.floats.cancellation import term_sizes
-from conjsearch.floats.equations import followed, hypotheses, row_count, zeros
+from conjsearch.floats.equations import followed, hypotheses, row_count
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.structure import reachable
 from conjsearch.search.branches import Branches
 from conjsearch.search.restoration import Fit, Footing, restore
 from conjsearch.search.starts import Style
 from proofs_check.graph import Comparison, Node, Program, Region
+from proofs_check.language.zeros import zeros
 
 Evaluate = Callable[[list[Node], Array, Style], Values]  # some nodes, at some coordinates
 

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 def add_statement_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the statement").add_argument
     add("statement", nargs="?", metavar="FILE_OR_NAME", help="a file, or a name from `list`")
-    add("--claim", metavar="INEQUALITY", help="the claim, in place of a file")
+    add("--claim", metavar="CONDITION", help="the claim, in place of a file")
     for option, metavar, meaning in (
         ("--var", "A,B=DOMAIN", "variables of --claim"),
-        ("--assume", "INEQUALITY", "a hypothesis of --claim"),
+        ("--assume", "CONDITION", "a hypothesis of --claim"),
         ("--define", "NAME=EXPRESSION", "an abbreviation or function for --claim"),
         ("--where", "CONDITION", "a filter on the grid of --claim"),
         ("--set", "KEY=VALUES", "replace a key of [grid] or [search], as in n=3,5"),
@@ -34,6 +34,7 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, list[str]]:
 def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
     from conjsearch.conjecture import Conjecture
     from conjsearch.statements.parsing import parse_statement
+    from proofs_check.language.outline import JOINT
 
     if arguments.statement is not None:
         for option in ("claim", "var", "assume", "define", "where"):
@@ -52,7 +53,7 @@ def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
     declared = [
         f"{name}={domain}"
         for names, domain in named_values("--var", arguments.var, "'A,B=psd(n)'").items()
-        for name in names.split(",")
+        for name in ([names] if domain.lstrip("( ").startswith(JOINT) else names.split(","))
     ]
     tables: dict[str, Any] = {
         "variables": named_values("--var", declared, "'A,B=psd(n)'"),

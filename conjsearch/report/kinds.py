@@ -27,7 +27,7 @@ class ValueKinds:
     def __init__(self, space: Space) -> None:
         self._seen: defaultdict[ast.AST, set[ValueKind]] = defaultdict(set)
         # Only a condition can make a subexpression one kind in one cell and another in the next.
-        branches = any(isinstance(place.tree, ast.IfExp) for place in places_in(space))
+        branches = any(isinstance(tree, ast.IfExp | ast.BoolOp) for _, tree in places_in(space))
         for cell in space.cells if branches else space.cells[:1]:
             reader = _KindReader(space.outline.definitions, space.allowance())
             reader.seen = self._seen

@@ -18,6 +18,8 @@ class Level(IntEnum):
     """How tightly a formula binds. One that is too loose for its place gets brackets."""
 
     CONDITION = auto()
+    JUNCTION = auto()
+    NEGATION = auto()
     RELATION = auto()
     SUM = auto()
     INFIX = auto()  # ∘, ⊗, Σ and the like, which have no agreed precedence
@@ -34,6 +36,7 @@ class Formula(NamedTuple):
 _RELATIONS = {ast.Lt: "<", ast.LtE: "≤", ast.Gt: ">", ast.GtE: "≥", ast.Eq: "=", ast.NotEq: "≠"}
 _RELATIONS |= {ast.In: "∈", ast.NotIn: "∉"}
 _BIG = {"sum": "∑", "prod": "∏", "min": "min", "max": "max", "mean": "mean"}
+_QUANTIFIERS = {"all": "∀", "any": "∃"}
 _RENAMED = {"expm": "exp", "logm": "log", "real": "Re", "imag": "Im"}
 _RING = "∘ marks an entrywise product, power or function, and ⊘ an entrywise quotient."
 _ONES = "𝟏 is a vector of ones."
@@ -66,6 +69,8 @@ def listed(items: Iterable[Markup]) -> Markup:
 _THIN = tag("mspace", width="0.17em")
 _SLASH, _ENTRYWISE, _EQUALS = operator("/", "0"), operator("∘", "0"), operator("=")
 _IF, _ELSE, _FOR, _MOD = (operator(word, "0.4em") for word in ("if", "else", "for", "mod"))
+_AND, _OR, _NOT = (operator(word, "0.4em") for word in ("and", "or", "not"))
+_GIVEN = operator("|", "0.2em", stretchy="false")
 _HALF = row(tag("mn", "1"), _SLASH, tag("mn", "2"))
 
 
@@ -74,17 +79,20 @@ class Typesetter:
         self.legend: dict[str, None] = {}  # a sentence for each piece of notation used so far
         self._kind = ValueKinds(space).of
         self._declared = set(space.outline.tables)
+        self._builtins = space.outline.builtins
         self._expression: Expression
         self._in_script = False
 
     def formula(self, expression: Expression, *before: Markup) -> Markup:
-        """It may break across lines at its relation."""
+        """It may break across lines at its relation, or at each `and` or `or`."""
         self._expression, self._in_script = expression, False
         try:
             match expression.tree:
                 case ast.Compare(left, [relation], [right]):
                     sign = operator(_RELATIONS[type(relation)], "0.28em", form="infix")
                     parts = [self._at(left, Level.SUM), row(sign, self._at(right, Level.SUM))]
+                case ast.BoolOp() as tree:
+                    parts = self._joined(tree)
                 case tree:
                     parts = [self._any(tree)]
         except RecursionError:  # a sum of hundreds of terms
@@ -155,6 +163,12 @@ class Typesetter:
                     for relation, other in zip(relations, others, strict=True)
                 ]
                 return Formula(row(self._at(left, Level.SUM), rest), Level.RELATION)
+            case ast.BoolOp():
+                return Formula(row(self._joined(node)), Level.JUNCTION)
+            case ast.UnaryOp(ast.Not(), operand):
+                return Formula(row(_NOT, self._at(operand, Level.ATOM)), Level.NEGATION)
+            case ast.Starred(value):
+                return Formula(row(operator("*", "0"), self._at(value, Level.ATOM)), Level.PRODUCT)
             case ast.IfExp(test, body, otherwise):
                 a, b, c = (self._at(part, Level.RELATION) for part in (body, test, otherwise))
                 return Formula(row(a, _IF, b, _ELSE, c), Level.CONDITION)
@@ -178,6 +192,23 @@ class Typesetter:
                 return special or self._applied(self._at(function, Level.ATOM), node)
         # What has no notation of its own stays as it was typed.
         return Formula(tag("mtext.code", self._text(node)), Level.CONDITION)
+
+    def _joined(self, node: ast.BoolOp) -> list[Markup]:
+        word = _AND if isinstance(node.op, ast.And) else _OR
+        first, *rest = (self._at(part, Level.NEGATION) for part in node.values)
+        return [first, *(row(word, part) for part in rest)]
+
+    def _information(self, name: str, arguments: list[ast.expr]) -> Formula:
+        pieces: list[Markup] = []
+        is_first = True
+        for argument in arguments:
+            if isinstance(argument, ast.Constant) and isinstance(argument.value, str):
+                pieces.append(operator(";") if argument.value == ";" else _GIVEN)
+                is_first = True
+            else:
+                pieces.append(row("" if is_first else operator(","), self._any(argument)))
+                is_first = False
+        return Formula(row(tag("mi", name), fenced("(", pieces, ")")))
 
     def _text(self, node: ast.expr) -> str:
         return ast.get_source_segment(self._expression.text, node) or ""
@@ -245,6 +276,8 @@ class Typesetter:
     def _builtin(self, call: ast.Call) -> Formula | None:
         """The usual notation for a function of the language, if it has one."""
         name, arguments = ast.unparse(call.func), call.args
+        if name in ("H", "I"):
+            return self._information(name, arguments)
         if not arguments or any(isinstance(argument, ast.Starred) for argument in arguments):
             return None
         kind = self._kind(arguments[0])
@@ -260,6 +293,10 @@ class Typesetter:
                 sign = operator(_BIG[name], movablelimits="false")
                 under = tag("munder", sign, listed(map(self._loop, loops)))
                 return Formula(row(under, self._at(item, Level.PRODUCT)), Level.INFIX)
+            case "all" | "any", [ast.GeneratorExp(item, loops) | ast.ListComp(item, loops)]:
+                ranges = row(operator(_QUANTIFIERS[name]), listed(map(self._loop, loops)))
+                body = self._at(item, Level.NEGATION)
+                return Formula(row(ranges, operator(":", "0.3em"), body), Level.CONDITION)
             case "powm", [base, exponent]:
                 return self._raised(base, self._script(exponent))
             case "inv", [base]:
@@ -289,7 +326,7 @@ class Typesetter:
             case "gmean", [left, right, weight]:
                 sharp = row(_THIN, tag("msub", upright("#"), self._script(weight)), _THIN)
                 return self._infix(left, self._note(_SHARP, sharp), right)
-            case "eye", [size] if "I" not in self._declared:
+            case "eye", [size] if "I" not in self._declared and "I" not in self._builtins:
                 return Formula(tag("msub", tag("mi", "I"), self._script(size)))
             case _, _ if name in _RENAMED:
                 return self._applied(upright(_RENAMED[name]), call)

@@ -6,7 +6,8 @@ from conjsearch.advice.cells import describe, telling_cells
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.report.mathml import Typesetter, fenced, listed, operator
 from proofs_check.language import Space, Statement
-from proofs_check.language.description import notes
+from proofs_check.language.description import claims_every_entry, declarations, notes
+from proofs_check.language.joint import JointDomain
 from proofs_check.language.reader import ENTRYWISE, JOINED
 
 
@@ -15,7 +16,7 @@ def statement_section(space: Space) -> Markup:
     typesetter = Typesetter(space)
     claim, typed = tag("p", "A gap written as a Python function is never negative."), Markup()
     if isinstance(space, Statement):
-        is_vector = space.program(space.cells[0]).claim.comparisons[0].larger.shape
+        is_vector = claims_every_entry(space.region(space.cells[0]))
         remark = tag("span.quiet", "in every entry") if is_vector else ""
         claim = tag("div.claim", typesetter.formula(space.outline.claims[0]), remark)
         typed = tag("details", tag("summary", "As typed"), tag("pre", describe(space)))
@@ -28,10 +29,10 @@ def _terms(space: Space, typesetter: Typesetter) -> Iterator[tuple[str, Content]
     outline = space.outline
     cells = telling_cells(space)
     domains = space.region(cells[0]).domains
-    for text in dict.fromkeys(domain.text for domain in outline.variables.values()):
-        names = [name for name, domain in outline.variables.items() if domain.text == text]
-        symbols = tag("math", listed(map(typesetter.symbol, names)))
-        field = "complex" if domains[names[0]].complex else "real"
+    for text, names in declarations(space):
+        symbols = tag("math", listed(map(typesetter.symbol, ",".join(names).split(","))))
+        field = "complex" if (domain := domains[names[0]]).complex else "real"
+        field = domain.meaning if isinstance(domain, JointDomain) else field
         if any(space.region(cell).domains[names[0]].rank for cell in cells):
             field += ", of at most that rank"
         yield "for all", [symbols, " in ", tag("code", text), tag("span.quiet", f", {field}")]

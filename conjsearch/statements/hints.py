@@ -11,7 +11,7 @@ from conjsearch.statements.conventions import UNCONJUGATED
 from proofs_check.domains import SETS
 from proofs_check.errors import BadInput
 from proofs_check.language.messages import Cause, StatementError, quoted, underline
-from proofs_check.language.outline import KEYS, Outline
+from proofs_check.language.outline import JOINT, KEYS, Outline
 from proofs_check.language.syntax import Expression
 
 # Characters pasted from papers.
@@ -43,7 +43,22 @@ ADVICE = {
     "there is no claim": 'Add a first line like claim = "tr(A) >= 0".',
     "there are no variables": 'Give each a domain, as in A = "psd(3)" under [variables].',
     "is not a name.": "Use letters, digits and underscores, starting with a letter.",
-    "in terms of itself": "Give one of them another name.",
+    "in terms of itself": "Only a function, such as `f(k)`, may use itself.",
+    "^this recursion": "Each call must soon come to a last case, as in "
+    "`1 if k == 0 else k * f(k - 1)`.",
+    "chain of `!=`": "Write `a != b and b != c`, and add `and a != c` if all are to differ.",
+    "`in` with a variable": "Write `a <= x <= b` for an interval, or `x == a or x == b` for "
+    "those values alone.",
+    "matrix and a scalar other than 0": "Write `A == c * eye(n)` for a multiple of the identity, "
+    "or `A == c * ones(n, n)` for every entry.",
+    "equation between a matrix": "Give both sides one shape.",
+    "must be a comparison.* a list of": "Put `all(...)` or `any(...)` around a list of conditions.",
+    "this condition must depend": "To branch on a variable, use `min`, `max` or `abs`, or write "
+    "the claim as `(P and Q) or (not P and R)`.",
+    "(got|this is) the (random variable|subsystem)": "It goes into `H`, `I` or `joint`.",
+    "by separate keys": 'Declare them with one key, as in "X,Y" = "random(2)". If they are to be '
+    "independent, assume `I(X; Y) == 0`.",
+    "three or more groups": "Write out the one that you mean, such as `I(X; Y) - I(X; Y | Z)`.",
     "not a function.$": "Multiply with `*` or `@`, and index with `[...]`.",
     "no value at `inf`": "Give that case apart, as in `1 if p == inf else ...`.",
     "^an expression has at most": "Use a generator or [define].",
@@ -176,6 +191,8 @@ def _on_domain(expression: Expression, tree: ast.expr) -> StatementError | None:
     head = tree.func if isinstance(tree, ast.Call) else tree
     if not isinstance(head, ast.Name):
         return None
+    if head.id in JOINT:
+        return expression.error(tree, f"a domain needs its brackets, as in `{head.id}(2)`.")
     if head.id in SETS:
         sizes = ", ".join(SETS[head.id].arguments.strip("*"))
         return expression.error(tree, f"a domain needs its brackets, as in `{head.id}({sizes})`.")

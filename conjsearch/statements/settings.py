@@ -11,7 +11,7 @@ from conjsearch.statements.parsing import SEARCH_KEYS, parse_space, parse_statem
 from conjsearch.statements.spelling import nearest
 from proofs_check.errors import BadInput, printable
 from proofs_check.language import Space
-from proofs_check.language.functions import CONSTANTS, FUNCTIONS
+from proofs_check.language.functions import CONSTANTS
 from proofs_check.language.grid import one_value
 from proofs_check.language.syntax import identifier
 
@@ -26,7 +26,7 @@ def parameters_of(space: Space) -> set[str]:
     uses = list(space.outline.uses())
     trees = {expression.tree for _, expression, _ in uses}
     callees = {getattr(node, "func", None) for tree in trees for node in ast.walk(tree)}
-    called = {use.id for *_, use in uses if use in callees and use.id in FUNCTIONS}
+    called = {use.id for *_, use in uses if use in callees} & space.outline.builtins
     used = {use.id for *_, use in uses} - {*space.outline.tables, *called, *CONSTANTS}
     return {*space.outline.grid, *used}
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from proofs_check.domains import SETS
-from proofs_check.language.functions import CONSTANTS, FUNCTIONS
+from proofs_check.language.functions import CONSTANTS
 from proofs_check.language.messages import quoted
-from proofs_check.language.outline import Outline
+from proofs_check.language.outline import JOINT, Outline, is_joint
 from proofs_check.language.syntax import Expression
 
 TRANSPOSES = "Write `A.T` for the transpose, and `A.H` for the conjugate transpose."
@@ -31,9 +31,14 @@ _SPECTRUM = (
     "Of a Hermitian matrix, `eig(A)` gives the eigenvalues in descending order and `sort(eig(A))` "
     "in ascending order. No function lists those of other matrices, or gives eigenvectors."
 )
+_OF_PARTS = (
+    'It is built in only for names that a key declares together, as "X,Y" = "random(2)" or '
+    '"quantum(2)" does.'
+)
 _NEAR_FUNCTIONS = {
     **dict.fromkeys(("eigvals", "eigh", "eigs", "eigenvalues"), _SPECTRUM),
     "implies": IMPLICATION,
+    **dict.fromkeys(("H", "I", "joint"), _OF_PARTS),
     "svd": "The singular values alone are `singular_values(A)`.",
     "dot": "Of vectors and matrices, the product is `x @ y`, which takes no complex conjugate.",
     "concatenate": "`block([x, y])` joins vectors, and `block([[A], [B]])` joins matrices' rows.",
@@ -58,7 +63,7 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
         return " The language has its own functions, with no prefix, as in `exp(x)`."
     if name in ("T", "H", "dagger", "top") and _is_exponent(expression, use):
         return f" {TRANSPOSES}"
-    if name in SETS:
+    if name in SETS or name in JOINT:
         return " It is a domain, which belongs under [variables]."
     as_parameter = f" To make it a parameter, add it to [grid] or pass `--set {name[:40]}=2,3`."
     called = any(isinstance(n, ast.Call) and n.func is use for n in ast.walk(expression.tree))
@@ -67,7 +72,7 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
     if name in _SYNONYMS:
         return f" Did you mean `{_SYNONYMS[name]}`?"
     if called:
-        advice = _misspelling(name, (*FUNCTIONS, *outline.definitions))
+        advice = _misspelling(name, (*outline.builtins.difference(CONSTANTS), *outline.definitions))
         advice = f" {_NEAR_FUNCTIONS[name]}" if name in _NEAR_FUNCTIONS else advice
         return f"{advice} A function of your own goes under [define], as `f(x)`."
     advice = _as_product(outline, name) or _misspelling(name, (*CONSTANTS, *outline.tables))
@@ -85,7 +90,8 @@ def on_domain(name: str) -> str:
     """A sentence, with a space before it, on a name that is no domain's."""
     if name in _DOMAIN_SYNONYMS:
         return f" Write `{_DOMAIN_SYNONYMS[name]}`."
-    return _misspelling(name, SETS) or f" The domains are {', '.join(SETS)}."
+    names = (*SETS, *JOINT)
+    return _misspelling(name, names) or f" The domains are {', '.join(names)}."
 
 
 def _as_product(outline: Outline, name: str) -> str:
@@ -103,7 +109,7 @@ def _as_product(outline: Outline, name: str) -> str:
 
 def _axes(outline: Outline, name: str) -> int | None:
     """How many axes a declared name has, if its declaration alone tells."""
-    if name not in outline.variables:
+    if name not in outline.variables or is_joint(outline.variables[name]):
         return 0 if name in outline.grid else None
     tree = outline.variables[name].tree
     assert isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from itertools import pairwise
 
-from proofs_check.graph import Node
+from proofs_check.graph import Condition, Node, Op
 from proofs_check.language.arithmetic import approximate
 from proofs_check.language.builder import Builder, Value, load, rational
 from proofs_check.language.messages import Fault
@@ -24,6 +24,33 @@ def holds(g: Builder, relations: list[ast.cmpop], operands: Iterable[Value]) -> 
         elif _sign(g, left, right) not in _SIGNS[type(relation)]:
             return False
     return True
+
+
+def are_numbers(g: Builder, *values: Value) -> bool:
+    """Whether these, and the items of any lists, are scalars that no variable affects."""
+    pending, seen = [*values], set()
+    while pending:
+        x = pending.pop()
+        if isinstance(x, Node) and (x.shape or x.op is Op.VARIABLE):
+            return False
+        parts = x.args if isinstance(x, Node) and x.value is None else x
+        if isinstance(parts, tuple) and id(x) not in seen:
+            g.budget.spend(len(parts) // 8)
+            seen.add(id(x))
+            pending += parts
+    return True
+
+
+def truth(g: Builder, value: Value) -> bool:
+    """Of a value that decides what is read, as the test of an `if` does."""
+    if isinstance(value, Condition):
+        raise Fault("this condition must depend only on grid parameters and loop variables.")
+    if not isinstance(value, tuple):
+        return compare(g, value, 0) != 0
+    g.budget.spend(len(value) // 8)
+    if any(isinstance(item, Condition) for item in value):
+        raise Fault("a list of conditions needs `all(...)` or `any(...)` around it.")
+    return bool(value)
 
 
 def _sign(g: Builder, a: Value, b: Value) -> int:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from proofs_check.domains import Domain
-from proofs_check.graph import Program
-from proofs_check.language.functions import CONSTANTS, FUNCTIONS
+from proofs_check.graph import Comparison, Region, Relation
 from proofs_check.language.grid import Cell
 from proofs_check.language.messages import printable, quoted
+from proofs_check.language.outline import is_joint
 from proofs_check.language.reader import ENTRYWISE, JOINED
 from proofs_check.language.statement import Space
 
@@ -26,13 +26,10 @@ def describe(space: Space, *read_in: Cell, claim: str = "") -> str:
     shown = read_in or cells[:1]
     regions = [space.region(cell) for cell in shown]
     rows = [("Title", space.title), ("Source", space.source)]
-    is_vector = any(isinstance(p, Program) and p.claim.comparisons[0].larger.shape for p in regions)
+    is_vector = any(map(claims_every_entry, regions))
     rows += [("Claim", c.text + " (in every entry)" * is_vector) for c in outline.claims]
     rows.append(("Claim", claim))
-    groups: dict[str, list[str]] = {}
-    for name, expression in outline.variables.items():
-        groups.setdefault(expression.text, []).append(name)
-    for text, names in groups.items():
+    for text, names in declarations(space):
         meanings = _meanings([region.domains[names[0]] for region in regions])
         rows.append(("For all", f"{', '.join(names)} in {text}: {meanings}"))
     rows += [("Assuming", expression.text) for expression in outline.assume]
@@ -47,7 +44,7 @@ def describe(space: Space, *read_in: Cell, claim: str = "") -> str:
     remarks = [(_LABELS.get(r, "Here"), f"{text} {r}") for text, r in notes(space, shown)]
     rows += [row for label in (*_LABELS.values(), "Here") for row in remarks if row[0] == label]
     own = _own_names(space)
-    hidden = [name for name in own if name in FUNCTIONS or name in CONSTANTS]
+    hidden = [name for name in own if name in outline.builtins]
     rows += [("Shadowed", f"{name} is the statement's own, not the built-in") for name in hidden]
     rows += [("Spelling", f"{name} is {name!a}") for name in own if not _PLAIN.fullmatch(name)]
 
@@ -58,6 +55,21 @@ def describe(space: Space, *read_in: Cell, claim: str = "") -> str:
             lines.append(f"{heading:<10} {printable(' '.join(text.split()))}")
             previous = label
     return "\n".join(lines)
+
+
+def claims_every_entry(region: Region) -> bool:
+    """Whether its claim is one inequality between vectors. Notes tell of other arrays."""
+    if not isinstance(claim := getattr(region, "claim", None), Comparison):
+        return False
+    return bool(claim.larger.shape) and claim.relation in (Relation.AT_MOST, Relation.BELOW)
+
+
+def declarations(space: Space) -> list[tuple[str, list[str]]]:
+    """The text of each domain, with the variables that range over it."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name, domain in space.outline.variables.items():
+        groups.setdefault((domain.text, name * is_joint(domain)), []).append(name)
+    return [(text, names) for (text, _), names in groups.items()]
 
 
 def notes(space: Space, cells: Sequence[Cell]) -> list[tuple[str, str]]:

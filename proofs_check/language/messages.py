@@ -7,7 +7,7 @@ from typing import Any
 from proofs_check.errors import BadInput, printable
 
 # The mistakes that can be told apart, for whoever has advice on them.
-Cause = Enum("Cause", "KEY MISPLACED_KEY SYNTAX NUMBER NAME DOMAIN COMPARISON COMPLEX_SIDE")
+Cause = Enum("Cause", "KEY MISPLACED_KEY SYNTAX NUMBER NAME DOMAIN COMPLEX_SIDE")
 
 
 @dataclass(eq=False)

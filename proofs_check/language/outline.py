@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from proofs_check.domains import SETS
@@ -22,6 +22,7 @@ TEXTS = ("title", "source", "claim")
 LISTS = ("assume", "where")
 TABLES = ("variables", "define", "grid", "search")
 KEYS = (*TEXTS, *LISTS, *TABLES)
+JOINT = ("random", "quantum")  # domains whose key names the parts of one variable
 _WITHOUT_MEANING = ("title", "source", "search")
 _HEAD = re.compile(r"([^()]*)\(([^()]*)\)\s*")
 
@@ -131,7 +132,13 @@ class Outline:
         self.variables: dict[str, Expression] = {}
         for key, text in mapping["variables"].items():
             domain = _domain(Expression(text, self.place("variables", key)))
-            self.variables |= {self._declare(name, "variables"): domain for name in key.split(",")}
+            names = [self._declare(name, "variables") for name in key.split(",")]
+            self.variables |= dict.fromkeys(
+                [",".join(names)] if is_joint(domain) else names, domain
+            )
+        # With no parts to take, these are not offered: H and I are common names for matrices.
+        absent = () if any(map(is_joint, self.variables.values())) else ("H", "I", "joint")
+        self.builtins = {*FUNCTIONS, *CONSTANTS}.difference(absent)
         definitions = (self._definition(*entry) for entry in mapping.get("define", {}).items())
         self.definitions = {definition.name: definition for definition in definitions}
         self.grid = {
@@ -177,34 +184,59 @@ class Outline:
     def check_names(self) -> list[str]:
         """Check every use of a name. Returns the parameters, each after those it depends on."""
         needs: dict[str, dict[str, None]] = {name: {} for name in self.tables}
-        uses, known = list(self.uses()), {*self.tables, *FUNCTIONS, *CONSTANTS}
+        users: dict[str, list[str]] = {name: [] for name in self.tables}
+        uses, known = list(self.uses()), {*self.tables, *self.builtins}
         for owner, expression, use in uses:
             if use.id not in known:
                 raise expression.error(use, f"unknown name {quoted(use.id)}.", Cause.NAME)
             if owner and use.id in needs:
                 needs[owner][use.id] = None
-        try:
-            order = list(TopologicalSorter(needs).static_order())
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            rule = f"this is defined in terms of itself: {quoted(' -> '.join(cycle))}."
-            raise StatementError(self.place(self.tables[cycle[0]], cycle[0]), rule) from None
-        varying = set(self.variables)
-        for name in order:
-            if not varying.isdisjoint(needs[name]):
-                varying.add(name)
+                users[use.id].append(owner)
+        # Kosaraju's algorithm: in this order, a name's unseen users are those that it leads to.
+        seen: set[str] = set()
+        for name in reversed(_reached(needs, needs, set())):
+            if len(cycle := _reached([name], users, seen)) > 1 or (cycle and name in needs[name]):
+                self._mark(cycle)
+        variables = [name for name, table in self.tables.items() if table == "variables"]
+        varying = {*_reached(variables, users, set())}
         fixed = {*self.where, *self.variables.values()}
         for owner, expression, use in uses:
             if use.id in varying and (owner in self.grid or expression in fixed):
                 rule = "domains, the grid and `where` cannot depend on a variable."
                 raise expression.error(use, f"{rule} Put a condition on variables in `assume`.")
-        in_order = ancestors([*self.grid], lambda name: [*needs[name]][::-1])
+        in_order = _reached(self.grid, {name: [*needs[name]][::-1] for name in needs}, set())
         return [name for name in in_order if name in self.grid]
+
+    def _mark(self, cycle: tuple[str, ...]) -> None:
+        """Take names that lead to each other for a recursion, if they are all functions."""
+        for name in reversed(cycle):
+            if name not in self.definitions or self.definitions[name].arguments is None:
+                others = quoted(", ".join(other for other in cycle if other != name))
+                way = f", by way of {others}" if cycle[1:] else ""
+                rule = f"this is defined in terms of itself{way}."
+                raise StatementError(self.place(self.tables[name], name), rule)
+            self.definitions[name] = replace(self.definitions[name], cycle=cycle[0])
+
+
+def _reached(roots: Iterable[str], edges: Mapping[str, Any], seen: set[str]) -> tuple[str, ...]:
+    """The unseen names that the roots lead to. Cycles apart, each follows those it leads to."""
+
+    def unseen(names: Iterable[str]) -> Any:
+        for name in names:
+            if name not in seen:
+                seen.add(name)
+                yield name
+
+    return ancestors(unseen(roots), lambda name: unseen(edges[name]))
+
+
+def is_joint(domain: Expression) -> bool:
+    return domain.tree.func.id in JOINT
 
 
 def _domain(expression: Expression) -> Expression:
     match expression.tree:
-        case ast.Call(ast.Name(name)) if name in SETS:
+        case ast.Call(ast.Name(name)) if name in SETS or name in JOINT:
             return expression
     rule = "this must be a domain, such as `psd(n)`."
     raise expression.error(expression.tree, rule, Cause.DOMAIN)

@@ -7,15 +7,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from proofs_check.graph import Node, Op
+from proofs_check.graph import Comparison, Condition, Node, Op, Relation
 from proofs_check.language import arithmetic, arrays
 from proofs_check.language.builder import Builder, Items, Value, integer, load, rational, value_name
 from proofs_check.language.functions import ALIASES, CONSTANTS, FORMS, FUNCTIONS, call
 from proofs_check.language.limits import MAX_NESTING, StepAllowance
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted
-from proofs_check.language.numbers import bits, bounded
+from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, bits, bounded
 from proofs_check.language.syntax import Expression
 from proofs_check.ops import ELEMENTARY
 
@@ -38,6 +40,9 @@ _OPERATORS: dict[type, Callable[[Builder, Value, Value], Node]] = {
 }
 # Index arithmetic needs no nodes.
 _ON_INTEGERS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+_RELATIONS: dict[type, Relation] = {ast.LtE: Relation.AT_MOST, ast.GtE: Relation.AT_MOST}
+_RELATIONS |= {ast.Lt: Relation.BELOW, ast.Gt: Relation.BELOW}
+_RELATIONS |= {ast.Eq: Relation.EQUAL, ast.NotEq: Relation.UNEQUAL}
 _ATTRIBUTES: dict[str, Callable[[Builder, Value], Value]] = {
     "T": arrays.transpose,
     "H": arrays.adjoint,
@@ -52,6 +57,7 @@ class Definition:
     name: str
     arguments: tuple[str, ...] | None  # None unless it is a function
     body: Expression
+    cycle: str = ""  # if it recurses, a name for all the functions that lead to each other
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Reader:
 
     def __init__(self, definitions: Mapping[str, Definition], allowance: StepAllowance) -> None:
         self.g = Builder(allowance)
-        self.names: dict[str, Value] = {}  # parameters, variables and definitions already read
+        self.names: dict[Any, Value] = {}  # parameters, variables, and what is already read
         self.notes: dict[tuple[str, str], None] = {}  # pieces of text, each with a remark
         self.context = ""  # the cell, for messages
         self.definitions = definitions
@@ -125,12 +131,13 @@ class Reader:
             self._depth -= 1
 
     def condition(self, tree: Any, scope: Scope) -> bool:
-        return self.truth(self.value(tree, scope))
+        try:
+            return self.truth(self.value(tree, scope))
+        except Fault as fault:
+            raise self.blame(tree, str(fault)) from None
 
     def truth(self, value: Value) -> bool:
-        if isinstance(value, tuple | bool):
-            return bool(value)
-        return load("conditions:compare")(self.g, value, 0) != 0
+        return value if isinstance(value, bool) else load("conditions:truth")(self.g, value)
 
     def arguments(self, tree: ast.Call, scope: Scope) -> tuple[list[Value], dict[str, Value]]:
         options = {}
@@ -218,9 +225,16 @@ class Reader:
             hidden = " Your name hides the built-in one." if text in FUNCTIONS else ""
             raise Fault(f"{quoted(text)} is {value_name(function)}, not a function.{hidden}")
         names = function.arguments or ()
-        if len(args) > len(names) or set(options) != set(names[len(args) :]):
+        has_separator = str in map(type, args)
+        if len(args) > len(names) or set(options) != set(names[len(args) :]) or has_separator:
             raise Fault(f"the arguments do not fit `{function.name}({', '.join(names)})`.")
-        return self.read(function.body, scope=dict(zip(names, args, strict=False)) | options)
+        scope = dict(zip(names, args, strict=False)) | options
+        return self.recurse(function, scope) if function.cycle else self.read(function.body, scope)
+
+    def recurse(self, function: Definition, scope: Scope) -> Value:
+        args = [scope[name] for name in function.arguments or ()]
+        call = function.name, args, partial(self.read, function.body, scope)
+        return load("recursion:call")(self.g, self.names, function.cycle, self._depth, *call)
 
     def visit_Subscript(
         self, tree: ast.Subscript, scope: Scope, keep_matrix: bool = False
@@ -335,23 +349,67 @@ class Reader:
         return result
 
     def visit_UnaryOp(self, tree: ast.UnaryOp, scope: Scope) -> Value:
-        if isinstance(tree.op, ast.Not):
-            return not self.condition(tree.operand, scope)
         value, g = self.value(tree.operand, scope), self._at(tree)
+        if isinstance(tree.op, ast.Not):
+            is_open = isinstance(value, Condition)
+            return load("logic:negation")(g, value) if is_open else not self.truth(value)
         return self.negate(value) if isinstance(tree.op, ast.USub) else g.node(value)
 
     def negate(self, value: Value) -> Value:
         return arithmetic.negative(self.g, value)
 
     def visit_BoolOp(self, tree: ast.BoolOp, scope: Scope) -> Value:
-        for part in tree.values[:-1]:
-            if self.condition(part, scope) == isinstance(tree.op, ast.Or):
-                return self.value(part, scope)
-        return self.value(tree.values[-1], scope)
+        needs_all, parts = isinstance(tree.op, ast.And), []
+        for part in tree.values:
+            if isinstance(value := self.value(part, scope), Condition):
+                parts.append(value)
+            elif (part is tree.values[-1] and not parts) or self.truth(value) != needs_all:
+                return value
+        return load("logic:join")(needs_all, self._at(tree), parts)
 
-    def visit_Compare(self, tree: ast.Compare, scope: Scope) -> bool:
+    def visit_Compare(self, tree: ast.Compare, scope: Scope) -> Condition | bool:
+        """Its truth, if the cell fixes that. No operand is read after a comparison that fails."""
+        links = []
         operands = (self.value(part, scope) for part in (tree.left, *tree.comparators))
-        return load("conditions:holds")(self.g, tree.ops, operands)
+        for place, (left, right) in enumerate(pairwise(operands)):
+            if isinstance(op := tree.ops[place], ast.In | ast.NotIn):
+                right = load("indexing:members")(self.g, right)
+            if not load("conditions:are_numbers")(self.g, left, right):
+                links.append(self.link(tree, place, left, right, is_part=True))
+            elif not load("conditions:holds")(self.g, [op], (left, right)):
+                return False
+        return load("logic:join")(True, self._at(tree), links) if links else True
+
+    def link(self, tree: Any, place: int, *values: Value, is_part: bool = False) -> Comparison:
+        """One comparison of a chain, given the values on its two sides."""
+        ops = [type(op) for op in tree.ops[place : place + 2]]
+        if ops[0] not in _RELATIONS or ops == [ast.NotEq] * 2:
+            what = "a chain of `!=`" if ops[0] is ast.NotEq else "`in` with a variable"
+            raise Fault(f"{what} can be read in two ways.")
+        relation, is_order = _RELATIONS[ops[0]], ops[0] not in (ast.Eq, ast.NotEq)
+        trees = [tree.left, *tree.comparators][place : place + 2]
+        a, b = (self._side(*side, is_order) for side in zip(trees, values, strict=True))
+        g, shape = self._at(tree), arithmetic.common_shape(a.shape, b.shape)
+        if shape and (is_part or not is_order):
+            entries = "at least one entry" if relation is Relation.UNEQUAL else "every entry"
+            self.note(f"is true when it holds in {entries}")
+        if not is_order:
+            return load("logic:equation")(g, a, b, relation)
+        a, b = (arithmetic.broadcast(g, side, shape) for side in (a, b))
+        smaller, larger = (b, a) if ops[0] in (ast.Gt, ast.GtE) else (a, b)
+        return Comparison(smaller, larger, relation, g.source)
+
+    def _side(self, tree: ast.expr, value: Value, is_order: bool) -> Node:
+        with self.within(self.expression, tree):
+            node = self._at(tree).node(value)
+            if isinstance(node.value, float):
+                raise Fault(INFINITY_IS_AN_ORDER)
+            if is_order and len(node.shape) > 1:
+                raise Fault("an inequality between matrices can be read in two ways.")
+            if is_order and not node.facts.real:
+                rule = "this side may be complex, and only real values can be compared."
+                raise self.blame(tree, rule, Cause.COMPLEX_SIDE)
+            return node
 
     def visit_IfExp(self, tree: ast.IfExp, scope: Scope) -> Value:
         return self.value(tree.body if self.condition(tree.test, scope) else tree.orelse, scope)

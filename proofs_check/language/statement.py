@@ -11,19 +11,21 @@ from typing import Any, Self, cast
 
 from proofs_check.errors import BadInput
 from proofs_check.graph import Node, Op, Program, Region, ancestors, sides
+from proofs_check.language.builder import load
 from proofs_check.language.claims import conjuncts, read_condition
 from proofs_check.language.grid import Assignment, Cell, enter, expand, one_value
 from proofs_check.language.limits import MAX_TOTAL_ENTRIES, StepAllowance
 from proofs_check.language.messages import StatementError, printable, quoted
-from proofs_check.language.outline import Outline, normalise
-from proofs_check.language.reader import Reader
+from proofs_check.language.outline import Outline, is_joint, normalise
+from proofs_check.language.reader import Reader, Scope
 from proofs_check.language.sets import bind, make_domain, variable
 
 
 def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
     enter(reader, row)
     g = reader.g
-    domains, bindings, names = {}, {}, {}
+    domains, bindings, systems = {}, {}, []
+    names: Scope = {}
     with reader.within([*outline.claims, *outline.variables.values()][0]):
         # The value's nodes come from the grid's own graph. Were they merged with this one's
         # constants, a cell with q = 2 would differ in shape from its neighbours.
@@ -33,13 +35,23 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
     for name, expression in outline.variables.items():
         with reader.within(expression):
             args, options = reader.arguments(expression.tree, {})
-            g.source = name
-            domains[name] = make_domain(g, expression.tree.func.id, args, options)
+            g.source, kind = name, expression.tree.func.id
+            if is_joint(expression):
+                system, parts = load("joint:declare")(g, name, kind, args, options)
+                domains[name], bindings[name] = system.domain, system.node
+                systems.append(system)
+                names |= parts
+                continue
+            domains[name] = make_domain(g, kind, args, options)
             value = names[name] = bind(g, name, domains[name])
             bindings[name] = value if isinstance(value, Node) else variable(g, name, domains[name])
     reader.names |= names
     claims = [read_condition(reader, claim) for claim in outline.claims]
     assumptions = conjuncts(read_condition(reader, each) for each in outline.assume)
+    for system in systems if assumptions else ():
+        with reader.within(outline.assume[0]):
+            rewrite = load("independence:rewritten")
+            assumptions = conjuncts(rewrite(g, system, each) for each in assumptions)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
     nodes = ancestors([*bindings.values(), *sides([*claims, *assumptions]), *bounds, *g.partial])
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:

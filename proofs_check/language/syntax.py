@@ -130,7 +130,7 @@ class Expression:
             argument
             for node in nodes
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("H", "I")
-            for argument in node.args
+            for argument in node.args[:-1]
         }
         for node in nodes:
             mark = self._bytes[node.col_offset : node.col_offset + 1].decode("latin-1")

@@ -44,7 +44,7 @@ def underlined(message):
         ("tr(AnB) >= 0", "AnB", "Did you mean `n * A @ B`?"),
         ("xx >= 0", "xx", "A product needs `@`, or `*`"),
         ("eigvalsh(A)[0] >= 0", "eigvalsh", "Did you mean `sort(eig(A))`?"),
-        ("eigvals(A)[0] >= 0", "eigvals", "Of a Hermitian matrix"),
+        ("eigh(A)[0] >= 0", "eigh", "Of a Hermitian matrix"),
         ("x[i] >= 0", "i", "needs a loop"),
         ("tr(nA) >= 0", "nA", "Did you mean `n * A`?"),
         ("np.trace(A) >= 0", "np", "no prefix"),
@@ -87,6 +87,11 @@ def underlined(message):
         ("eig(outer(x, x) - x @ x.T) >= 0", "x @ x.T", "`outer(x, y)`"),
         ("sum(A @ x @ x.H) >= 0", "A @ x @ x.H", "`outer(x, y)`"),
         ("norm(n * [x[0], x[1]]) >= 0", "n * [x[0], x[1]]", "`k * array(...)`"),
+        ("x > 0 and [t > 0 for t in x]", "x > 0 and [t > 0 for t in x]", "`all(...)`"),
+        ("any(x > 0)", "any(x > 0)", "a list of conditions"),
+        ("sum(x > 0) >= 1", "sum(x > 0)", "a condition on variables"),
+        ("x[0] > 0 or A >= B", "A", "`min(A - B) >= 0`"),
+        ("tr(A + I) >= 0", "I", "`eye(n)`"),
         ("tr(A)", "tr(A)", "must be a comparison"),
         ("0 <= sum(X)", "sum(X)", "`real(...)`"),
         ("sum(A, 0) >= 0", "sum(A, 0)", "axis=0"),
@@ -139,7 +144,7 @@ def test_a_bad_claim_is_underlined(claim, spot, advice):
         ({"grid": {"n": 3, "scale": 1}}, "Move it to [search]"),
         ({"grid": {"n": 3, "lambda": 1}}, "reserved word"),
         ({"grid": {"n": 3, "A": 1}}, "already in [variables]"),
-        ({"define": {"f(y)": "g(y)", "g(y)": "f(y)"}}, "in terms of itself"),
+        ({"define": {"f(y)": "g", "g": "f(1)"}}, "in terms of itself"),
         ({"define": {"unused": "sqr(2)"}}, "[define] unused: unknown name `sqr`"),
         ({"define": {"f(y)": "y"}, "assume": "f(1, 2) > 0"}, "do not fit `f(y)`"),
         ({"define": {"tr": "2"}}, "hides the built-in"),
@@ -251,7 +256,13 @@ PROVOKING = [
     *(TOO_LARGE[k] for k in (3, 10, 12, 13, 14, 22)),
     *({"claim": f"{side} >= 0"} for side in ["A", "A(1)", "inf - inf", "2 * [x[0], x[1]]"]),
     *({"claim": f"{side} >= 0"} for side in ["x @ x.T", "sum([[1]])", "norm(A)", "entropy(A)"]),
-    *({"claim": claim} for claim in ["2^A == 0", "X^2 == 0"]),
+    *({"claim": claim} for claim in ["2^A == 0", "X^2 == 0", "A == 1", "A == x", "[x > 0]"]),
+    *({"claim": claim} for claim in ["x != 0 != x", "x[0] in [0, 1]", "x > 0 if x > 0 else x < 0"]),
+    {"claim": "f(0) > 0", "define": {"f(k)": "f(k)"}},
+    *(
+        {"claim": f"{side} > 0", "variables": {"X,Y": "random(2)", "Z": "random(2)"}}
+        for side in ["X", "H(X, Z)", "I(X; Y; X)"]
+    ),
 ]
 
 
@@ -295,9 +306,9 @@ def test_an_unknown_function_is_not_offered_as_a_parameter():
 
 @pytest.mark.parametrize(
     "name",
-    """numerical_radius sinc asin arccos pinv expm1 log1p sinm cosm hmean amean argmax cummax sqr
-    perm rank triu ctranspose renyi_entropy cross_entropy infidelity entropy2 norm1 modulo
-    eigvecs inner I H""".split(),  # noqa: SIM905
+    """sinc asin arccos pinv expm1 log1p sinm cosm hmean amean argmax cummax sqr
+    perm triu ctranspose renyi_entropy cross_entropy infidelity entropy2 norm1 modulo
+    eigvecs inner""".split(),  # noqa: SIM905
 )
 def test_no_hint_names_a_function_with_another_meaning(name):
     assert "`" not in refusal(f"{name}(A) >= 0").split("`.")[1].partition("A function of")[0]
@@ -305,7 +316,7 @@ def test_no_hint_names_a_function_with_another_meaning(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["graph", "nsd", "nd", "negative", "nonpositive", "antisymmetric", "stochastic", "complex"],
+    ["nsd", "nd", "negative", "nonpositive", "antisymmetric", "complex"],
 )
 def test_no_hint_names_a_domain_with_another_meaning(name):
     assert "is not a domain. The domains are" in refusal(variables={"A": f"{name}(2)"})

@@ -43,6 +43,9 @@ def typeset(expression, **keys):
         ("A ** t", "A^{∘t}"),
         ("t ** A", "t^{∘A}"),
         ("powm(A, t)", "A^{t}"),
+        ("A^2 @ B^(1/2) * t^2", "A^{2}B^{1/2}t^{2}"),
+        ("x^2 + t^x", "x^{∘2}+t^{∘x}"),
+        ("ln(A) * Tr(A)", "ln_{∘}(A)Tr(A)"),
         ("A[0, 1] ** t", "A_{0,1}^{t}"),
         ("S[0] ** 2", "S_{0}^{∘2}"),
         ("tr(A) ** 2", "tr(A)^{2}"),
@@ -66,6 +69,24 @@ def typeset(expression, **keys):
 )
 def test_notation(expression, expected):
     assert typeset(expression) == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("0 < t <= 1 or A == B and x != y", "0<t≤1or(A=Bandx≠y)"),
+        ("not (t > 1 or t^2 < 1) and not t == 2", "not(t>1ort^{2}<1)andnot(t=2)"),
+        (
+            "all(s > 0 for s in x) or any(x[i] < t for i in range(2))",
+            "(∀s∈x:s>0)or(∃0≤i<2:x_{i}<t)",
+        ),
+        ("I(X; Y, Z | X) <= H(*[X, Y] | Z)", "I(X;Y,Z|X)≤H(*[X,Y]|Z)"),
+    ],
+)
+def test_conditions(claim, expected):
+    statement = Conjecture(claim, VARIABLES | {"X,Y,Z": "random(2)"}).statement
+    formula = Typesetter(statement).formula(statement.outline.claims[0])
+    assert linear(ElementTree.fromstring(formula)) == expected
 
 
 def test_a_definition_is_entrywise_if_any_use_is():

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pkgutil import resolve_name
 from typing import Any
 
-from proofs_check.graph import Facts, Hypothesis, Node, Op
+from proofs_check.graph import Condition, Facts, Hypothesis, Node, Op
 from proofs_check.language import facts, limits
 from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, check_limit
 from proofs_check.language.messages import Fault, shape_name
@@ -162,6 +162,8 @@ def value_name(value: Value) -> str:
         return f"a list of {len(value)}"
     if isinstance(value, int | Fraction | float) or value is None:
         return text if len(text := str(value)) <= 30 else text[:27] + "..."
+    if isinstance(value, Condition):
+        return "a condition on variables"
     return "`...`" if value is Ellipsis else getattr(value, "noun", "a function")
 
 

@@ -35,6 +35,8 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **_in("matrix_functions", "inv expm logm sqrtm powm modulus gmean"),
     **_in("norms", "norm schatten frobenius singular_values spectral_radius"),
     **_in("information", "entropy von_neumann"),
+    **_in("joint", "H I joint"),
+    **{"all": "logic:every", "any": "logic:some"},
     **_in("subsystems", "marginal ptrace ptranspose"),
     **_in("divergences", "relative_entropy fidelity"),
     **_in("channels", "choi"),

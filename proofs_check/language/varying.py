@@ -17,7 +17,7 @@ from proofs_check.language.batching import Batch
 from proofs_check.language.builder import Value, integer, rational
 from proofs_check.language.indexing import take
 from proofs_check.language.messages import Fault
-from proofs_check.language.reader import Reader, Scope
+from proofs_check.language.reader import Definition, Reader, Scope
 
 _SMALL = 2**31  # NumPy's integers hold the product of two
 _ON_INTEGERS: dict[type, Callable[..., Any]] = {
@@ -146,8 +146,9 @@ class ReaderOfMany(Reader):
         if (result := self._one_by_one(partial(plain, tree), a, b)) is not None:
             return result
         # A whole exponent allows bases that another does not.
-        is_signed = op is ast.Pow and not self.node(a).facts.nonnegative
-        if op not in (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow) or is_signed:
+        is_power = op is ast.Pow or (op is ast.BitXor and len(self.node(a).shape) < 2)
+        is_signed = is_power and not self.node(a).facts.nonnegative
+        if not (is_power or op in (ast.Add, ast.Sub, ast.Mult, ast.Div)) or is_signed:
             _split_by((a, b))
         if op is ast.Div and isinstance(b, Varying) and not b.numbers.all():
             raise Fault("this divides by zero.")
@@ -171,9 +172,11 @@ class ReaderOfMany(Reader):
     def form(self, tree: ast.Call, name: str, scope: Scope) -> Value:
         raise Fault("this is read item by item.")
 
-    def condition(self, tree: Any, scope: Scope) -> bool:
-        value = self.value(tree, scope)
-        return _agreed(value.numbers != 0) if isinstance(value, Varying) else self.truth(value)
+    def recurse(self, function: Definition, scope: Scope) -> Value:
+        raise Fault("this is read item by item.")
+
+    def truth(self, value: Value) -> bool:
+        return _agreed(value.numbers != 0) if isinstance(value, Varying) else super().truth(value)
 
     def visit_Compare(self, tree: ast.Compare, scope: Scope) -> bool:
         operands = (self.value(part, scope) for part in (tree.left, *tree.comparators))

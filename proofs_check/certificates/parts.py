@@ -32,10 +32,10 @@ def read_cell(statement: Statement, parameters: Mapping[str, Any]) -> Cell:
     return statement.find_cell(parameters)
 
 
-def write_array(exact: Exact) -> Any:
+def write_array(exact: Exact, write: Any = str) -> Any:
     if exact.im is None:
-        return each(str, exact.re).tolist()
-    return {"re": each(str, exact.re).tolist(), "im": each(str, exact.im).tolist()}
+        return each(write, exact.re).tolist()
+    return {"re": each(write, exact.re).tolist(), "im": each(write, exact.im).tolist()}
 
 
 class ArrayReader:
@@ -118,8 +118,8 @@ def format_briefly(name: str, exact: Exact) -> str:
 def _format_entry(re: Fraction, im: Fraction) -> str:
     if not im:
         return str(re)
-    numerator = "" if abs(im.numerator) == 1 else abs(im.numerator)
-    imaginary = f"{numerator}i" if im.denominator == 1 else f"{numerator}i/{im.denominator}"
+    top, line, bottom = str(im).removeprefix("-").partition("/")
+    imaginary = f"{'' if top == '1' else top}i{line}{bottom}"
     if not re:
         return imaginary if im > 0 else f"-{imaginary}"
     return f"{re} {'+' if im > 0 else '-'} {imaginary}"

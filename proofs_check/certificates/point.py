@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import prod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from proofs_check.certificates import parts
 from proofs_check.command import Exit
 from proofs_check.errors import BadInput, printable
-from proofs_check.exact import DEFAULT_BITS, Decision, Point, Verdict, decide
+from proofs_check.exact import DEFAULT_BITS, Decision, Exact, Point, Verdict, decide
+from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
 
 MAX_WITNESS_ENTRIES = 1_000_000
 _DISPLAY_BITS = 256  # gives the reader enclosures with digits to spare
+_NEEDS = {"<=": ">=", "<": ">"}  # of the difference, where that is not the relation itself
 _OUTCOMES = {
     Verdict.VIOLATED: (Exit.OK, "counterexample"),
     Verdict.HOLDS: (Exit.REFUSED, "not a counterexample"),
@@ -27,10 +29,11 @@ class Certificate:
     cell: Cell
     point: Point
 
-    KEYS = ("parameters", "witness")  # its own objects in the file
+    KEYS: ClassVar[tuple[str, ...]] = ("parameters", "witness")  # its own objects in the file
 
     @classmethod
-    def read(cls, statement: Statement, parameters: Mapping, witness: Mapping) -> Self:
+    def read(cls, statement: Statement, *objects: Mapping) -> Self:
+        parameters, witness = objects
         cell = parts.read_cell(statement, parameters)
         shapes = {name: domain.shape for name, domain in statement.program(cell).domains.items()}
         if witness.keys() != shapes.keys():
@@ -47,9 +50,25 @@ class Certificate:
         """Those that the verdict is about, in which `verify` shows how the statement is read."""
         return [self.cell]
 
-    def decide(self, max_bits: int = DEFAULT_BITS) -> Decision:
+    @property
+    def document(self) -> dict[str, Any]:
+        return to_document(self.statement, self.cell, self.point)
+
+    def decide(self, max_bits: int = DEFAULT_BITS, **options: Any) -> Decision:
         """Whether it is a counterexample, as `verify` says."""
-        return decide(self.statement.program(self.cell), self.point, max_bits)
+        return self.decide_in(self.statement.program(self.cell), max_bits, **options)
+
+    def decide_in(self, program: Program, max_bits: int, **options: Any) -> Decision:
+        """The same of any program with these variables."""
+        return decide(program, self.point, max_bits, **options)
+
+    def shown(self, name: str) -> Exact:
+        """A variable's value, for a reader. The `remark` must go with it."""
+        return self.point[name]
+
+    @property
+    def remark(self) -> str:
+        return ""
 
     def sections(self) -> Iterator[tuple[str, str]]:
         """What `verify` prints after the statement: headings, each with its text."""
@@ -66,24 +85,22 @@ class Certificate:
 
     def check(self, max_bits: int) -> tuple[Exit, str, dict[str, Any]]:
         """The exit status, lines that end with the verdict, and the record for `--json`."""
-        program = self.statement.program(self.cell)
-        found = decide(program, self.point, max_bits, display_bits=_DISPLAY_BITS)
+        found = self.decide(max_bits, display_bits=_DISPLAY_BITS)
         status, outcome = _OUTCOMES[found.verdict]
         if found.verdict is Verdict.UNDECIDED and found.bits:
             outcome += f" at {found.bits} bits"
-        where = f", at entry {list(found.entry)}" if found.entry else ""
-        relation = ">" if program.claim.strict else ">="
-        sides = (
-            f"Sides{where} (the claim needs a difference {relation} 0)\n"
-            f"  claimed smaller  {found.smaller}\n"
-            f"  claimed larger   {found.larger}\n"
-            f"  difference       {found.difference}\n"
-        )
+        where = f" of `{printable(found.part)}`" if found.part else ""
+        where += f", at entry {list(found.entry)}" if found.entry else ""
+        needs = f"needs a difference {_NEEDS.get(found.relation, found.relation)} 0"
+        sides = f"Sides{where} ({'this part' if found.part else 'the claim'} {needs})\n"
+        rows = found.sides | {"difference": found.difference}
+        sides += "".join(f"  {name:<17}{value}\n" for name, value in rows.items())
         text = f"{sides if found.smaller else ''}Verdict: {outcome}: {printable(found.reason)}"
         record: dict[str, Any] = {"verdict": str(found.verdict), "reason": found.reason}
-        record |= {key: getattr(found, key) or None for key in ("smaller", "larger", "difference")}
+        for key in ("smaller", "larger", "difference", "relation", "part"):
+            record[key] = (found.smaller and getattr(found, key)) or None
         record |= {"entry": list(found.entry), "bits": found.bits, "reading": None}
-        return status, text, record | to_document(self.statement, self.cell, self.point)
+        return status, text, record | self.document
 
 
 def to_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any]:

@@ -43,16 +43,25 @@ class Decision:
 
     verdict: Verdict
     reason: str
-    smaller: str = ""  # the side claimed to be smaller: a rational, or [midpoint +/- radius]
+    smaller: str = ""  # or an equation's left side: a rational, or [midpoint +/- radius]
     larger: str = ""
     difference: str = ""  # larger - smaller
     entry: tuple[int, ...] = ()
-    # For steering a search, from midpoints: larger - smaller, and that over |larger| + |smaller|.
+    # For steering a search, from midpoints: `Entry.gap`, and that over |larger| + |smaller|.
     gap: float | None = None
     margin: float | None = None
     # Undecided only for want of a proof that the point meets the hypotheses.
     looks_violated: bool = False
     bits: int = 0  # the precision of the last pass that was completed
+    relation: Relation = Relation.AT_MOST  # that is claimed of these sides
+    part: str = ""  # the comparison that they are of, if the claim has several
+
+    @property
+    def sides(self) -> dict[str, str]:
+        """The two sides, under the names that a reader is given."""
+        is_order = self.relation in (Relation.AT_MOST, Relation.BELOW)
+        names = ("claimed smaller", "claimed larger") if is_order else ("left side", "right side")
+        return dict(zip(names, (self.smaller, self.larger), strict=True))
 
 
 def decide(
@@ -123,8 +132,12 @@ def _decide_once(
         evaluation = evaluate(work, program.nodes, point)
     except Undefined as error:
         return Decision(Verdict.OUTSIDE, str(error), bits=work.bits)
+    return conclude(evaluation, program, unproved + evaluation.unproved)
 
-    unproved += evaluation.unproved
+
+def conclude(evaluation: Evaluation, program: Program, unproved: list[str]) -> Decision:
+    """The verdict, given why it is not yet certain that the point is one of the domains."""
+    work = evaluation.work
     for assumption in program.assumptions:
         truth, _ = judge(evaluation, assumption)
         if truth is False:
@@ -144,16 +157,23 @@ def _decide_once(
         verdict, reason = Verdict.VIOLATED, "the claim is false at this point"
     looks_violated = bool(unproved) and truth is False
     decision = Decision(verdict, reason, looks_violated=looks_violated, bits=work.bits)
-    return _at_worst_entry(decision, suspects) if suspects else decision
+    return _with_sides(decision, program.claim, suspects) if suspects else decision
 
 
 class Entry(NamedTuple):
     """The two sides of a comparison at one index."""
 
+    comparison: Comparison
     at: tuple[int, ...]
     smaller: Real
     larger: Real
     difference: Real
+
+    @property
+    def gap(self) -> arb:
+        """The lower, the worse for the comparison. It is 0 where the sides are equal."""
+        middle, relation = arb(self.difference).mid(), self.comparison.relation
+        return {Relation.EQUAL: -abs(middle), Relation.UNEQUAL: abs(middle)}.get(relation, middle)
 
 
 def judge(evaluation: Evaluation, condition: Condition) -> tuple[bool | None, list[Entry]]:
@@ -177,7 +197,7 @@ def _compare(evaluation: Evaluation, comparison: Comparison) -> tuple[bool | Non
         raise AssertionError(f"`{comparison.source}` compares complex values")
     evaluation.work.spend(8 * smaller.re.size, smaller.height + larger.height)
     triples = zip(np.ndindex(smaller.shape), smaller.re.flat, larger.re.flat, strict=True)
-    entries = [Entry(at, a, b, b - a) for at, a, b in triples]
+    entries = [Entry(comparison, at, a, b, b - a) for at, a, b in triples]
     truth, suspects = _truth(entries, comparison.relation)
     if truth is None and evaluation.work.bits >= _IDENTITY_BITS:
         equal = evaluation.identities.equal(*sides)
@@ -197,15 +217,30 @@ def _truth(entries: list[Entry], relation: Relation) -> tuple[bool | None, list[
     return (None, unproved) if unproved else (True, entries)
 
 
-def _at_worst_entry(decision: Decision, entries: list[Entry]) -> Decision:
-    at, smaller, larger, difference = min(entries, key=lambda entry: arb(entry.difference).mid())
-    gap = arb(difference).mid()
+def _worst(condition: Condition, entries: list[Entry]) -> list[Entry]:
+    """That of the entries which gives the condition its gap, if one is its own."""
+    if isinstance(condition, Comparison):
+        own = [entry for entry in entries if entry.comparison is condition]
+        needs_all = condition.relation is not Relation.UNEQUAL
+    else:
+        own = [entry for part in condition.parts for entry in _worst(part, entries)]
+        if not (needs_all := condition.needs_all):  # a false `!=` is never more or less so
+            own = [
+                x for x in own if x.comparison.relation is not Relation.UNEQUAL or x.gap != 0
+            ] or own
+    return [(min if needs_all else max)(own, key=lambda entry: entry.gap)] if own else []
+
+
+def _with_sides(decision: Decision, claim: Condition, entries: list[Entry]) -> Decision:
+    [worst] = _worst(claim, entries)
+    (comparison, at, smaller, larger, difference), gap = worst, worst.gap
     size = abs(arb(smaller).mid()) + abs(arb(larger).mid())
     margin = float(gap / size) if size > 0 else 0.0
     # Enough digits to see the sides differ.
     digits = 12 + (min(round(-np.log10(abs(margin))), 48) if margin else 8)
     sides: dict[str, Any] = {"smaller": _show(smaller, digits), "larger": _show(larger, digits)}
-    sides["difference"] = _show(difference, 6)
+    sides |= {"difference": _show(difference, 6), "relation": comparison.relation}
+    sides["part"] = "" if comparison is claim else comparison.source
     return replace(decision, **sides, entry=at, gap=float(gap), margin=margin)
 
 

@@ -1,0 +1,251 @@
+"""The verdict on a claim at a root of its equations, which is known only to lie in a small box.
+
+1. The whole box is in the domains, so their facts hold there, and the graph is evaluated on it.
+2. Krawczyk's test proves that some entries, where the sides overlap, vanish together in the box.
+3. The statement is judged at that root, where those entries are 0, and so are their combinations.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, fmpq
+
+from proofs_check.domains import C, Constraint, Domain
+from proofs_check.exact.decision import DEFAULT_BITS, Decision, Entry, Verdict, conclude, judge
+from proofs_check.exact.evaluation import Evaluation
+from proofs_check.exact.identities import Identities
+from proofs_check.exact.membership import find_bounds_fault, find_fault
+from proofs_check.exact.polynomials import Monomial, Polynomial
+from proofs_check.exact.scalars import ONE, plus_or_minus
+from proofs_check.exact.slopes import Slopes
+from proofs_check.exact.values import Value
+from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
+from proofs_check.graph import Comparison, Facts, Node, Op, Program, Relation, ancestors, sides
+
+LEAST_BITS = 256
+# Each of these leaves a convex set. A variable under any other constraint may not move...
+CONVEX = {C.NONNEGATIVE, C.POSITIVE, C.BOUNDED, C.HERMITIAN, C.UNIT_DIAGONAL, C.ZERO_DIAGONAL}
+CONVEX |= {C.UNIT_SUM, C.UNIT_LINE_SUMS, C.UNIT_TRACE, C.SUM_TO_IDENTITY, C.METRIC}
+CONVEX |= {C.UNIT_ROW_SUMS, C.DEFINITE, C.PSD, C.BELOW_IDENTITY, C.CONTRACTION}
+# ...but for these, which join the equations. No fact may rest on them.
+CURVED = {C.UNIT_LENGTH, C.ORTHONORMAL_COLUMNS, C.TRACE_PRESERVING}
+
+
+@dataclass(frozen=True)
+class RootBox:
+    """The points centre + Σ t D, with one |t| <= radius for each direction D."""
+
+    centre: Mapping[str, Value]
+    directions: Sequence[Mapping[str, Value]]  # each without the variables that it leaves alone
+    radius: fmpq
+
+
+def may_move(domain: Domain) -> bool:
+    """A bound on the rank is no obstacle for a PSD matrix: see `_check_domain`."""
+    has = domain.constraints
+    return has <= CONVEX | CURVED and (domain.rank is None or C.PSD in has)
+
+
+def curved_equations(program: Program, names: Collection[str]) -> Iterator[Comparison]:
+    """Xᴴ X == I for each of these variables whose domain asks it. A vector is one column,
+    and Kraus operators stand one above the other.
+    """
+
+    def node(op: Op, shape: tuple[int, ...], *args: Node, attrs: tuple = ()) -> Node:
+        return Node(op, args, attrs, shape, Facts(real=op in (Op.REAL, Op.IMAG)))
+
+    for variable in (x for x in program.nodes if x.op is Op.VARIABLE and x.attrs[0] in names):
+        if (domain := program.domains[variable.attrs[0]]).constraints & CURVED:
+            k, n = domain.count or 1, domain.shape[-1] if len(domain.member_shape) > 1 else 1
+            x = node(Op.RESHAPE, (k, m := prod(domain.member_shape) // n, n), variable)
+            adjoint = node(Op.TRANSPOSE, (k, n, m), node(Op.CONJ, x.shape, x), attrs=(0, 2, 1))
+            gram = node(Op.MATMUL, (k, n, n), adjoint, x)
+            eye = node(Op.BROADCAST, gram.shape, node(Op.EYE, (n, n)))
+            for op in (Op.REAL, Op.IMAG)[: 1 + domain.complex]:
+                left, right = (node(op, gram.shape, side) for side in (gram, eye))
+                yield Comparison(
+                    left, right, Relation.EQUAL, f"{variable.attrs[0]} in {domain.kind}"
+                )
+
+
+def decide_box(
+    program: Program, box: RootBox, max_bits: int = DEFAULT_BITS, *, max_steps: int | None = None
+) -> Decision:
+    """`VIOLATED` proves that the box holds a counterexample."""
+    moving = [name for name in program.domains if any(name in d for d in box.directions)]
+    for name in moving:
+        if not may_move(domain := program.domains[name]):
+            return Decision(
+                Verdict.UNDECIDED, f"a box cannot move {name}, in its domain {domain.kind}"
+            )
+    assumptions = (*program.assumptions, *curved_equations(program, moving))
+    nodes = ancestors([*program.nodes, *sides([*assumptions, program.claim])])
+    program = replace(program, assumptions=assumptions, nodes=nodes)
+    decision = Decision(Verdict.UNDECIDED, f"a box needs at least {LEAST_BITS} bits")
+    for work in (work for work in passes(max_bits, max_steps) if work.bits >= LEAST_BITS):
+        try:
+            with precision(work.bits), np.errstate(all="ignore"):
+                decision = _decide_once(work, program, box)
+        except Exhausted as error:
+            return replace(decision, reason=str(error))
+        except Undefined as error:
+            return Decision(Verdict.OUTSIDE, str(error), bits=work.bits)
+        except Imprecise as error:
+            decision = Decision(Verdict.UNDECIDED, str(error), bits=work.bits)
+        if decision.verdict is not Verdict.UNDECIDED:
+            break
+    return replace(decision, reason=decision.reason.replace("this point", "a root in this box"))
+
+
+def evaluate_on(work: Work, program: Program, box: RootBox) -> Evaluation:
+    """Values that hold at every point of the box, once it is proved to be in the domains."""
+    balls = dict(box.centre)
+    for name, domain in program.domains.items():
+        own = [d[name] for d in box.directions if name in d]
+        _check_domain(work, name, domain, box.centre[name], own, box.radius)
+        for direction in own:
+            balls[name] += direction.entrywise(lambda x: x and plus_or_minus(x * box.radius))
+    evaluation = Evaluation(work, (), balls)
+    evaluation.identities = _Root(work, evaluation.values, box)
+    evaluation.extend(program.nodes)
+    return evaluation
+
+
+def _decide_once(work: Work, program: Program, box: RootBox) -> Decision:
+    evaluation = evaluate_on(work, program, box)
+    decision = conclude(evaluation, program, [*evaluation.unproved])
+    if evaluation.unproved or decision.verdict is Verdict.OUTSIDE:
+        return decision
+    judged = (judge(evaluation, each) for each in (*program.assumptions, program.claim))
+    open_entries = [entry for truth, entries in judged if truth is None for entry in entries]
+    evaluation.identities.vanish(_krawczyk(evaluation, open_entries, box))
+    return conclude(evaluation, program, [])
+
+
+class _Straightened(Domain):
+    @property
+    def constraints(self) -> frozenset[Constraint]:
+        return super().constraints - CURVED
+
+
+def _check_domain(
+    work: Work, name: str, domain: Domain, centre: Value, directions: list[Value], radius: fmpq
+) -> None:
+    """With k directions, the box is in the convex hull of the 2k points centre ± k radius D.
+
+    If those are PSD, each D has its range within the centre's, so that no rank is above that one's.
+    """
+    within = _Straightened(**vars(domain)) if directions else domain
+
+    def fault(value: Value) -> str | None:
+        return find_fault(work, within, value) or find_bounds_fault(work, within, value)
+
+    if reason := fault(centre):
+        raise Undefined(f"{name} is outside its domain, {domain.kind}: {reason}")
+    reach = len(directions) * radius
+    for direction, step in ((d, step) for d in directions for step in (reach, -reach)):
+        height = 2 * (centre.height + direction.height + reach.height_bits())
+        work.spend(8 * centre.re.size + 40, height)
+        corner = centre + direction * Value(step)
+        corner.height = max(x.height_bits() for x in corner.numbers())
+        if reason := fault(corner):
+            raise Imprecise(f"the box may leave the domain of {name}, {domain.kind}: {reason}")
+
+
+def _krawczyk(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> list[Entry]:
+    """As many of the entries as there are directions, whose differences F have a root in the box.
+
+    If J encloses their slopes and |Y F(0)| + |I − Y J| radius < radius in each row, then Y is
+    invertible, and t − Y F(t) maps the box into itself. By Brouwer's theorem it has a fixed point.
+    """
+    work, k = evaluation.work, len(box.directions)
+    work.spend(4 * k * len(entries), work.max_height // 4)
+    work.spend((len(entries) + 4 * k) * k * k, native=True)
+    work.store(k * len(entries))
+
+    def differences(values: Mapping[Node, Value], entries: list[Entry]) -> list[arb]:
+        pairs = ((x.comparison.smaller, x.comparison.larger, x.at) for x in entries)
+        return [arb(values[b].re[at]) - values[a].re[at] for a, b, at in pairs]
+
+    roots = sides([*dict.fromkeys(entry.comparison for entry in entries)])
+    slopes = Slopes(evaluation, roots)
+    rows = list(zip(*(differences(slopes.along(d), entries) for d in box.directions), strict=True))
+    chosen = _independent(rows, k)
+    entries, jacobian = [entries[i] for i in chosen], arb_mat([rows[i] for i in chosen])
+    at_centre = Evaluation(work, ancestors(roots), box.centre)
+    if at_centre.unproved:
+        raise Imprecise(at_centre.unproved[0])
+    inverse = jacobian.mid().solve(arb_mat(k, k, 1), nonstop=True, algorithm="approx").mid()
+    shifts = inverse * arb_mat(k, 1, differences(at_centre.values, entries))
+    for shift, row in zip(shifts.entries(), (inverse * jacobian - 1).tolist(), strict=True):
+        if not abs(shift) / box.radius + sum(map(abs, row)) < 1:
+            raise Imprecise("Krawczyk's test does not show that the box holds a root")
+    return entries
+
+
+def _independent(rows: Sequence[Sequence[arb]], k: int) -> list[int]:
+    """A guess, in floats, at k rows that are far from dependent."""
+    left = np.zeros((len(rows), k))
+    for i, row in enumerate(rows):
+        if any(x != 0 for x in row):
+            size = max(x.abs_upper() for x in row)
+            left[i] = [float(x.mid() / size) for x in row]
+    chosen: list[int] = []
+    for _ in range(k):
+        if not (lengths := np.linalg.norm(left, axis=1)).any():
+            raise Imprecise("the box has more directions than its equations determine")
+        chosen.append(best := int(lengths.argmax()))
+        left -= np.outer(left @ left[best], left[best]) / lengths[best] ** 2
+        left[best] = 0
+    return chosen
+
+
+class _Root(Identities):
+    """The identities of any point of the box, and after `vanish` those of the root."""
+
+    def __init__(self, work: Work, values: Mapping[Node, Any], box: RootBox) -> None:
+        super().__init__(work, values)
+        self._box = box
+        self._entries: set[tuple[Node, Node, tuple[int, ...]]] = set()
+        self._zeros: dict[Monomial, Polynomial] = {}  # each under its last monomial
+
+    def vanish(self, entries: list[Entry]) -> None:
+        self._entries = {(x.comparison.smaller, x.comparison.larger, x.at) for x in entries}
+        for comparison in dict.fromkeys(entry.comparison for entry in entries):
+            forms = self._differences(comparison.smaller, comparison.larger)
+            for entry in (x for x in entries if x.comparison == comparison and forms is not None):
+                if terms := (rest := self._reduced(forms[entry.at])).terms:
+                    self._zeros[terms[-1][0]] = rest * (ONE / terms[-1][1])
+
+    def equal(self, left: Node, right: Node) -> np.ndarray:
+        equal, forms = np.zeros(left.shape, bool), self._differences(left, right)
+        for at in np.ndindex(left.shape):
+            is_known = (left, right, at) in self._entries
+            equal[at] = is_known or (forms is not None and not self._reduced(forms[at]).terms)
+        return equal
+
+    def _differences(self, left: Node, right: Node) -> Any:
+        a, b = self.form(left), self.form(right)
+        return None if a is None or b is None else (b - a).re
+
+    def _reduced(self, form: Polynomial) -> Polynomial:
+        """Less a rational combination of those that vanish: nothing is left of any such one."""
+        while form.terms and (zero := self._zeros.get(form.terms[-1][0])):
+            longest = max(c.height_bits() for x in (form, zero) for _, c in x.terms)
+            self._work.spend(4 * (len(form.terms) + len(zero.terms)), 2 * longest)
+            form -= zero * form.terms[-1][1]
+        return form
+
+    def _opaque(self, node: Node, name: Any) -> Value:
+        """A variable is centre + Σ t D, so that its entries keep their linear relations."""
+        if node.op is not Op.VARIABLE:
+            return super()._opaque(node, name)
+        form = self._box.centre[variable := node.attrs[0]].entrywise(Polynomial.of)
+        for k, direction in enumerate(self._box.directions):
+            if variable in direction:
+                self._work.spend(4 * (k + 1) * form.re.size, direction[variable].height)
+                form += direction[variable] * Value(self._unknown(("t", k)))
+        return form

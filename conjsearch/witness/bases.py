@@ -17,12 +17,12 @@ LONGEST_BASIS = 300  # a basis of a long vector's space would fill the memory
 
 def rebased(trials: Trials, view: View) -> Iterator[View]:
     """The same counterexample in other bases."""
-    for guesses in (_unitary, _congruent, _diagonal):
+    for guesses in (diagonalised, _congruent, _diagonal):
         for floats in guesses(trials.sets, view.floats):
             changed = trials.probe(floats)
             if changed.rivals(view):
                 yield changed
-            elif guesses is not _unitary:
+            elif guesses is not diagonalised:
                 break
 
 
@@ -86,7 +86,7 @@ def _directions(matrix: np.ndarray) -> np.ndarray:
     return vectors[:, values >= 1e-4 * values[0]]
 
 
-def _unitary(sets: Sets, floats: Floats) -> Iterator[Floats]:
+def diagonalised(sets: Sets, floats: Floats) -> Iterator[Floats]:
     """Diagonalise one matrix, and use the freedom left to put the others in echelon form."""
     for pivot in range(MOST_PIVOTS):
         changed = floats
@@ -107,7 +107,7 @@ def _congruent(sets: Sets, floats: Floats) -> Iterator[Floats]:
             values, vectors = np.linalg.eigh(sum(m / largest(m) for m in cone))
             if values[0] > 1e-13 * values[-1]:
                 whitened = _transformed(sets, floats, vectors * np.sqrt(values[-1] / values))
-                yield from _unitary(sets, whitened)
+                yield from diagonalised(sets, whitened)
 
 
 def _diagonal(sets: Sets, floats: Floats) -> Iterator[Floats]:

@@ -62,12 +62,13 @@ def confirm(
             if stop():
                 break
             statuses[position], document, check = examine(floats)
-            if document and (check or finding is None):
+            is_certified = statuses[position] is Status.CERTIFIED
+            if document and (is_certified or finding is None):
                 finding = Finding(statement.cells.index(cell), statuses[position], document)
-            if finding and check:
+            if finding and is_certified:
                 if on_certified:
                     on_certified(finding)
-                if simplify and not stop():
+                if check and simplify and not stop():
                     with surviving("storing a shrunk witness"):
                         finding = shrunk(check, points[position + 1 :]) or finding
                 break

@@ -9,7 +9,7 @@ from conjsearch.chunks import Floats
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import MAX_DIGITS, MAX_FILE_BYTES, from_document, to_document
 from proofs_check.errors import BadInput
-from proofs_check.exact import Point, Verdict, decide
+from proofs_check.exact import Point, Verdict
 from proofs_check.language import Cell, Space, Statement
 
 _FUNCTION = "the gap is a JAX function, evaluated in floating point only"
@@ -20,19 +20,25 @@ def storable_document(statement: Statement, cell: Cell, point: Point) -> dict[st
     if digits(max(map(height, point.values()), default=1)) > MAX_DIGITS:
         return None
     document = to_document(statement, cell, point)
-    return document if len(json.dumps(document, indent=2)) < MAX_FILE_BYTES else None
+    return document if fits_a_file(document) else None
+
+
+def fits_a_file(document: dict[str, Any]) -> bool:
+    return len(json.dumps(document, indent=2)) < MAX_FILE_BYTES
 
 
 def certificate_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any] | None:
     """The point's document, if it survives storage and the very check that `verify` makes."""
-    if (document := storable_document(statement, cell, point)) is None:
-        return None
+    document = storable_document(statement, cell, point)
+    return document if document and is_accepted(document) else None
+
+
+def is_accepted(document: dict[str, Any]) -> bool:
     try:
         stored = from_document(json.loads(json.dumps(document)))
     except BadInput:  # more entries than a certificate may hold
-        return None
-    decision = decide(stored.statement.program(stored.cell), stored.point)
-    return document if decision.verdict is Verdict.VIOLATED else None
+        return False
+    return stored.decide().verdict is Verdict.VIOLATED
 
 
 def float_document(

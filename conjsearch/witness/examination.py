@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum, auto
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,18 +10,26 @@ import numpy as np
 from flint import arb
 
 from conjsearch.chunks import Floats
+from conjsearch.floats.equations import followed
 from conjsearch.outcomes import Status
 from conjsearch.sets.base import sets_of
-from conjsearch.sets.snapping import Plans, snap_point
+from conjsearch.sets.snapping import Plans, faithful_plans, snap_point
 from conjsearch.stopping import Stopped
 from conjsearch.witness import guesses
 from conjsearch.witness.costs import QUICK_BITS, check_cost
-from conjsearch.witness.documents import certificate_document, float_document, storable_document
+from conjsearch.witness.documents import (
+    certificate_document,
+    fits_a_file,
+    float_document,
+    is_accepted,
+    storable_document,
+)
 from conjsearch.witness.interruptions import surviving
 from conjsearch.witness.order import fingerprint
 from conjsearch.witness.rays import falls_without_end
+from proofs_check.certificate import Certificate
 from proofs_check.exact import DEFAULT_BITS, Decision, Point, Verdict, decide
-from proofs_check.graph import Program
+from proofs_check.graph import Program, Relation
 from proofs_check.language import Cell, Statement
 
 # In estimated seconds: a check that is worth trying with few digits first, and the most work on
@@ -49,7 +58,7 @@ class Check(NamedTuple):
 class Examination(NamedTuple):
     status: Status
     document: dict[str, Any] | None = None
-    check: Check | None = None  # of a certified point
+    check: Check | None = None  # of a certified point, which a box is not
 
 
 class Examiner:
@@ -89,6 +98,13 @@ class Examiner:
 
     def _clears(self, floats: Floats) -> bool:
         """Check guesses up to the first certificate. Whether they clear the candidate."""
+        if all(within.domain.is_discrete for within in self._sets.values()):
+            # The rounding is the point itself, so a hypothesis that fails there clears it too.
+            [answer] = self._answers([faithful_plans(self._sets, floats)], thorough=True)
+            return answer in (Answer.HOLDS, Answer.OUTSIDE)
+        is_clear = bool(followed(self._program)) and self._clears_on_equations(floats)
+        if is_clear and not self._program.claim.strict:
+            return True
         if self._cost > COSTLY:
             self._answers(guesses.first(self._sets, floats))
         answers, faithful = [], []
@@ -97,13 +113,26 @@ class Examiner:
             faithful += answers[-1:] * keeps_tiny
         # A rounding that misses the assumptions, an equation above all, disproves nothing.
         undefined = set(faithful) == {Answer.OUTSIDE} and not self._program.assumptions
-        settled = Answer.HOLDS in faithful or undefined
+        settled = Answer.HOLDS in faithful or undefined or is_clear
         if not settled or Answer.VIOLATED in answers:  # the point was too long
             self._answers(guesses.short(self._program, floats))
         # Equality refutes a strict claim, and hypotheses may leave only a set with no interior.
         if self._program.claim.strict or set(answers) != {Answer.HOLDS}:
             self._answers(islice(self._nearby(floats), max(3, int(SIMPLE_POINTS / self._cost / 3))))
         return settled
+
+    def _clears_on_equations(self, floats: Floats) -> bool:
+        from conjsearch.witness.solving import Approach
+
+        check = partial(self._check, thorough=True)
+        return Approach(self._statement, self._cell, floats, self._poll, check, self._box).clears()
+
+    def _box(self, box: Certificate) -> None:
+        """Note a box in which the claim seems false. A certificate ends the work."""
+        if fits_a_file(document := box.document) and is_accepted(document):
+            self._found = Examination(Status.CERTIFIED, document)
+            raise Stopped
+        self._found = self._found or Examination(Status.UNCONFIRMED, document)
 
     def _nearby(self, floats: Floats) -> Iterator[Plans]:
         yield from guesses.simple(self._sets, floats)
@@ -142,7 +171,7 @@ def _check_at(program: Program, point: Point, thorough: bool) -> Check:
     earlier = None
     for bits in (QUICK_BITS, 4 * QUICK_BITS, DEFAULT_BITS):
         decision = decide(program, point, max_bits=bits)
-        answer = _answer(program, decision, earlier)
+        answer = _answer(decision, earlier)
         more = answer is Answer.APPARENT or (answer is Answer.UNKNOWN and thorough)
         if not more or decision.bits < bits:  # the second: the checker's work ran out
             break
@@ -150,7 +179,7 @@ def _check_at(program: Program, point: Point, thorough: bool) -> Check:
     return Check(answer, point, decision)
 
 
-def _answer(program: Program, decision: Decision, earlier: Decision | None) -> Answer:
+def _answer(decision: Decision, earlier: Decision | None) -> Answer:
     if decision.verdict in (Verdict.VIOLATED, Verdict.HOLDS, Verdict.OUTSIDE):
         return Answer[decision.verdict.name]
     if decision.looks_violated:
@@ -158,7 +187,7 @@ def _answer(program: Program, decision: Decision, earlier: Decision | None) -> A
     if not decision.difference:
         return Answer.UNKNOWN
     difference = arb(decision.difference)
-    if difference > 0:
+    if difference > 0 or (difference < 0 and decision.relation is Relation.UNEQUAL):
         return Answer.HOLDS  # if the point meets the hypotheses at all
     size = arb(decision.smaller).abs_lower() + arb(decision.larger).abs_lower()
     if earlier and earlier.difference:
@@ -166,4 +195,5 @@ def _answer(program: Program, decision: Decision, earlier: Decision | None) -> A
         size += arb(earlier.difference).abs_upper()
     if not difference.abs_upper() <= TIE * size:
         return Answer.UNKNOWN
-    return Answer.APPARENT if program.claim.strict else Answer.HOLDS
+    is_strict = decision.relation in (Relation.BELOW, Relation.UNEQUAL)
+    return Answer.APPARENT if is_strict else Answer.HOLDS

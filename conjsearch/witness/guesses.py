@@ -47,11 +47,11 @@ def full(sets: Sets, floats: Floats) -> Iterator[tuple[Plans, bool]]:
 def first(sets: Sets, floats: Floats) -> Iterator[Plans]:
     """For a large point: a large violation survives few digits, which cost far less to check."""
     if any(within.multiplies_digits for within in sets.values()):
-        yield _few_digits(sets, floats, 0)
-    yield _few_digits(sets, floats, 3)
+        yield few_digits(sets, floats, 0)
+    yield few_digits(sets, floats, 3)
 
 
-def _few_digits(sets: Sets, floats: Floats, count: int) -> Plans:
+def few_digits(sets: Sets, floats: Floats, count: int) -> Plans:
     """Each variable over a power of 10 that leaves its largest entry `count` more digits."""
     plans = {}
     for name, within in sets.items():
@@ -67,13 +67,13 @@ def short(program: Program, floats: Floats) -> Iterator[Plans]:
     scaled = _at_unit_scale(sets, floats)
     thin = {name: s.of_rank(min(s.rank, _LOW_RANK)) if s.rank else s for name, s in sets.items()}
     for count in (0, 1, 2, 5, 8, 12):
-        yield _few_digits(sets, floats, count)
+        yield few_digits(sets, floats, count)
         if count in (0, 2):
-            yield _few_digits(sets, scaled, count)
+            yield few_digits(sets, scaled, count)
         if count in (2, 5):
-            yield from (_few_digits(sets, near, count) for near in _sparse(program, floats))
+            yield from (few_digits(sets, near, count) for near in _sparse(program, floats))
         if count == 5:
-            yield _few_digits(thin, floats, count)
+            yield few_digits(thin, floats, count)
 
 
 def simple(sets: Sets, floats: Floats) -> Iterator[Plans]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjsearch.chunks import Floats
+from conjsearch.floats.equations import followed
 from conjsearch.sets.base import Sets, sets_of
 from conjsearch.sets.rationals import to_floats
 from conjsearch.sets.snapping import faithful_plans, snap_point
@@ -122,9 +123,23 @@ class Trials:
         return changed._replace(free=view.free) if changed.rivals(view) else view
 
     def check(self, point: Point, cell: Cell | None = None) -> Score:
-        """Decide the claim at a point of `cell`, which defaults to that of the best witness."""
+        """Decide the claim at a point of `cell`, which defaults to that of the best witness.
+
+        A point that is off the statement's equations stands for those that mend it.
+        """
         cell = cell or self.best.cell
-        key = cell, fingerprint(point)
+        is_new = (key := (cell, fingerprint(point))) not in self._scores
+        score = self._score(point, key)
+        if is_new and score.fails and followed(program := self.statement.program(cell)):
+            from conjsearch.witness.roots import mended
+
+            others = mended(program, point, self.charge)
+            scores = [self._score(other, (cell, fingerprint(other))) for other in others]
+            score = self._scores[key] = min(scores, default=score)
+        return score
+
+    def _score(self, point: Point, key: tuple[Cell, Hashable]) -> Score:
+        cell = key[0]
         if key not in self._scores:
             program = self.statement.program(cell)
             self.charge(self._cost(cell))

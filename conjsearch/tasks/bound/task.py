@@ -198,7 +198,7 @@ class Bracketing:
             cause = run.record.failures[0]["error"]
             raise RuntimeError(f"the hunt in {run.directory} failed: {cause}")
         at = [line.value_of(cell) for cell in run.statement.cells]
-        self._witnesses.points += [run.findings.certificate(c).point for c in run.certified_cells]
+        self._witnesses.known += map(run.findings.certificate, run.certified_cells)
         found = self._refuting({at[cell] for cell in run.certified_cells})
         if each or not found:  # a hunt that stopped at its first finding says nothing of the rest
             for value in {*values} - found.keys():

@@ -2,11 +2,23 @@
 
 import os
 
+import numpy as np
+
 from conjsearch.store.run import Run
 
 
 class HuntResult(Run):
     """A run that shows itself: `print` gives the command's account, and a notebook its report."""
+
+    @property
+    def witness(self) -> dict[str, np.ndarray] | None:
+        """The first counterexample in floats, by name, or None. Of a box it is the centre."""
+        from conjsearch.sets.rationals import to_floats
+
+        if not self.certified_cells:
+            return None
+        point = self.findings.certificate(min(self.certified_cells)).point
+        return {name: to_floats(array) for name, array in point.items()}
 
     def __str__(self) -> str:
         from conjsearch.report.account import account

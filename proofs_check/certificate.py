@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from proofs_check.certificates.parts import MAX_DIGITS, show
@@ -15,7 +16,11 @@ from proofs_check.certificates.point import Certificate, to_document  # noqa: F4
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 
-KINDS: dict[str, Any] = {"point": Certificate}
+# A class that is named in text is loaded only for a file of its kind.
+KINDS: dict[str, Any] = {
+    "point": Certificate,
+    "box": "proofs_check.certificates.box:BoxCertificate",
+}
 MAX_FILE_BYTES = 16 << 20
 MAX_NESTING = 40
 _TOO_DEEP = f"lists and objects nest at most {MAX_NESTING} deep, and these go deeper"
@@ -99,7 +104,7 @@ def _kind(document: Mapping[str, Any]) -> Any:
         rule = f"format 2 needs a kind, one of {show([*KINDS])}"
         found = f"not {show(name)}; another needs a newer release" if name else "and this has none"
         raise BadInput(f"{rule}, {found}")
-    return KINDS[name]
+    return resolve_name(kind) if isinstance(kind := KINDS[name], str) else kind
 
 
 def _check_nesting(document: Any) -> None:

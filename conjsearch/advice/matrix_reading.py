@@ -8,7 +8,7 @@ from typing import cast
 
 from proofs_check.certificate import Certificate
 from proofs_check.errors import BadInput
-from proofs_check.exact import Verdict, decide
+from proofs_check.exact import Verdict
 from proofs_check.graph import Node, Program
 from proofs_check.language import Cell, Statement
 from proofs_check.language.builder import Value, load
@@ -57,7 +57,7 @@ def _as_matrices(certificate: Certificate) -> str:
     with contextlib.suppress(BadInput):
         reader = _MatrixReader(certificate.statement, certificate.cell)
         if spelled := ", ".join(f"`{text}`" for text in reader.spellings):
-            decision = decide(reader.program, certificate.point, _MAX_BITS, max_steps=_MAX_STEPS)
+            decision = certificate.decide_in(reader.program, _MAX_BITS, max_steps=_MAX_STEPS)
             return _OUTCOMES[decision.verdict].format(f" (with {spelled})")
     return "there is no matrix reading"
 

@@ -148,12 +148,13 @@ def _refuted(run: Run) -> list[str]:
 
 def _witness(run: Run) -> list[str]:
     from conjsearch.witness.display import as_latex, as_text
+    from conjsearch.witness.sides import sides_text
 
     certificate, decision = run.first_certificate()
     witness = as_text(certificate, brief=True)
     return [
         textwrap.indent(witness, "  "),
-        f"  side claimed smaller: {decision.smaller}\n  side claimed larger:  {decision.larger}",
+        textwrap.indent(sides_text(decision), "  "),
         f"As LaTeX:\n{as_latex(certificate)}"
         if witness == as_text(certificate)
         else f"In full, and as LaTeX:\n  conjsearch report {shell_path(run.directory)}",

@@ -9,6 +9,7 @@ from conjsearch.report.account import shell_path
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text
+from conjsearch.witness.sides import side_rows
 from proofs_check.certificate import Certificate, read_certificate
 
 MOST_WITNESSES = 12
@@ -24,13 +25,8 @@ def witness_section(run: Run) -> Markup:
         files = [tag("li", tag("code", shell_path(p))) for p in run.unconfirmed[:MOST_WITNESSES]]
         return tag("section", tag("h2", "Saved points"), tag("ul", files)) if files else Markup()
     certificate, decision = run.first_certificate()
-    sides = [
-        ("claimed smaller", decision.smaller),
-        ("claimed larger", decision.larger),
-        ("difference", decision.difference),
-        ("at entry", ", ".join(map(str, decision.entry))),
-    ]
-    facts = tag("dl.sides", ([tag("dt", a), tag("dd", tag("code", b))] for a, b in sides if b))
+    sides = side_rows(decision)
+    facts = tag("dl.sides", ([tag("dt", a), tag("dd", tag("code", b))] for a, b in sides))
     label = certificate.cell.label
     return tag(
         "section.witness",
@@ -43,6 +39,7 @@ def witness_section(run: Run) -> Markup:
 
 def _how_to_use(certificate: Certificate, path: Path) -> Content:
     return (
+        tag("p.quiet", certificate.remark) if certificate.remark else "",
         tag("h3", "Verify it"),
         tag("pre", f"conjsearch verify {shell_path(path)}"),
         tag("h3", "LaTeX"),
@@ -69,7 +66,7 @@ def _others(paths: tuple[Path, ...]) -> Content:
 def _heat_maps(certificate: Certificate) -> Markup:
     panels = []
     for name, domain in certificate.statement.program(certificate.cell).domains.items():
-        exact = certificate.point[name]
+        exact = certificate.shown(name)
         parts = {"": exact.re} if exact.im is None else {"Re ": exact.re, "Im ": exact.im}
         sizes = (abs(x) for part in parts.values() for x in part.flat)
         largest = Fraction(max(sizes, default=0) or 1)

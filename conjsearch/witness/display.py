@@ -13,6 +13,7 @@ from conjsearch.sets.base import Index
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import Certificate
+from proofs_check.certificates.box import Approximate
 from proofs_check.certificates.parts import format_array, format_briefly
 from proofs_check.domains import StandIn
 from proofs_check.exact import Exact
@@ -42,6 +43,7 @@ def as_text(certificate: Certificate, *, brief: bool = False) -> str:
             yield _text_array(
                 _indexed(symbol, index), array, BRIEF_ARRAY if brief else LONGEST // 2
             )
+        yield from certificate.remark.splitlines()
 
     return "\n".join(_within(BRIEF_WITNESS if brief else LONGEST, lines(), _REST))
 
@@ -102,7 +104,7 @@ def _pieces(certificate: Certificate) -> Iterator[_Piece]:
     domains = certificate.statement.program(certificate.cell).domains
     taken = [*domains, *(d.stand_in.symbol for d in domains.values() for _ in range(d.count or 1))]
     for name, domain in domains.items():
-        array, own, members = certificate.point[name], domain.stand_in.symbol, bool(domain.count)
+        array, own, members = certificate.shown(name), domain.stand_in.symbol, bool(domain.count)
         symbol = name if not own else own if taken.count(own) == 1 else f"{own}_{name}"
         stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
         last = None
@@ -116,6 +118,8 @@ def _pieces(certificate: Certificate) -> Iterator[_Piece]:
 
 def _factored_out(array: Exact) -> tuple[int, Exact]:
     """A common denominator and its numerators if they are shorter, or else 1 and `array`."""
+    if Approximate in map(type, entries(array)):
+        return 1, array
     too_long, common = 10 ** digits(height(array)), 1
     for entry in entries(array):
         # The common multiple of many denominators could take hours to find.
@@ -133,13 +137,15 @@ def _factored_out(array: Exact) -> tuple[int, Exact]:
 def _latex_number(real: Fraction, imaginary: Fraction = Fraction(0)) -> str:
     if not imaginary:
         return _latex_fraction(real)
-    text = ("" if abs(imaginary) == 1 else _latex_fraction(abs(imaginary))) + "i"
+    text = ("" if (size := _latex_fraction(imaginary).removeprefix("-")) == "1" else size) + "i"
     if not real:
         return "-" * (imaginary < 0) + text
     return f"{_latex_fraction(real)} {'-' if imaginary < 0 else '+'} {text}"
 
 
 def _latex_fraction(value: Fraction) -> str:
+    if isinstance(value, Approximate):
+        return re.sub(r"e\+?(.*)", r" \\cdot 10^{\1}", str(value).replace("...", r"\ldots "))
     if value.denominator == 1:
         return str(value)
     return "-" * (value < 0) + rf"\tfrac{{{abs(value.numerator)}}}{{{value.denominator}}}"

@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
+from conjsearch.floats.funm import arguments
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.operations import apply
 from proofs_check.graph import Node, Op
@@ -13,7 +14,7 @@ def can_lack_value(node: Node) -> bool:
 
 
 def has_value(node: Node, values: Values) -> Array:
-    _, premise = apply(node, 0, *(values[a] for a in node.args))
+    _, premise = apply(node, 0, *arguments(node, values))
     return jnp.isfinite(values[node]).all() & (premise is None or premise.met)
 
 

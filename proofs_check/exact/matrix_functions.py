@@ -62,14 +62,14 @@ def apply(work: Work, value: Value, function: Callable[[Real], Real], modulus: M
     images = settle(work, Value([function(x) for x in found])).re.tolist()
     nonzero = [x for x in found if not scalars.is_zero(x)]
     if not nonzero or (value.is_exact and arb not in map(type, found + images)):
-        return _interpolate(work, value, dict(zip(found, images, strict=True)))
+        return interpolate(work, value, dict(zip(found, images, strict=True)))
     parts = spectra.decompose(work, value)
     work.spend(2 * len(found) ** 3, native=True)
     slack = plus_or_minus(modulus(nonzero, parts.error))
     return value.unembed(to_array(spectra.compose(parts.basis, images)) + slack)
 
 
-def _interpolate(work: Work, value: Value, images: dict[fmpq, fmpq]) -> Value:
+def interpolate(work: Work, value: Value, images: dict[fmpq, fmpq]) -> Value:
     """p(A), for the polynomial p that takes each eigenvalue to its image, in Newton's form."""
     nodes, differences = list(images), Value(list(images.values()))
     one = identity(len(value.re))

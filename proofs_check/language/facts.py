@@ -142,6 +142,8 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
             return {"unit_diagonal": args[0] in words.hollow}
         case _OP.POWM if (args[1].value or 0) > 0:
             return {"rank": a.rank}
+        case _OP.FUNM:
+            return {"hermitian": b.real, "psd": b.nonnegative}
         case _OP.REQUIRE:
             name = "nonnegative" if node.attrs[0] is Hypothesis.POSITIVE else str(node.attrs[0])
             return vars(a) | {name: True}

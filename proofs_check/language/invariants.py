@@ -21,6 +21,8 @@ def tr(g: Builder, A: Value) -> Node:
         real |= word.adjoint() in rotations or (a.facts.hermitian and b.facts.hermitian)
         nonnegative |= (a.facts.psd and b.facts.psd) or any(w.is_psd() for w in rotations)
         terms = multiply(g, a, transpose(g, b))
+    elif A.op is Op.FUNM:
+        terms = A.args[2]
     else:
         terms = multiply(g, A, eye(g, A.shape[0]))
     return g.learn(total(g, terms), real=real, nonnegative=nonnegative)

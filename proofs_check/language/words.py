@@ -89,6 +89,8 @@ class Words:
             applies = not node.args[1].shape
         elif op in (Op.ADD, Op.SUBTRACT, Op.MATMUL):
             applies = self.commute(*node.args)
+        elif op is Op.FUNM:
+            applies, arrays = True, arrays[:1]
         else:
             applies = op.has(Trait.COMMUTES) and len(arrays) <= 1
         if applies:

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.optimize
+import scipy.special
 
 from conjsearch.costs import member_of
 from proofs_check.graph import Op
@@ -73,6 +75,20 @@ def power_mean(x, w, t):
     if np.isinf(t):
         return x.max() if t > 0 else x.min()
     return np.prod(x**w) if t == 0 else (w @ x**t) ** (1 / t)
+
+
+def numerical_radius(a):
+    def depth(angle):
+        turned = np.exp(1j * angle) * a
+        return -np.linalg.eigvalsh(turned + adjoint(turned))[-1] / 2
+
+    best = min(np.linspace(0, 2 * np.pi, 100), key=depth)
+    return -scipy.optimize.minimize_scalar(depth, bounds=(best - 0.1, best + 0.1)).fun
+
+
+def funm(a, eigenvalues, images):
+    vectors = np.linalg.eigh(a)[1][:, ::-1]
+    return (vectors * images) @ adjoint(vectors)
 
 
 def inverse(a):
@@ -154,6 +170,13 @@ PLAIN = {
     Op.WEIGHTED_EIG: lambda z, p: spectrum(z * np.sqrt(np.outer(p, p)))[0][::-1],
     Op.SINGULAR_VALUES: scipy.linalg.svdvals,
     Op.SPECTRAL_RADIUS: lambda a: np.abs(np.linalg.eigvals(a)).max(),
+    Op.NUMERICAL_RADIUS: numerical_radius,
+    Op.MATRIX_RANK: lambda a: np.linalg.matrix_rank(a, tol=1e-9),
+    Op.EIGVALS: np.linalg.eigvals,
+    Op.ARGUMENT: lambda x: x,
+    Op.FUNM: funm,
+    Op.GAMMA: scipy.special.gamma,
+    **{op: by_declaration(ELEMENTARY[op]) for op in (Op.FLOOR, Op.CEIL, Op.SIGN)},
     Op.EXPM: scipy.linalg.expm,
     Op.LOGM: lambda a: matrix_function(log, a),
     Op.POWM: lambda a, t: matrix_function(lambda x: power(x, t), a),

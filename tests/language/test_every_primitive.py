@@ -53,6 +53,7 @@ CALLS = {
     **dict.fromkeys((*ELEMENTARY, Op.XLOGX, Op.NEGATIVE, Op.REAL, Op.IMAG, Op.CONJ), ("X",)),
     **dict.fromkeys((Op.DET, Op.PER, Op.INV, Op.EXPM, Op.LOGM, Op.EIG), ("X",)),
     **dict.fromkeys((Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS), ("X",)),
+    **dict.fromkeys((Op.NUMERICAL_RADIUS, Op.MATRIX_RANK), ("X",)),
     **dict.fromkeys((Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE), ("XY",)),
     **dict.fromkeys((Op.MATMUL, Op.TRACE_LOG), ("XY",)),
     **dict.fromkeys((Op.POWER, Op.POWM), ("Xt",)),
@@ -68,6 +69,8 @@ CALLS = {
     Op.TAKE: ("X", (8, 6, 2, 0), (2, 2)),
     Op.STACK: ("XY", (), (2, 3, 3)),
     Op.CONCATENATE: ("XY", (1,), (3, 6)),
+    Op.ARGUMENT: ("v", ("f",)),
+    Op.CONVOLVE: ("vw",),
     Op.WEIGHTED_EIG: ("Xw",),
     Op.POWER_MEAN: ("vwt",),
     Op.REQUIRE: ("X", (Hypothesis.HERMITIAN,)),
@@ -151,8 +154,8 @@ def compare_with_jax(node, point, direction, t=0):
 
 
 # Variables and constants are the arguments of all the others. EACH is tested with large sums, and
-# the invariants of graphs against NetworkX.
-ELSEWHERE = (Op.VARIABLE, Op.CONSTANT, Op.EACH, *INVARIANTS)
+# the invariants of graphs against NetworkX. EIGVALS has no order, and FUNM takes a function.
+ELSEWHERE = (Op.VARIABLE, Op.CONSTANT, Op.EACH, *INVARIANTS, Op.EIGVALS, Op.FUNM)
 
 
 @pytest.mark.parametrize("op", [op for op in Op if op not in ELSEWHERE], ids=str)
@@ -197,7 +200,8 @@ def test_function_of_each_entry(op):
     near = [end + shift for end in ends for shift in (F(-1, 64), 0, F(1, 64))]
     for x in {F(k, 2) for k in range(-7, 8)} | set(near):
         is_inside = low < x < high or (function.includes_ends and x in ends)
-        is_smooth = x != 0 and x not in ends
+        is_inside &= not (op is Op.GAMMA and x <= 0 and x % 1 == 0)
+        is_smooth = x != 0 and x not in ends and not (op is Op.CEIL and x % 1 == 0)
         value = compare_with_jax(node, {"X": (x, 0)}, is_smooth and {"X": (1, 0)})
         assert (value is not None) == is_inside, x
         # A grid's values and a condition are worked out apart from the graph.

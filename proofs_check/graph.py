@@ -47,6 +47,14 @@ class Node:
         return self.value if self.op is Op.CONSTANT else None
 
     @property
+    def applied(self) -> Op:
+        """Its primitive, or the one that it applies to each member of stacks."""
+        op, attrs = self.op, self.attrs
+        while op is Op.EACH:
+            op, attrs = attrs[:2]
+        return op
+
+    @property
     def rank_bound(self) -> int:
         return min(self.shape[-2:]) if self.facts.rank is None else self.facts.rank
 

@@ -108,6 +108,11 @@ def _of_graph(meaning: str) -> Primitive:
     return Primitive(meaning, scalar, undefined, needs=(real,), gives=ENTRIES)
 
 
+def _step(meaning: str, f: Elementary) -> Primitive:
+    kept = (*ENTRIES, hermitian, unit_diagonal)
+    return Primitive(meaning, entrywise, NOWHERE, needs=(real,), keeps=kept, function=f)
+
+
 class Op(Enum):
     # Leaves.
     VARIABLE = Primitive("the witness array of the variable named attrs[0]", None, NOWHERE)
@@ -184,6 +189,16 @@ class Op(Enum):
     COS = Primitive(
         "cos x", entrywise, NOWHERE, keeps=SYMMETRY, function=Elementary(math.cos, 1, (0, 1))
     )
+    GAMMA = Primitive(
+        "Γ(x)",
+        entrywise,
+        "it takes gamma of 0 or a negative integer",
+        keeps=(*ENTRIES, hermitian),
+        function=Elementary(math.gamma, rational_at=(1, 1)),
+    )
+    FLOOR = _step("⌊x⌋", Elementary(math.floor))
+    CEIL = _step("⌈x⌉", Elementary(math.ceil))
+    SIGN = _step("-1, 0 or 1", Elementary(lambda x: int(x > 0) - int(x < 0), parity=-1))
     XLOGX = Primitive(
         "x log x, or 0 at 0", entrywise, NOWHERE, needs=(nonnegative,), keeps=SYMMETRY
     )
@@ -219,6 +234,19 @@ class Op(Enum):
     )
     SINGULAR_VALUES = Primitive("σ(A), descending", spectrum, NOWHERE, SPECTRAL, gives=ENTRIES)
     SPECTRAL_RADIUS = Primitive("max |λ(A)|", scalar, NOWHERE, SPECTRAL, gives=ENTRIES)
+    NUMERICAL_RADIUS = Primitive("max |xᴴ A x|, |x| = 1", scalar, NOWHERE, SPECTRAL, gives=ENTRIES)
+    MATRIX_RANK = Primitive("rank A", scalar, NOWHERE, SPECTRAL, gives=ENTRIES)
+    EIGVALS = Primitive("λ(A), in any order", spectrum, NOWHERE, SPECTRAL, turns=AS_A_DETERMINANT)
+    ARGUMENT = Primitive("x, as given to the function attrs[0]", same, NOWHERE, keeps=ENTRIES)
+    FUNM = Primitive(
+        "f(A) of (A, λ, f(λ)), where λ is EIG of A",
+        square,
+        NOWHERE,
+        SPECTRAL,
+        needs=(hermitian,),
+        keeps=(real,),
+    )
+    CONVOLVE = Primitive("x ∗ y", lambda x, y: (x[0] + y[0] - 1,), NOWHERE, keeps=ENTRIES)
     EXPM = Primitive("e ** A", square, NOWHERE, COMMUTES, keeps=ENTRIES, turns={hermitian: psd})
     LOGM = Primitive(
         "log A",

@@ -172,7 +172,7 @@ def _thin_message(hypothesis: Hypothesis, function: str) -> str:
 
 _SIMILAR = "For PSD A and B, `sqrtm(B) @ A @ sqrtm(B)` is PSD and has the eigenvalues of `A @ B`. "
 _FOR_ANY_MATRIX = {
-    "eig": "For any square matrix, the largest modulus of an eigenvalue is `spectral_radius(M)`, "
-    f"their sum is `tr(M)` and their product is `det(M)`. {_SIMILAR}",
+    "eig": "For any square matrix, `eigvals(M)` gives the eigenvalues in no set order, and their "
+    f"largest modulus is `spectral_radius(M)`. {_SIMILAR}",
     **dict.fromkeys(("sqrtm", "logm", "powm", "von_neumann", ""), _SIMILAR),  # "" is `^`
 }

@@ -16,6 +16,7 @@ from jax import Array
 
 from conjsearch.costs import DECOMPOSITIONS
 from conjsearch.floats import linear
+from conjsearch.floats.funm import arguments
 from conjsearch.floats.operations import Premise, apply
 from proofs_check.graph import Node, Op
 
@@ -71,10 +72,12 @@ class Values:
 
     def _kind(self, node: Node) -> Hashable:
         """All that the code for a node depends on."""
-        arguments = tuple((a.shape, self._slots[a].array.dtype, _traits(a)) for a in node.args)
+        if node.applied is Op.FUNM:
+            return node
+        given = tuple((a.shape, self._slots[a].array.dtype, _traits(a)) for a in node.args)
         exponent = node.args[1].literal if node.op is Op.POWER else None
         attrs = () if node.op is Op.TAKE else node.attrs
-        return node.op, attrs, node.shape, node.facts.real, arguments, exponent
+        return node.op, attrs, node.shape, node.facts.real, given, exponent
 
     def _compute(self, node: Node) -> Array:
         if node.op is Op.STACK:
@@ -87,7 +90,7 @@ class Values:
                 # The matrix itself may then never be formed.
                 factor = self[matrix.facts.factor]
                 return linear.matmul(factor, linear.matmul(self[vector], jnp.conj(factor)))
-        return self._keep_premise(*apply(node, self._lift, *(self[a] for a in node.args)))
+        return self._keep_premise(*apply(node, self._lift, *arguments(node, self)))
 
     def _compute_together(self, batch: list[Node]) -> None:
         first = batch[0]

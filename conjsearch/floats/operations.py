@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array, lax
 
 from conjsearch.costs import member_of
-from conjsearch.floats import entrywise, graphs, linear, spectral
+from conjsearch.floats import entrywise, funm, general, graphs, linear, special, spectral
 from conjsearch.floats.means import power_mean
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.numbers import is_whole
@@ -88,6 +88,17 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
     ),
     Op.SINGULAR_VALUES: _plain(spectral.singular_values),
     Op.SPECTRAL_RADIUS: _plain(spectral.spectral_radius),
+    Op.NUMERICAL_RADIUS: _plain(general.numerical_radius),
+    Op.MATRIX_RANK: lambda node, a: general.rank(a, node.args[0].facts.rank),
+    Op.EIGVALS: lambda node, a: (
+        _eigenvalues(node, a) if node.args[0].facts.hermitian else general.eigvals(a)
+    ),
+    Op.ARGUMENT: lambda node, x: x,
+    Op.FUNM: lambda node, a, eigenvalues, images: funm.funm(a, images),
+    Op.CONVOLVE: _plain(special.convolve),
+    Op.GAMMA: _plain(special.gamma),
+    Op.FLOOR: _plain(special.floor),
+    Op.CEIL: lambda node, x: -special.floor(-x),
     Op.EXPM: _expm,
     Op.LOGM: _plain(spectral.logm),
     Op.POWM: lambda node, a, t: spectral.powm(a, t, node.args[0].facts.rank),

@@ -312,6 +312,22 @@ class Typesetter:
             case "abs", [x]:
                 bars = fenced("|", self._any(x), "|")
                 return Formula(self._ringed(bars) if is_array else bars)
+            case "floor" | "ceil", [x]:
+                opening, closing = "⌊⌋" if name == "floor" else "⌈⌉"
+                bars = fenced(opening, self._any(x), closing)
+                return Formula(self._ringed(bars) if is_array else bars)
+            case "sign" | "gamma", [_]:
+                symbol = upright("sgn" if name == "sign" else "Γ")
+                return self._applied(self._ringed(symbol) if is_array else symbol, call)
+            case "numerical_radius", [_] if "w" not in self._declared:
+                return self._applied(self._note("w is the numerical radius.", upright("w")), call)
+            case "convolve", [left, right]:
+                return self._infix(left, self._note("∗ is convolution.", operator("∗")), right)
+            case "funm", [x, ast.Name(f) as function]:
+                is_own = self._kind(function) is not ValueKind.BUILTIN
+                note = "[A] after a function applies it to the eigenvalues of A."
+                name_of_f = self.symbol(f) if is_own else upright(f)
+                return Formula(self._note(note, row(name_of_f, fenced("[", self._any(x), "]"))))
             case "modulus", [x]:
                 bars = fenced("|", self._any(x), "|")
                 return Formula(self._note("|A| is the PSD square root of AᴴA.", bars))

@@ -5,6 +5,7 @@ Most members freeze some coordinates so that their starts cannot fall into it.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -159,4 +160,18 @@ def _draw_block(
     x = np.where(has.graded, x * np.maximum(mood.spread, 2) / 2, x)
     whole = np.round(1.5 * normal)
     x = np.where(has.integer, np.sqrt(np.abs(whole)) if block.role is Role.ROOT else whole, x)
+    if block.vertex:
+        mixture = _mixture(draws, block.vertex, shape)
+        is_mixed = (has.sparse | has.integer) & draws.chance(0.6)[:, None]
+        x, zero = np.where(is_mixed, np.sqrt(mixture), x), np.where(is_mixed, mixture == 0, zero)
     return np.where(zero, 0, x), free & ~zero
+
+
+def _mixture(draws: Draws, vertex: Callable, shape: tuple[int, ...]) -> np.ndarray:
+    """A point on an edge of a polytope, or less often between three vertices; often their mean."""
+    entries = np.arange(math.prod(shape))
+    vertices = [vertex(draws.uniform(labels=entries).reshape(-1, *shape)) for _ in range(3)]
+    weights = np.where(draws.chance(0.3)[:, None], 1, draws.uniform(labels=np.arange(3)))
+    weights[:, 2] *= draws.chance(0.25)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.einsum("sk,kse->se", weights, np.reshape(vertices, (3, len(weights), -1)))

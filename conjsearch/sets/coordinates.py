@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
@@ -41,6 +41,8 @@ class Block(NamedTuple):
     complex: bool = False
     mirrored: bool = False  # only its sum with its transpose matters
     least: float = -math.inf  # a spectrum's logarithms start no lower, where 0 is outside the set
+    # Of a polytope whose vertices zeros alone seldom reach: one for each array of uniform numbers.
+    vertex: Callable[[np.ndarray], np.ndarray] | None = None
 
     def entries(self, x: jax.Array, bend: Bend | None) -> jax.Array:
         if bend is not None and self.role in (Role.SIGNED, Role.ROOT):

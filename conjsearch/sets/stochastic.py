@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from conjsearch.sets.coordinates import TINY, ChartInput
+from conjsearch.sets.coordinates import TINY, Block, ChartInput
 from conjsearch.sets.deferred import Lattice, jax, jnp, rationals
 from conjsearch.sets.entries import Nonnegative
 from conjsearch.sets.floats import divided
@@ -38,10 +38,17 @@ class Stochastic(Simplex, name="stochastic"):
         zeros[..., rows, np.minimum(rows, self.shape[1] - 1) * diagonal] = rationals.ONE
 
 
+def _permutation(numbers: np.ndarray) -> np.ndarray:
+    return np.eye(numbers.shape[-1])[np.argsort(numbers[..., 0])]
+
+
 class DoublyStochastic(Nonnegative, name="doubly_stochastic"):
     """{A : A ≥ 0, A 1 = Aᵀ 1 = 1}"""
 
     has_walls = needs_diagonal = True
+
+    def blocks(self, gram_chart: str) -> tuple[Block, ...]:
+        return (Block(self.role, self.shape, vertex=_permutation),)
 
     def chart(self, at: ChartInput) -> jax.Array:
         """A few Sinkhorn steps, which need not converge, then a rank-one repair that is exact."""

@@ -12,6 +12,8 @@ MEANINGS = {
     "eig": "is in descending order, so [0] is the largest",
     "singular_values": "is in descending order, so [0] is the largest",
     "sort": "is in ascending order, so [0] is the smallest",
+    "roots": "takes the coefficient of the highest power first",
+    "convolve": "is the full convolution, as for the coefficients of a product of polynomials",
     "log": "is the natural logarithm",
     "logm": "is the natural logarithm",
     "entropy": "is in nats, and its argument is not normalised",

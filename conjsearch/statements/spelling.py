@@ -24,19 +24,21 @@ _SYNONYMS = {
     **{"sorted": "sort(x)", "maximum": "max([x, y])", "minimum": "min([x, y])", "Inf": "inf"},
     **{"cot": "cos(x) / sin(x)", "logdet": "log(det(A))", "infinity": "inf", "oo": "inf"},
     **{"true": "True", "false": "False", "list": "[*s]", "inverse": "inv(A)"},
+    **{"sgn": "sign(x)", "ceiling": "ceil(x)", "matrix_rank": "rank(A)", "Γ": "gamma(x)"},
     **{"determinant": "det(A)", "conjugate": "conj(x)", "Re": "real(x)", "Im": "imag(x)"},
 }
 # Names with no one equivalent. Their advice says what each alternative means.
 _SPECTRUM = (
     "Of a Hermitian matrix, `eig(A)` gives the eigenvalues in descending order and `sort(eig(A))` "
-    "in ascending order. No function lists those of other matrices, or gives eigenvectors."
+    "in ascending order. `eigvals(A)` gives those of any square matrix, in no set order. No "
+    "function gives eigenvectors."
 )
 _OF_PARTS = (
     'It is built in only for names that a key declares together, as "X,Y" = "random(2)" or '
     '"quantum(2)" does.'
 )
 _NEAR_FUNCTIONS = {
-    **dict.fromkeys(("eigvals", "eigh", "eigs", "eigenvalues"), _SPECTRUM),
+    **dict.fromkeys(("eigh", "eigs", "eigenvalues"), _SPECTRUM),
     "implies": IMPLICATION,
     **dict.fromkeys(("H", "I", "joint"), _OF_PARTS),
     "svd": "The singular values alone are `singular_values(A)`.",

@@ -34,6 +34,7 @@ _ARITHMETIC: dict[Op, Callable[..., Value]] = {
     **{op: computation(op) for op in Op if op.has(Trait.RING)},  # which count no work
     Op.REQUIRE: lambda node, x: x,
     Op.MATMUL: lambda node, x, y: x.bilinear(np.matmul, y),
+    Op.CONVOLVE: lambda node, x, y: x.bilinear(np.convolve, y),
     Op.SUM: lambda node, x: x.linear(lambda part: np.add.reduce(part, axis=node.attrs[0])),
 }
 # These commute with conjugation, as they keep a matrix Hermitian. Each has its parity, or 0.
@@ -95,6 +96,8 @@ class Identities:
         """The arguments, unless nothing is gained by looking into them."""
         if self._values[node].is_exact or (node.op is Op.MATMUL and node.facts.hermitian):
             return ()
+        if node.applied is Op.EIGVALS:
+            return ()  # equal matrices may have theirs listed in different orders
         return tuple(arg for arg in node.args if not isinstance(arg.value, float))
 
     def _expand(self, node: Node) -> Value:
@@ -156,7 +159,7 @@ def _cost(node: Node, forms: list[Value], allowance: int) -> int:
     if entries > allowance:
         return entries
     lengths = [max(x.length for x in form.numbers()) for form in forms]
-    if node.op is Op.MATMUL:
+    if node.op in (Op.MATMUL, Op.CONVOLVE):
         return prod(node.shape) * forms[0].shape[-1] ** 2 * prod(lengths) // 4
     if node.op is Op.SUM:
         return entries**2 // prod(node.shape) * lengths[0] // 4

@@ -55,6 +55,12 @@ FILES = {
     "logarithms": (Op.LOGM, Op.TRACE_LOG),
     "diversity": (Op.WEIGHTED_EIG, Op.POWER_MEAN),
     "graphs": (Op.PATH_LENGTHS, Op.MATCHING_NUMBER, Op.INDEPENDENCE_NUMBER, Op.CHROMATIC_NUMBER),
+    "steps": (Op.FLOOR, Op.CEIL, Op.SIGN, Op.MATRIX_RANK),
+    "gamma": (Op.GAMMA,),
+    "convolution": (Op.CONVOLVE,),
+    "roots": (Op.EIGVALS,),
+    "numerical_range": (Op.NUMERICAL_RADIUS,),
+    "funm": (Op.ARGUMENT, Op.FUNM),
     "premises": (Op.REQUIRE,),
     "stacks": (Op.EACH,),
 }

@@ -42,6 +42,7 @@ class Builder:
     def __init__(self, budget: limits.StepAllowance) -> None:
         self.budget = budget
         self.format = 1  # the first format of certificates that can hold what has been read
+        self.has_unordered = False  # whether `eigvals` has been read
         self.words = Words()
         self.source = ""  # the text being read, which new nodes remember
         self.selections: dict[tuple[Node, str], Value] = {}  # indexing already done

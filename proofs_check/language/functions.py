@@ -17,12 +17,14 @@ def _in(file: str, names: str) -> dict[str, str]:
 
 
 # These read their own arguments: each takes the Reader, the tree of the call, and the scope.
-FORMS: Mapping[str, str] = {}
+FORMS: Mapping[str, str] = {**_in("spectral", "funm")}
 # Text stands for what `load` finds there.
 FUNCTIONS: Mapping[str, Function | str] = {
     **{str(op): partial(elementary, op) for op in ELEMENTARY},
     **_in("arithmetic", "sqrt real imag conj"),
     **_in("special", "log2 tan sinh cosh tanh comb factorial"),
+    **_in("steps", "floor ceil sign gamma rank"),
+    **_in("spectral", "eigvals roots numerical_radius convolve"),
     **{"abs": "arithmetic:absolute", "sum": "reductions:total"},
     **{"min": "reductions:smallest", "max": "reductions:largest"},
     **_in("reductions", "prod mean"),

@@ -52,6 +52,8 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
         with reader.within(outline.assume[0]):
             rewrite = load("independence:rewritten")
             assumptions = conjuncts(rewrite(g, system, each) for each in assumptions)
+    if g.has_unordered:  # before any node is hidden within another
+        load("unordered:check")(reader, outline.origin, [*claims, *assumptions])
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
     nodes = ancestors([*bindings.values(), *sides([*claims, *assumptions]), *bounds, *g.partial])
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:

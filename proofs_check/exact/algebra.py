@@ -9,7 +9,7 @@ from flint import fmpq
 
 from proofs_check.exact.identities import NOUGHT, Identities, with_known
 from proofs_check.exact.polynomials import Polynomial
-from proofs_check.exact.radicals import Radicals, Relation
+from proofs_check.exact.radicals import Radicals, Reduction
 from proofs_check.exact.scalars import ONE, ZERO
 from proofs_check.exact.spectra import diagonal_of
 from proofs_check.exact.values import Value, filled, settle
@@ -144,7 +144,7 @@ class Algebra(Identities):
             p, q = int(exponent.p), int(exponent.q)
             if abs(p) <= _HIGHEST_POWER and q <= _HIGHEST_ROOT:
                 sign, base = (x if q == 1 else self._root(x, q)).oriented()
-                power = base if p == 1 else self._related(Relation(1, base, p))
+                power = base if p == 1 else self._related(Reduction(1, base, p))
                 return power * fmpq(sign) ** p, NOUGHT
         if op in (Op.LOG, Op.XLOGX) and not y.terms:
             # Where x is 0, its logarithm is an unknown that may stand for any number.
@@ -164,14 +164,14 @@ class Algebra(Identities):
         )
         return sum(terms, NOUGHT)
 
-    def _related(self, relation: Relation) -> Polynomial:
+    def _related(self, relation: Reduction) -> Polynomial:
         """The unknown that is base^p if q is 1, and otherwise the root >= 0."""
         unknown = self._unknown(relation)
         self.radicals.relations[_name_of(unknown)] = relation
         return unknown
 
     def _root(self, x: Polynomial, q: int) -> Polynomial:
-        root = self._related(Relation(q, x, 1))
+        root = self._related(Reduction(q, x, 1))
         if x.constant is not None and x.constant > ZERO:
             self.radicals.roots[_name_of(root)] = x.constant, q
         return root

@@ -17,7 +17,7 @@ from proofs_check.exact.scalars import ONE, ZERO, rational_root
 _UNIT = Polynomial.of(ONE)
 
 
-class Relation(NamedTuple):
+class Reduction(NamedTuple):
     q: int
     base: Polynomial
     p: int
@@ -27,7 +27,7 @@ class Radicals:
     """`spend` is told of work before it is done, and may raise."""
 
     def __init__(self, spend: Callable[[int], None]) -> None:
-        self.relations: dict[int, Relation] = {}
+        self.relations: dict[int, Reduction] = {}
         self.roots: dict[int, tuple[fmpq, int]] = {}  # the positive q-th root of a rational > 0
         self._spend = spend
 

@@ -63,7 +63,7 @@ def gap_text(run: Run, tally: Tally) -> str:
 
 def notes(run: Run) -> list[str]:
     """What a reader needs in order to weigh a hunt, a sentence or two each."""
-    total, found = run.total, _shortfalls(run)
+    total, found = run.total, _enumerated(run) + _shortfalls(run)
     if (lowest := total.lowest) and run.verdict is HuntVerdict.NOT_FOUND:
         label = run.statement.cells[lowest.cell].label
         is_rounding = lowest.status == Status.ROUNDING
@@ -72,7 +72,7 @@ def notes(run: Run) -> list[str]:
             f"The smallest gap was {gap}{f', at {label}' if label else ''} "
             f"({lowest.strategy}, scale {lowest.scale:g}, rep {lowest.rep})."
         )
-        found.append(_sharpness(run))
+        found += filter(None, [_sharpness(run)])
     unchecked = "looked negative in floats, with no exact check to settle it"
     if run.verdict is HuntVerdict.NOT_FOUND:
         unchecked = "looked negative too, but less so than one of those in the same cell"
@@ -102,6 +102,20 @@ def verdict_reading(run: Run) -> str:
     return f", {reading}." if reading else "."
 
 
+def _enumerated(run: Run) -> list[str]:
+    """Of the cells without a finding."""
+    found = run.certified_cells | run.unconfirmed_cells
+    if not (points := {cell: n for cell, n in run.enumerated.items() if cell not in found}):
+        return []
+    total = sum(points.values())
+    text = f"all {total:,} points were" if total > 1 else "its only point was"
+    if len(run.by_cell) == 1:
+        return [f"The domain was enumerated: {text} evaluated, in floats."]
+    cells = [f"{run.statement.cells[cell].label}: {n:,}" for cell, n in points.items()]
+    where = f"{len(cells)} of {len(run.by_cell)} cells"
+    return [f"The domain was enumerated in {where}: {text} evaluated, in floats ({_some(cells)})."]
+
+
 def _shortfalls(run: Run) -> list[str]:
     reasons = [*map(run.shortfalls.get, range(len(run.by_cell)))]
     present = (reason for reason in Shortfall if reason in reasons)
@@ -118,6 +132,8 @@ def _sharpness(run: Run) -> str:
     lowest, ratio = run.total.lowest, run.total.min_relative_gap
     if ratio is None or (lowest and lowest.gap <= NEGLIGIBLE):
         return "The gap approaches 0, but only where both sides are near 0."
+    if len(run.enumerated) == len(run.by_cell):
+        return ""  # a row holds the least gap of its share, which need not be the least ratio
     return (
         f"At the points tried, the sides never came closer than {ratio:.2g} of their size. "
         "That says nothing of other points, such as very large or very small ones."
@@ -141,7 +157,7 @@ def _refuted(run: Run) -> list[str]:
         ):
             if verdict in run.cell_verdicts:
                 paragraphs += [_wrapped(f"{words} in {_cells(run, run.cell_verdicts, verdict)}.")]
-        paragraphs += map(_wrapped, _shortfalls(run))
+        paragraphs += map(_wrapped, _enumerated(run) + _shortfalls(run))
         files = f"{shell_path(run.certificates[0].parent)}/*.json"
     return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]
 
@@ -189,7 +205,9 @@ def _inconclusive(run: Run) -> list[str]:
         hint = " Compiling comes first: allow more --time." if run.ended is Ending.TIME else ""
         return [_wrapped(f"INCONCLUSIVE: nothing was tested, since no start finished.{hint}")]
     advice, reasons = [], {*run.shortfalls.values()}
-    if reasons - {Shortfall.FINDING_GONE, Shortfall.UNCHECKED}:
+    if Shortfall.NO_POINT in reasons and len(run.by_cell) > 1:
+        advice.append("Use `where` to drop the cells that have no point to test.")
+    if reasons - {Shortfall.FINDING_GONE, Shortfall.UNCHECKED, Shortfall.NO_POINT}:
         advice.append(
             f'"Not found" needs {run.starts_needed} starts that test the claim in each cell. '
             "Run the command again with more --time or --starts."

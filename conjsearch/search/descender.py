@@ -14,12 +14,14 @@ from conjsearch.search.groups import Group, Search
 from conjsearch.search.methods import LBFGS, Adam
 from conjsearch.search.minimisers import CompiledLoop, Minimiser, ScipyMinimiser
 from conjsearch.search.objective import Objective
+from conjsearch.search.problems import Problem
 from conjsearch.search.runtime import current_device
 from conjsearch.search.screen import Screen
 from conjsearch.search.settings import Optimizer
 from conjsearch.search.starts import Lots, Starts, select
-from conjsearch.search.strategies import DRAWERS, plain_starts
+from conjsearch.search.strategies import drawer_of, plain_starts
 from conjsearch.sets.charts import needs_alternate
+from proofs_check.language import Cell
 
 # The most coordinates in a CPU's pool of starts.
 _POOL_ENTRIES = 1 << 18
@@ -32,19 +34,37 @@ class Descender:
         self._settings, self._cells = search.settings, search.problem.space.cells
         cell = self._cells[group.cells[0]]
         self.objective = Objective(search.problem, search.settings, cell)
-        self.drawer = DRAWERS[search.settings.strategy]
+        self.drawer = drawer_of(search.settings.strategy, group.course)
         self._gaussian: Callable[..., np.ndarray] = gaussian
-        self.minimiser = self._compile(search.problem.code(cell), group, quick)
+        self.minimiser = self._compile(search.problem, cell, group, quick)
         self.screen = Screen(self.minimiser, search.problem, cell)
-        if search.device is Device.GPU and search.settings.suits_gpu:
+        if search.device is Device.GPU and search.settings.suits_gpu and not group.course:
             self._gaussian = _gaussian_on_device(self.minimiser.capacity)
 
-    def _compile(self, code: str | None, group: Group, quick: bool) -> Minimiser:
-        settings, objective = self._settings, self.objective
+    def _compile(self, problem: Problem, cell: Cell, group: Group, quick: bool) -> Minimiser:
+        settings, objective, code = self._settings, self.objective, problem.code(cell)
         example = self.draw(np.array(group.cells[:1]), np.ones(1), np.zeros(1, int))
         habits = settings.strategy.habits
         choices = settings.optimizer, habits.varied, habits.pairs, settings.chart
         build = Build(code and (code, objective.parameter_names, choices), quick)
+        if (course := group.course) is None:
+            return self._descent(example, group, build)
+        from conjsearch.search.alternation import Alternation
+        from conjsearch.search.annealing import Annealer
+        from conjsearch.search.appraisal import Appraiser
+        from conjsearch.search.enumeration import Enumerator
+
+        appraiser = Appraiser(problem, cell, objective.layout)
+        if course.shares:
+            return Enumerator(appraiser, course, example, build)
+        annealer = Annealer(objective, appraiser, course, example, build)
+        if not course.is_mixed:
+            return annealer
+        return Alternation(self._descent(example._replace(walk=None), group, build), annealer)
+
+    def _descent(self, example: Starts, group: Group, build: Build) -> Minimiser:
+        settings, objective = self._settings, self.objective
+        habits = settings.strategy.habits
         if method := settings.optimizer.scipy_method:
             return ScipyMinimiser(objective, method, example, build)
         rule = Adam() if settings.optimizer is Optimizer.ADAM else LBFGS(habits.pairs)

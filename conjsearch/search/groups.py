@@ -9,11 +9,13 @@ from conjsearch.costs import float_cost
 from conjsearch.devices import Device
 from conjsearch.floats.equations import following_cost
 from conjsearch.floats.structure import live_nodes
+from conjsearch.search.course import ROUNDS_IF_MIXED, Course, course_of
 from conjsearch.search.problems import Problem
 from conjsearch.search.settings import Settings
 from conjsearch.sets.layout import chart_cost, dimension, families
 
 _SCIPY_SECONDS = 2e-4
+_DRAW_SECONDS = 1e-4  # for the discrete variables of a start
 # A GPU runs a wide batch about this much faster than a core.
 _GPU_SPEED = 30
 # Work that takes this long on optimised code loses on the quick build what optimising would cost.
@@ -45,6 +47,12 @@ class Group:
     # This many first reps run on the quick build: unoptimised code, which is ready sooner. The two
     # builds round differently, so the choice depends on the rep and never on the budget.
     quick_reps: int = 0
+    course: Course | None = None  # if some variable is discrete
+
+    @property
+    def last_rep(self) -> float:
+        """An enumeration has no start with this number or a later one."""
+        return (self.course and self.course.shares) or math.inf
 
 
 Section = dict[int, Group]  # by the group's number
@@ -68,7 +76,8 @@ class Groups:
         if few and len(next(self._stretches(range(count), [_WHOLE_GRID_STEPS]))) == count:
             sharing = self._sharing(range(count)).values()
             by_cost = sorted(sharing, key=lambda cells: self._evaluation_cost(cells[0]))
-            self.whole = dict(enumerate(self._group(cells, len(sharing)) for cells in by_cost))
+            groups = [self._group(cells, len(sharing)) for cells in by_cost]
+            self.whole = dict(enumerate(_spread(groups) if groups[-1].course else groups))
         self.opened = list(self.whole.items())  # every group of every section so far
 
     def __len__(self) -> int:
@@ -125,7 +134,10 @@ class Groups:
         return {code: tuple(same) for code, same in sharing.items()}
 
     def _code(self, cell: int) -> object:
-        return self._search.problem.code(self._space.cells[cell]) or cell
+        """Cells with other ranges of integers have other courses, though their code is the same."""
+        domains = self._space.region(self._space.cells[cell]).domains.values()
+        ends = [node.value for d in domains if d.is_discrete for node in d.bounds or ()]
+        return self._search.problem.code(self._space.cells[cell]) or cell, *ends
 
     def _evaluation_cost(self, cell: int) -> float:
         """Seconds for one value and gradient on one core, to within a small factor."""
@@ -136,6 +148,12 @@ class Groups:
     def _group(self, cells: tuple[int, ...], groups: int) -> Group:
         settings, seconds = self._search.settings, self._evaluation_cost(cells[0])
         evaluations = settings.strategy.habits.evaluations
+        course = course_of(self._space.region(self._space.cells[cells[0]]), settings.strategy)
+        if course and not course.is_mixed:
+            return Group(cells, course.start_cost + _DRAW_SECONDS, 1, course=course)
+        if course:
+            cost = ROUNDS_IF_MIXED * (evaluations * seconds + course.start_cost) + _DRAW_SECONDS
+            return Group(cells, cost, _lanes(seconds, 2.5e-4, 32), course=course)
         if settings.optimizer.scipy_method:
             return Group(cells, evaluations * (seconds + _SCIPY_SECONDS), 1)
         cost = evaluations * seconds
@@ -145,6 +163,15 @@ class Groups:
         reps = int(quick_seconds / (cost * len(cells) * len(settings.scales)))
         lanes = _lanes(seconds, 2.5e-4, 32)
         return Group(cells, cost, lanes, reps if reps >= _FEWEST_QUICK_REPS else 0)
+
+
+def _spread(groups: list[Group]) -> list[Group]:
+    """The cheapest that is left, in turn with the costliest, the middle one, the quartiles...
+
+    A discrete claim often holds up to some size, and each size must be compiled before it is tried.
+    """
+    from_top = sorted(range(len(groups)), key=lambda i: f"{len(groups) - 1 - i:032b}"[::-1])
+    return [groups[i] for i in dict.fromkeys(chain.from_iterable(enumerate(from_top)))]
 
 
 def _lanes(seconds: float, step_seconds: float, most: int) -> int:

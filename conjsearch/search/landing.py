@@ -46,6 +46,7 @@ class Landing:
             else:
                 starts = descender.draw(cells, rows.scale[pool], reps)
             ends = descender.minimiser.minimise(starts, stop)
+            starts = starts._replace(walk=None)  # from here on, only descents move them
             seen = descender.screen(starts, ends, stop)
             rows.gap[pool] = np.where(np.isfinite(ends.gap), ends.gap, np.nan)
             rows.magnitude[pool], rows.evaluations[pool] = ends.magnitude, ends.evaluations

@@ -13,6 +13,7 @@ import numpy as np
 from conjsearch.search.draws import Draws
 from conjsearch.search.starts import PLAIN_WARP, Limits, Lots, Starts, Style, Yardstick, branch_lots
 from conjsearch.search.symmetry import Symmetry
+from conjsearch.search.walks import with_members
 from conjsearch.sets.layout import Block, Family, Role
 
 
@@ -123,7 +124,7 @@ def portfolio_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
         tolerance=10 ** draws.uniform(-15, -8),
         patience=0.05 / stamina**2,
     )
-    return Starts(x, free, style, limits)
+    return with_members(layout, lots, Starts(x, free, style, limits), varied=True)
 
 
 def _draw_block(
@@ -131,6 +132,8 @@ def _draw_block(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The coordinates of one block, and which of them are free."""
     shape = family.full_shape(block)
+    if block.role is Role.WHOLE:  # its set draws it
+        return np.zeros(size := (len(mood.size), math.prod(shape))), np.zeros(size, bool)
     labels = symmetry.orbits(shape, block.mirrored)
     normal, logs = draws.normal(labels), mood.spread * draws.normal(labels)
     free = ~draws.chance(mood.anchoring, labels)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conjsearch.search import portfolio
+from conjsearch.search import portfolio, walks
+from conjsearch.search.course import Course
 from conjsearch.search.settings import Strategy
 from conjsearch.search.starts import (
     PLAIN_WARP,
@@ -33,7 +34,7 @@ def descent_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
     x = lots.gaussian(dimension(layout), lots.keys, lots.scales)
     starts = plain_starts(x, lots.parameters)
     starts.style.branch[:] = branch_lots(lots.reps)
-    return starts
+    return walks.with_members(layout, lots, starts, varied=False)
 
 
 def sample_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
@@ -45,6 +46,16 @@ DRAWERS = {
     Strategy.DESCENT: Drawer(descent_starts, ("descent",)),
     Strategy.SAMPLE: Drawer(sample_starts, ("sample",)),
 }
+
+
+def drawer_of(strategy: Strategy, course: Course | None) -> Drawer:
+    """With no continuous variable, the portfolio's rows are named for how the others began."""
+    drawer = DRAWERS[strategy]
+    if course is None or course.is_mixed or strategy is not Strategy.PORTFOLIO:
+        return drawer
+    if course.shares:
+        return Drawer(descent_starts, ("enumeration",))
+    return Drawer(drawer.draw, tuple(map(str, walks.KINDS)), walks.kinds)
 
 
 def plain_starts(x: np.ndarray, parameters: np.ndarray) -> Starts:

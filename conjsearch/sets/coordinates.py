@@ -24,6 +24,7 @@ class Role(StrEnum):
     LOG = auto()  # the logarithm of an entry
     SPECTRUM = auto()  # the logarithm of the weight of a factor's column
     FRAME = auto()  # an entry of a matrix whose columns are then made orthonormal
+    WHOLE = auto()  # an entry of a member of a finite set: moves change it, and no descent does
 
 
 class Bend(NamedTuple):

@@ -25,6 +25,8 @@ class Record:
     driver: dict[str, Any] = field(default_factory=dict)
     failures: list[dict[str, Any]] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)
+    # Each cell whose whole domain has been evaluated, with its parameters and number of points.
+    enumerated: list[dict[str, Any]] = field(default_factory=list)
     diagnosis: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
 
@@ -41,6 +43,7 @@ _SHAPES = {
     "budget": {"starts": int | None, "time": float | None},
     "failures": [{"cells": [str], "reps": (int, int), "error": str}],
     "leads": [{"cell": int, "rep": int, "depth": float}],
+    "enumerated": [{"cell": int, "points": int}],
     **dict.fromkeys(("device", "diagnosis"), str),
     **dict.fromkeys(("workers", "driver", "versions"), dict),
 }

@@ -52,6 +52,13 @@ class Run:
         self.by_strategy = dict(sorted(tallies.strategies.items()))
         self.total = sum(self.by_cell, Tally())
         self.starts_needed = starts_needed(record.budget.get("starts"))
+        points = {each["cell"]: each["points"] for each in record.enumerated}
+        # The number of points of each cell that was enumerated, if its rows bear that out.
+        self.enumerated = {
+            cell: points[cell]
+            for cell, tally in enumerate(self.by_cell)
+            if tally.starts and points.get(cell) == tally.evaluations // len(settings.scales)
+        }
 
     @classmethod
     def read(cls, directory: str | os.PathLike[str]) -> Self:
@@ -74,7 +81,8 @@ class Run:
             cell: reason
             for cell, tally in enumerate(self.by_cell)
             if cell not in self.certified_cells and cell not in self.unconfirmed_cells
-            if (reason := shortfall(tally, self.starts_needed, deepest.get(cell, math.inf)))
+            for depth in [deepest.get(cell, math.inf)]
+            if (reason := shortfall(tally, self.starts_needed, depth, cell in self.enumerated))
         }
 
     @cached_property

@@ -18,6 +18,7 @@ class Shortfall(StrEnum):
     INFEASIBLE = "too few starts met the assumptions"
     NO_VALUE = "too few starts gave the claim a value"
     FEW_STARTS = "too few starts finished"
+    NO_POINT = "in floats, no point of the domain meets the assumptions and gives the claim a value"
 
     @property
     def for_want_of_time(self) -> bool:
@@ -31,7 +32,9 @@ def starts_needed(budget: int | None) -> int:
     return min(TESTED_STARTS, (budget + 1) // 2)
 
 
-def shortfall(tally: Tally, needed: int, lead_depth: float = math.inf) -> Shortfall | None:
+def shortfall(
+    tally: Tally, needed: int, lead_depth: float = math.inf, is_enumerated: bool = False
+) -> Shortfall | None:
     """`lead_depth` is that of a violation whose check was cut short, and so has no row."""
     if tally.count(Status.CERTIFIED) or tally.count(Status.UNCONFIRMED):
         return Shortfall.FINDING_GONE
@@ -41,6 +44,8 @@ def shortfall(tally: Tally, needed: int, lead_depth: float = math.inf) -> Shortf
     )
     if min(unchecked, lead_depth) < rejected:
         return Shortfall.UNCHECKED
+    if is_enumerated:  # more starts would add nothing
+        return None if tally.tested else Shortfall.NO_POINT
     if tally.tested >= needed:
         return None
     if tally.starts < needed or tally.starts < 2 * tally.tested:

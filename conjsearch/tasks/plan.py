@@ -66,13 +66,18 @@ def plan_chunks(
     growth, fill = (2, 3) if starts is None else (4, 8)
     limit = math.inf if starts is None else starts
     scales = len(settings.scales)
-    seconds_left = sum(len(group.cells) * scales * limit * group.start_cost for group in groups)
+    limits = [min(limit, group.last_rep) for group in groups]
+    seconds_left = sum(
+        len(group.cells) * scales * reps * group.start_cost
+        for group, reps in zip(groups, limits, strict=True)
+    )
     opening = max(opening, OPENING_SECONDS if starts is None else FIRST_SECONDS)
     waiting: list[deque[Chunk]] = [deque() for _ in groups]
     turns = [(0.0, index, 0, opening) for index in range(len(groups))]
     while turns:
         spent, index, rep, seconds = heapq.heappop(turns)
-        group = groups[index]
+        group, limit = groups[index], limits[index]
+        course = None if group.course is None or group.course.is_mixed else group.course
         if all(cell in closed for cell in group.cells) or (rep >= limit and not waiting[index]):
             continue
         if not waiting[index]:
@@ -81,18 +86,22 @@ def plan_chunks(
             size = min(max(target / group.start_cost, fill * group.lanes * (group.lanes > 1)), most)
             width = len(group.cells) * scales
             cycle = settings.strategy.habits.cycle * width
-            if cycle > width and cycle * group.start_cost <= CYCLE_SECONDS:
+            if not course and cycle > width and cycle * group.start_cost <= CYCLE_SECONDS:
                 size = max(size, cycle)
             count = max(1, round(size / width))
             reps = range(rep, int(limit) if limit - rep <= 1.5 * count else rep + count)
             if rep == 0 and 0 < group.quick_reps < reps.stop:
                 # The first rows then wait for one compilation, not two.
                 reps = range(group.quick_reps)
+            if course:
+                reps = course.reps_from(rep, count, limit)
+                width *= course.work(reps)
             pieces = min(max(1, round(width / size)), len(group.cells))
             waiting[index].extend(Chunk(index, group.cells[i::pieces], reps) for i in range(pieces))
             rep, seconds = reps.stop, min(seconds * growth, LONGEST_SECONDS)
         chunk = waiting[index].popleft()
-        cost = len(chunk.cells) * scales * len(chunk.reps) * group.start_cost
+        work = course.work(chunk.reps) if course else len(chunk.reps)
+        cost = len(chunk.cells) * scales * work * group.start_cost
         seconds_left -= cost
         heapq.heappush(turns, (spent + cost, index, rep, seconds))
         yield chunk

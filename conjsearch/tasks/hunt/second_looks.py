@@ -47,7 +47,8 @@ class SecondLooks:
     def ray_starts(self, landing: Landing) -> dict[int, Candidate]:
         """The least gaps of the chunk, to follow outwards, for as many cells as the cost allows."""
         rows, shortlists = landing.rows, landing.shortlists.values()
-        if not _is_milestone(rows.chunk.reps):
+        domains = self._statement.program(self._statement.cells[rows.chunk.cells[0]]).domains
+        if not _is_milestone(rows.chunk.reps) or all(d.is_discrete for d in domains.values()):
             return {}
         closest = [min(s.closest, key=lambda c: rows.gap[c.row]) for s in shortlists if s.closest]
         closest.sort(key=lambda c: (rows.gap[c.row], c.row))

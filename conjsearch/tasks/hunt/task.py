@@ -175,6 +175,8 @@ class Hunt(Task[Catch]):
         self._save_if_due()
         now, starts, done = monotonic(), self._request.budget.starts, self.tallies.done
         left = self.deadline - now
+        if not starts and len(self._shares()) == self.cells:
+            starts = max(self._shares().values())
         if starts and workers:
             reps = (starts - reps_done(done.get(cell, []), starts) for cell in range(self.cells))
             reps_left = [0 if cell in closed else count for cell, count in enumerate(reps)]
@@ -189,7 +191,7 @@ class Hunt(Task[Catch]):
         if ending in (Ending.STARTS, Ending.TIME):
             self._refuse_if_undefined(1 if ending is Ending.STARTS else FAIR_TRIAL)
             for cell, reason in self._as_result(ending).shortfalls.items():
-                blocked = reason in (Shortfall.INFEASIBLE, Shortfall.NO_VALUE)
+                blocked = reason in (Shortfall.INFEASIBLE, Shortfall.NO_VALUE, Shortfall.NO_POINT)
                 if blocked and not self._diagnoses and not self.tallies.cells[cell].tested:
                     self._diagnosis(cell)
         self.save(ending)
@@ -230,6 +232,21 @@ class Hunt(Task[Catch]):
         now = monotonic()
         self._next_save = now + max(SAVE_SECONDS, cost / SAVE_SHARE, min(now - began, 5))
 
+    def _shares(self) -> dict[int, int]:
+        """For each cell that is being enumerated, the reps that it takes."""
+        groups = (group for _, group in self._request.groups.opened if group.last_rep < math.inf)
+        return {cell: int(group.last_rep) for group in groups for cell in group.cells}
+
+    def _enumerated(self) -> list[dict[str, Any]]:
+        tallies, scales = self.tallies, len(self._request.settings.scales)
+        cells = {each["cell"]: each for each in self._earlier.enumerated}
+        for cell, reps in self._shares().items():
+            if reps_done(tallies.done.get(cell, []), reps) == reps:
+                points = tallies.cells[cell].evaluations // scales
+                parameters = dict(self._space.cells[cell].parameters)
+                cells[cell] = {"cell": cell, "parameters": parameters, "points": points}
+        return [cells[cell] for cell in sorted(cells)]
+
     def _as_result(self, ending: Ending) -> HuntResult:
         request, tallies = self._request, self.tallies
         untested = (d.text for cell, d in self._diagnoses.items() if not tallies.cells[cell].tested)
@@ -244,6 +261,7 @@ class Hunt(Task[Catch]):
             driver={"chunks": self._chunks, "saving_cpu_seconds": round(self._saving_seconds, 3)},
             failures=self._failures,
             leads=[lead for lead in leads if not tallies.is_done(lead.cell, lead.rep)],
+            enumerated=self._enumerated(),
             diagnosis=next(untested, None),
             versions=versions(),
         )

@@ -1,0 +1,103 @@
+"""How good a point is to a search that takes no gradient."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from conjsearch.floats.discrete import DiscreteValues
+from conjsearch.floats.lowering import Values
+from conjsearch.floats.sides import TIE, measure, plain_gap
+from conjsearch.floats.structure import bound_nodes, conditions, live_nodes, reachable
+from conjsearch.search.assessment import assess
+from conjsearch.search.problems import Problem
+from conjsearch.search.walks import stacks_of
+from conjsearch.sets.layout import Family
+from proofs_check.language import Cell
+
+_EPS = np.finfo(float).eps
+
+
+class Tier(IntEnum):
+    """Of two points, that in the earlier tier is the better."""
+
+    VIOLATED = 0
+    DOUBTFUL = 1  # violated, if sides that are too large for floats to tell apart are equal
+    HOLDS = 2
+    INFEASIBLE = 3
+    UNDEFINED = 4
+    OUTSIDE = 5  # the domain
+
+
+class Appraisal(NamedTuple):
+    """The first two rank it. The next two are for its row, and the last two steer a walk."""
+
+    tier: Any
+    score: Any
+    gap: Any  # as in `Ends`
+    magnitude: Any
+    loss: Any
+    miss: Any  # above 0 unless the assumptions are met
+
+
+class Appraiser:
+    """For every cell that has the same structure as `cell`."""
+
+    def __init__(self, problem: Problem, cell: Cell, layout: tuple[Family, ...]) -> None:
+        self._problem, self._cell, self.stacks = problem, cell, stacks_of(layout)
+        self._region, self.is_opaque = problem.space.region(cell), problem.is_opaque
+
+    def bounds(self, parameters: Array) -> list[list[Array]]:
+        """Of each stack."""
+        values = Values(reachable(bound_nodes(self._region)), {}, self._named(parameters))
+        return [[values[n] for n in stack.family.domain.bounds or ()] for stack in self.stacks]
+
+    def __call__(
+        self,
+        point: Sequence[Array],
+        parameters: Array,
+        others: Mapping[str, Array] | None = None,
+        focus: Array | None = None,
+    ) -> Appraisal:
+        """`point` has an array for each stack, and `others` the continuous variables."""
+        variables = dict(others or {})
+        for (family, *_), members in zip(self.stacks, point, strict=True):
+            arrays = members.astype(float).reshape(len(family.names), *family.domain.shape)
+            variables |= {name: arrays[i] for i, name in enumerate(family.names)}
+        values = DiscreteValues(live_nodes(self._region), variables, self._named(parameters))
+        seen = assess(self._problem, self._cell, values)
+
+        blurred = jnp.zeros((), bool)
+        for comparison in (c for each in conditions(self._region) for c in each.comparisons):
+            gap, size, *_ = measure(comparison, values)
+            blurred |= jnp.any((jnp.abs(gap) <= TIE * size) & (jnp.abs(gap) + _EPS * size >= 1))
+        tier = jnp.where(seen.violated, blurred * float(Tier.DOUBTFUL), Tier.HOLDS)
+        tier = jnp.where(seen.feasible, tier, Tier.INFEASIBLE)
+        # Counting the rounding error against a point keeps the search from hunting for that.
+        error = _EPS * jnp.nan_to_num(seen.magnitude)
+        miss = (
+            jnp.where(seen.feasible, 0, jnp.log1p(seen.miss) + (seen.miss == 0))
+            + blurred * ~seen.feasible
+        )
+        aim = seen.gap
+        if (
+            focus is not None
+            and (gaps := self._problem.sides(self._cell, values, plain_gap).gap).size > 1
+        ):
+            # An entry that always holds with equality would hide the others from a plain minimum.
+            chosen = jnp.arange(gaps.size) == jnp.floor(focus * gaps.size)
+            aim = jnp.where(focus < 0, aim, jnp.sum(jnp.where(chosen, gaps, 0)))
+        return Appraisal(
+            tier=jnp.where(seen.defined, tier, Tier.UNDEFINED),
+            score=jnp.where(seen.feasible, seen.gap + error, miss),
+            gap=jnp.where(seen.feasible, jnp.where(seen.defined, seen.gap, np.nan), np.inf),
+            magnitude=seen.magnitude,
+            loss=jnp.sign(aim + error) * jnp.log1p(jnp.abs(aim + error)),
+            miss=miss,
+        )
+
+    def _named(self, parameters: Array) -> dict[str, Array]:
+        return {name: parameters[i] for i, name in enumerate(self._cell.numbers)}

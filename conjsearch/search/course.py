@@ -1,0 +1,95 @@
+"""Whether the discrete variables of a cell are enumerated or annealed, and for how long.
+
+It depends on the statement and the strategy alone, and needs no JAX.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from conjsearch.chunks import LONGEST_SECONDS
+from conjsearch.costs import float_cost
+from conjsearch.floats.structure import live_nodes
+from conjsearch.search.settings import Strategy
+from conjsearch.sets.discrete import discrete_set
+from proofs_check.graph import Region
+
+ROUND = 64  # reps in a row whose walks are equally long
+ROUNDS_IF_MIXED = 3  # descents in a start, with a walk between each and the next
+# A domain is enumerated if it has at most so many points, and they take so many seconds.
+_SMALL = (2**22, 60.0), (2**26, 8.0)
+_FEWEST_SHARES, _MOST_SHARES, _SHARE_SECONDS = 16, 256, 0.02
+_ROUND_SECONDS = 0.1  # of the shortest walks, unless they would have too few moves
+_STEP_SECONDS = 1e-3
+_FEWEST_MOVES = 32
+# Moves for each neighbour of a point: enough for the shortest walk, and for the longest.
+_SHORT_WALK, _LONG_WALK = 8, 2000
+_MIXED_MOVES = 128
+
+
+@dataclass(frozen=True)
+class Course:
+    seconds: float  # estimated, to evaluate one point
+    is_mixed: bool  # with continuous variables
+    moves: int = 0  # of the shortest walk
+    doublings: int = 0  # from that to the longest
+    points: int = 0  # if it is enumerated: how many have a number, including any outside it
+    shares: int = 0  # and how many starts divide them
+
+    @property
+    def start_cost(self) -> float:
+        return self.seconds * (self.points / self.shares if self.shares else self.moves + 1)
+
+    @property
+    def lanes(self) -> int:
+        """The points that are evaluated together: a power of two."""
+        most = min(1024, max(self.points // self.shares, 16)) if self.shares else ROUND
+        return 2 ** int(math.log2(min(max(_STEP_SECONDS / self.seconds, 8), most)))
+
+    def stamina(self, reps: np.ndarray) -> np.ndarray:
+        """The multiple of the shortest walk. It goes 1, 2, 1, 4, 1, 2, 1, 8 from round to round.
+
+        No one length suits every claim, and in this way each gets about the same time.
+        """
+        rounds = reps // ROUND + 1
+        return np.minimum(rounds & -rounds, 2**self.doublings)
+
+    def work(self, reps: range) -> int:
+        """In starts of the shortest kind."""
+        return int(self.stamina(np.array(reps)).sum())
+
+    def reps_from(self, rep: int, starts: float, limit: float) -> range:
+        """Those that cost about as much as so many of the shortest starts."""
+        if self.shares:
+            return range(rep, int(min(rep + max(starts, _FEWEST_SHARES), self.shares, limit)))
+        firsts = rep + ROUND * np.arange(math.ceil(starts / ROUND))
+        rounds = np.count_nonzero(ROUND * np.cumsum(self.stamina(firsts)) <= starts)
+        return range(rep, int(min(rep + ROUND * max(int(rounds), 1), limit)))
+
+
+def course_of(region: Region, strategy: Strategy) -> Course | None:
+    """None if no variable is discrete."""
+    domains = region.domains.values()
+    members = [(discrete_set(d), d.count or 1) for d in domains if d.is_discrete]
+    if not members:
+        return None
+    entries = sum(math.prod(domain.shape) for domain in domains)
+    # With no gradient, and eigenvalues that are found side by side.
+    seconds = 1.5e-7 + 3e-9 * entries + float_cost(live_nodes(region)) / 4
+    is_mixed = len(members) < len(domains)
+    if strategy is Strategy.SAMPLE:
+        return Course(seconds, is_mixed)
+    # The test of the size comes first, since a count may have millions of digits.
+    if strategy is Strategy.PORTFOLIO and not is_mixed and entries <= 256:
+        points = math.prod(within.count() ** copies for within, copies in members)
+        if any(points <= most and points * seconds <= limit for most, limit in _SMALL):
+            shares = min(max(int(points * seconds / _SHARE_SECONDS), _FEWEST_SHARES), _MOST_SHARES)
+            return Course(seconds, is_mixed, points=points, shares=min(shares, points))
+    neighbours = sum(within.neighbours() * copies for within, copies in members)
+    if is_mixed:
+        return Course(seconds, is_mixed, min(2 * neighbours, _MIXED_MOVES))
+    affordable = max(_ROUND_SECONDS / (ROUND * seconds), _FEWEST_MOVES)
+    moves = int(min(_SHORT_WALK * max(neighbours, _FEWEST_MOVES), affordable))
+    longest = min(_LONG_WALK * neighbours, 2 * LONGEST_SECONDS / (ROUND * seconds))
+    return Course(seconds, is_mixed, moves, max(0, int(math.log2(longest / moves))))

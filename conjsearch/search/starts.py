@@ -1,6 +1,6 @@
 """What a strategy tells an optimiser about each start.
 
-Each array has a first axis over the starts, and only `x`, `free` and `parameters` have a second.
+Each array has a first axis over the starts. `x`, `free`, `parameters` and `orbits` have a second.
 """
 
 from collections.abc import Callable
@@ -59,11 +59,20 @@ class Lots(NamedTuple):
     gaussian: Callable[..., np.ndarray] = gaussian  # or the same on a device
 
 
+class Walk(NamedTuple):
+    """What the moves of a start's discrete variables depend on."""
+
+    keys: np.ndarray  # of their random numbers
+    reps: np.ndarray
+    orbits: np.ndarray  # a label for each coordinate: those with one label move together
+
+
 class Starts(NamedTuple):
     x: np.ndarray  # the coordinates
     free: np.ndarray  # False for the coordinates that stay frozen
     style: Style[np.ndarray]
     limits: Limits
+    walk: Walk | None = None  # without one, the discrete variables stay as they are
 
 
 class Ends(NamedTuple):

@@ -4,8 +4,11 @@
 from conjsearch.sets import (  # noqa: F401
     correlations,
     graphs,
+    integers,
+    permutations,
     positivity,
     quantum,
+    simple_graphs,
     spectra,
     stochastic,
 )

@@ -37,10 +37,13 @@ def examples(name, size=4):
     """The set plain, with each kind of rank, and as a stack with all its other options."""
     declared = SETS[name]
     sizes = [size, size - 1][: 2 if declared.arguments == "*" else len(declared.arguments)]
-    arguments = ["-1/3", "pi"][: declared.bound_arguments] + [str(n) for n in sizes]
+    bounds = ["-3", "40"] if C.INTEGRAL in declared.constraints else ["-1/3", "pi"]
+    arguments = bounds[: declared.bound_arguments] + [str(n) for n in sizes]
     options = declared.options.split()
     flags = [
-        f"{option}={2 if option == 'kraus' else True}" for option in options if option != "rank"
+        f"{option}={2 if option in ('kraus', 'regular') else True}"
+        for option in options
+        if option != "rank"
     ]
     variants = [[], [*flags, "count=2"]] + [["rank=3"], [*flags, "rank=2"]] * ("rank" in options)
     return [f"{name}({', '.join(arguments + variant)})" for variant in variants]

@@ -7,12 +7,12 @@ compiles to a handful of array operations.
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from conjsearch.costs import DECOMPOSITIONS
 from conjsearch.floats import linear
@@ -20,6 +20,11 @@ from conjsearch.floats.funm import arguments
 from conjsearch.floats.operations import Premise, apply
 from proofs_check.graph import Node, Op
 
+if TYPE_CHECKING:
+    from proofs_check.optima import Optimum
+
+# Above the loss of any inner point that has a value.
+NO_VALUE = 1e100
 # Batching moves data, which repays itself sooner for an operation that compiles to much code.
 _HEAVY = {*DECOMPOSITIONS, Op.PER}
 _SMALLEST_BATCH = 5
@@ -37,6 +42,7 @@ class Values:
     """The values of `nodes`, which are listed arguments first, at one point.
 
     Tiny eigenvalues of PSD matrices count as 0. A `lift` of 1 shows what rests on that.
+    Arguments that are not listed have their values in `known`.
     """
 
     def __init__(
@@ -45,9 +51,10 @@ class Values:
         variables: Mapping[str, Array],
         parameters: Mapping[str, Array],
         lift: Array | float = 0.0,
+        known: Mapping[Node, Array] | None = None,
     ) -> None:
         self._lift = lift
-        self._slots: dict[Node, _Slot] = {}
+        self._slots = {node: _Slot(value) for node, value in (known or {}).items()}
         self.premises: list[Premise] = []
         for level in _levels(nodes):
             alike: dict[Hashable, list[Node]] = defaultdict(list)
@@ -56,6 +63,8 @@ class Values:
                     self._slots[node] = _Slot(variables[node.attrs[0]])
                 elif node.op is Op.PARAMETER:
                     self._slots[node] = _Slot(parameters[node.attrs[0]])
+                elif node.op is Op.OPTIMUM:
+                    self._slots[node] = _Slot(self._enumerate(*node.attrs))
                 else:
                     alike[self._kind(node)].append(node)
             for batch in alike.values():
@@ -69,6 +78,28 @@ class Values:
     def __getitem__(self, node: Node) -> Array:
         array, row = self._slots[node]
         return array if row is None else array[row]
+
+    def premise(self) -> Premise:
+        """That every node has a value."""
+        met = jnp.all(jnp.array([True, *(premise.met for premise in self.premises)]))
+        return Premise(met, sum((premise.shortfall for premise in self.premises), jnp.zeros(())))
+
+    def inner_loss(self, of: "Optimum") -> Array:
+        """The lower, the better this inner point is for the optimum."""
+        met, shortfall = self.premise()
+        loss = -of.sense * self[of.body]
+        return jnp.where(met & jnp.isfinite(loss), loss, NO_VALUE * (1 + jnp.nan_to_num(shortfall)))
+
+    def _enumerate(self, of: "Optimum") -> Array:
+        """Its derivative is that of its expression at the best point."""
+        from conjsearch.floats.enumeration import best_point
+
+        known = {node: self[node] for node in of.given}
+        fixed = {node: lax.stop_gradient(value) for node, value in known.items()}
+        point = best_point(of.variables, lambda x: Values(of.nodes, x, {}, 0, fixed).inner_loss(of))
+        best = Values(of.nodes, point, {}, self._lift, known)
+        self.premises += best.premises
+        return best[of.body]
 
     def _kind(self, node: Node) -> Hashable:
         """All that the code for a node depends on."""
@@ -149,6 +180,6 @@ def _levels(nodes: Sequence[Node]) -> list[list[Node]]:
     levels: dict[int, list[Node]] = defaultdict(list)
     for node in nodes:
         args = () if node.op is Op.PARAMETER else node.args
-        depths[node] = 1 + max((depths[a] for a in args), default=-1)
+        depths[node] = 1 + max((depths.get(a, -1) for a in args), default=-1)
         levels[depths[node]].append(node)
     return [levels[depth] for depth in sorted(levels)]

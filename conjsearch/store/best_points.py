@@ -41,7 +41,10 @@ class BestPoints:
     def add(self, points: Mapping[int, BestPoint]) -> None:
         for cell, best in points.items():
             rank = best.gap, best.rep, best.scale
-            parts = [best.point[name].ravel().view(float) for name in self._space.outline.variables]
+            names: Mapping[str, object] = self._space.outline.variables
+            if names.keys() != best.point.keys():  # only then is the cell worth writing out
+                names = self._space.region(self._space.cells[cell]).domains
+            parts = [best.point[name].ravel().view(float) for name in names]
             fits = sum(map(len, parts)) * len(self._space.cells) <= MOST_NUMBERS
             if fits and (cell not in self._entries or rank < self._entries[cell][0]):
                 self._entries[cell], self._dirty = (rank, np.concatenate(parts)), True

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
-from proofs_check.graph import Node, Op
+from proofs_check.graph import Node, Op, ancestors
 from proofs_check.ops import Trait
 
 # In floats, as multiples of one Hermitian eigenproblem.
@@ -35,6 +36,26 @@ OF_GRAPHS = {
 }
 
 
+class Effort(NamedTuple):
+    """Of the search for one inner optimum."""
+
+    samples: int
+    descents: int
+    steps: int
+
+
+INNER_EFFORT, THOROUGH_EFFORT = Effort(32, 4, 40), Effort(1024, 48, 400)
+
+
+def _inner_cost(node: Node, effort: Effort) -> float:
+    """To find the best inner point of an optimum, in floats."""
+    of = node.attrs[0]
+    if node.op is Op.OPTIMUM:
+        return of.size * float_cost(of.nodes) / 4
+    points = of.size if math.isfinite(of.size) else effort.descents * effort.steps / 2
+    return 0 if of.is_one_sided else points * (3e-7 + float_cost(ancestors([of.body])))
+
+
 def member_of(each: Node) -> Node:
     """The node that `Op.EACH` computes for one member of its stacks."""
     op, attrs, varying = each.attrs
@@ -51,6 +72,8 @@ def float_cost(nodes: Iterable[Node]) -> float:
         work = 2e-9 * entries
         if node.op is Op.EACH:
             work = node.shape[0] * float_cost([member_of(node)])
+        elif node.op in (Op.ESTIMATE, Op.OPTIMUM):
+            work = _inner_cost(node, INNER_EFFORT)
         elif node.op is Op.MATMUL:
             work += 5e-8 + 2e-10 * entries * node.args[0].shape[-1]
         elif node.op is Op.PER:
@@ -70,6 +93,10 @@ def exact_cost(nodes: Iterable[Node]) -> float:
         seconds += 1e-5 + 5e-7 * math.prod(node.shape)
         if node.op is Op.EACH:
             seconds += node.shape[0] * exact_cost([member_of(node)])
+        elif node.op is Op.ESTIMATE:
+            seconds += 5 * _inner_cost(node, THOROUGH_EFFORT)
+        elif node.op is Op.OPTIMUM:
+            seconds += node.attrs[0].size * exact_cost(node.attrs[0].nodes) / 10
         elif node.op in OF_GRAPHS:
             seconds += 100 * OF_GRAPHS[node.op](node.args[0].shape[0])
         elif node.op.has(Trait.SPECTRAL):

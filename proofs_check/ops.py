@@ -296,6 +296,9 @@ class Op(Enum):
 
     # attrs are a primitive, its own attrs, and whether each argument is a stack.
     EACH = Primitive("a primitive of each member of stacks", None, "one of its terms has no value")
+    # Of the `optima.Optimum` in attrs[0]. Evaluation takes an estimate for its argument.
+    ESTIMATE = Primitive("the optimum of x", same, "its expression has none", SIZE, keeps=ENTRIES)
+    OPTIMUM = Primitive("the optimum over a finite domain", None, "its expression has none")
     REQUIRE = Primitive(
         "x, if it meets the hypothesis attrs[0]",
         same,

@@ -105,6 +105,7 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.TRACE_LOG: _plain(spectral.trace_log),
     Op.POWER_MEAN: _plain(power_mean),
     Op.REQUIRE: lambda node, a: a,
+    Op.ESTIMATE: lambda node, a: a,
 }
 
 

@@ -120,7 +120,7 @@ def _terms(side: Node) -> list[Node]:
     pending = [side]
     while pending and len(terms) + len(pending) <= _MOST_PARTS:
         node = pending.pop()
-        if node.op in (Op.ADD, Op.SUBTRACT, Op.NEGATIVE, Op.BROADCAST):
+        if node.op in (Op.ADD, Op.SUBTRACT, Op.NEGATIVE, Op.BROADCAST, Op.ESTIMATE):
             pending += node.args
         elif not (node.op is Op.CONSTANT and node.value == 0):
             terms.append(node)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Sequence
 
 from proofs_check.graph import (
     Comparison,
@@ -41,9 +42,14 @@ def reachable(roots: list[Node]) -> list[Node]:
     return list(ancestors(roots, lambda node: () if node.op is Op.PARAMETER else node.args))
 
 
+def searched_optima(nodes: Sequence[Node]) -> list[Node]:
+    """Those whose inner points need a search of their own, each before any within it."""
+    return [x for x in reversed(nodes) if x.op is Op.ESTIMATE and not x.attrs[0].is_one_sided]
+
+
 def structure(region: Region) -> str:
     """A digest of all that the compiled code depends on: the graph, less its parameters' values."""
-    numbers = {node: i for i, node in enumerate(live_nodes(region))}
+    numbers = {node: i for i, node in enumerate(ancestors(live_nodes(region), _made_of))}
 
     def plain(x: object) -> object:
         """Every field is taken, so that a new one cannot make different cells share code."""
@@ -63,7 +69,16 @@ def structure(region: Region) -> str:
     for node in numbers:
         args = [] if node.op is Op.PARAMETER else [numbers[a] for a in node.args]
         facts = vars(node.facts) | {"factor": plain(node.facts.factor)}
-        parts.append((node.op.name, node.attrs, node.shape, node.literal, args, *facts.values()))
+        attrs = plain(node.attrs) if node.op in (Op.ESTIMATE, Op.OPTIMUM) else node.attrs
+        parts.append((node.op.name, attrs, node.shape, node.literal, args, *facts.values()))
     parts += [(name, plain((d, region.bindings[name]))) for name, d in region.domains.items()]
     parts += map(plain, conditions(region))
     return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _made_of(node: Node) -> Sequence[Node]:
+    """With all that an enumeration rests on."""
+    if node.op is not Op.OPTIMUM:
+        return () if node.op is Op.PARAMETER else node.args
+    bounds = (bound for x in node.attrs[0].variables for bound in x.domain.bounds or ())
+    return *node.args, *node.attrs[0].nodes, *bounds

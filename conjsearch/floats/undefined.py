@@ -14,6 +14,8 @@ def can_lack_value(node: Node) -> bool:
 
 
 def has_value(node: Node, values: Values) -> Array:
+    if node.op is Op.OPTIMUM:
+        return Values([node], {}, {}, known={a: values[a] for a in node.args}).premise().met
     _, premise = apply(node, 0, *arguments(node, values))
     return jnp.isfinite(values[node]).all() & (premise is None or premise.met)
 

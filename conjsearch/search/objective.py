@@ -13,7 +13,7 @@ from conjsearch.chunks import Floats
 from conjsearch.floats.equations import followed, hypotheses
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import Equalities, Sides
-from conjsearch.floats.structure import bound_nodes, live_nodes, reachable
+from conjsearch.floats.structure import bound_nodes, live_nodes, reachable, searched_optima
 from conjsearch.search.assumptions import Scales
 from conjsearch.search.branches import Branches
 from conjsearch.search.problems import Problem
@@ -78,8 +78,7 @@ class Objective:
 
     def values(self, x: Array, style: Style[Array]) -> tuple[Values, tuple[Array, ...]]:
         point = self._point(x, style)
-        variables, parameters = self.name_variables(point), self._parameters(style)
-        return Values(live_nodes(self.region), variables, parameters, style.lift), point
+        return self._at(live_nodes(self.region), point, style, style.lift), point
 
     def coordinates(self, point: Floats, style: Style[np.ndarray]) -> np.ndarray:
         """Those that put a start of this style at the point, or at a member near it."""
@@ -89,7 +88,15 @@ class Objective:
         return to_points(self.layout, x, self._bounds(style), self._bend(style))
 
     def _values_of(self, nodes: list[Node], x: Array, style: Style[Array]) -> Values:
-        return Values(nodes, self.name_variables(self._point(x, style)), self._parameters(style))
+        return self._at(nodes, self._point(x, style), style, 0.0)
+
+    def _at(self, nodes: list[Node], point: tuple, style: Style, lift: Array | float) -> Values:
+        variables, parameters = self.name_variables(point), self._parameters(style)
+        if searched_optima(nodes):
+            from conjsearch.search.inner_points import locate
+
+            variables = locate(nodes, variables, parameters).variables
+        return Values(nodes, variables, parameters, lift)
 
     def _bend(self, style: Style) -> Bend | None:
         return Bend(style.warp, style.alternate) if self._is_varied else None

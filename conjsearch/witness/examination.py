@@ -11,6 +11,7 @@ from flint import arb
 
 from conjsearch.chunks import Floats
 from conjsearch.floats.equations import followed
+from conjsearch.floats.structure import live_nodes, searched_optima
 from conjsearch.outcomes import Status
 from conjsearch.sets.base import sets_of
 from conjsearch.sets.snapping import Plans, faithful_plans, snap_point
@@ -69,6 +70,11 @@ class Examiner:
         self._program = statement.program(cell)
         self._sets = sets_of(self._program.domains)
         self._cost = check_cost(self._program)
+        self._inner = None
+        if searched_optima(live_nodes(self._program)):
+            from conjsearch.witness.inner_points import InnerSearch
+
+            self._inner = InnerSearch(self._program)
         self._checks: dict[Hashable, Check] = {}
         self._found: Examination | None = None  # what speaks against the claim at this candidate
 
@@ -150,15 +156,19 @@ class Examiner:
     def _check(self, point: Point, thorough: bool) -> Check:
         """Note what speaks against the claim. A certificate ends the work, as a stop does."""
         check = self._checks.get(key := fingerprint(point))
-        where = self._statement, self._cell, point
+        where = self._statement, self._cell
         if check is None or (thorough and check.answer is Answer.UNKNOWN):
             self._poll(self._cost)
-            check = self._checks[key] = _check_at(self._program, point, thorough)
-            if check.answer is Answer.VIOLATED and (certificate := certificate_document(*where)):
-                self._found = Examination(Status.CERTIFIED, certificate, check)
+            point = self._inner.improved(point) if self._inner else point
+            check = _check_at(self._program, point, thorough)
+            if self._inner and check.answer is not Answer.VIOLATED and self._inner.explains(point):
+                check = check._replace(answer=Answer.HOLDS)
+            self._checks[key] = check
+            if check.answer is Answer.VIOLATED and (stored := certificate_document(*where, point)):
+                self._found = Examination(Status.CERTIFIED, stored, check)
                 raise Stopped
         if check.answer in (Answer.VIOLATED, Answer.APPARENT) and not self._found:
-            self._found = Examination(Status.UNCONFIRMED, storable_document(*where))
+            self._found = Examination(Status.UNCONFIRMED, storable_document(*where, check.point))
         return check
 
     def _poll(self, seconds: float) -> None:

@@ -15,7 +15,7 @@ from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.scalars import ZERO, Real
 from proofs_check.exact.values import Point, Value
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
-from proofs_check.graph import Comparison, Condition, Program, Relation
+from proofs_check.graph import Comparison, Condition, Op, Program, Relation
 
 DEFAULT_BITS = 4096
 # Sides that still overlap at this precision are worth testing for an identity.
@@ -138,21 +138,27 @@ def _decide_once(
 def conclude(evaluation: Evaluation, program: Program, unproved: list[str]) -> Decision:
     """The verdict, given why it is not yet certain that the point is one of the domains."""
     work = evaluation.work
+    estimates = any(node.op is Op.ESTIMATE for node in program.nodes)
+    proviso = ", if its inner points are the best" * estimates
     for assumption in program.assumptions:
         truth, _ = judge(evaluation, assumption)
         if truth is False:
-            reason = f"the assumption `{assumption.source}` is false"
+            reason = f"the assumption `{assumption.source}` is false{proviso}"
             return Decision(Verdict.OUTSIDE, reason, bits=work.bits)
         if truth is None:
             unproved.append(f"the assumption `{assumption.source}` is unproved")
 
     truth, suspects = judge(evaluation, program.claim)
+    if estimates and truth is False and not unproved:
+        from proofs_check.exact.estimates import missing_bounds
+
+        unproved = missing_bounds(program, evaluation, judge)
     if unproved:
         verdict, reason = Verdict.UNDECIDED, unproved[0]
     elif truth is None:
         verdict, reason = Verdict.UNDECIDED, "the enclosures of the two sides overlap"
     elif truth:
-        verdict, reason = Verdict.HOLDS, "the claim is true at this point"
+        verdict, reason = Verdict.HOLDS, f"the claim is true at this point{proviso}"
     else:
         verdict, reason = Verdict.VIOLATED, "the claim is false at this point"
     looks_violated = bool(unproved) and truth is False

@@ -29,7 +29,7 @@ _NODE_ALLOWANCE = 100_000
 _PASS_ALLOWANCE = 1_000_000
 
 NOUGHT = Polynomial(())
-_ARITHMETIC: dict[Op, Callable[..., Value]] = {
+ARITHMETIC: dict[Op, Callable[..., Value]] = {
     **REARRANGEMENTS,
     **{op: computation(op) for op in Op if op.has(Trait.RING)},  # which count no work
     Op.REQUIRE: lambda node, x: x,
@@ -106,8 +106,8 @@ class Identities:
         self._allowance -= min(cost, sum(form.re.size for form in forms) + self._node_allowance)
         if cost > self._node_allowance:
             return self._opaque(node, node)
-        if op in _ARITHMETIC:
-            return _ARITHMETIC[op](node, *forms)
+        if op in ARITHMETIC:
+            return ARITHMETIC[op](node, *forms)
         if op in _ENTRYWISE:
             return self._entrywise(op, *forms)
         if op is Op.DIVIDE:

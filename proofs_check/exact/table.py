@@ -16,6 +16,7 @@ from proofs_check.ops import ELEMENTARY
 REARRANGEMENTS: dict[Op, Callable[..., Value]] = {
     Op.PARAMETER: lambda node, x: Value(x.re, x.im, x.height),
     Op.TABLE: lambda node: Value.of(Exact(np.array(node.attrs, object).reshape(node.shape))),
+    Op.ESTIMATE: lambda node, x: Value(x.re, None, x.height),
     Op.EYE: lambda node: identity(node.shape[0]),
     Op.IMAGINARY_UNIT: lambda node: Value(ZERO, ONE, 1),
     Op.RESHAPE: lambda node, x: x.linear(lambda part: part.reshape(node.shape)),
@@ -63,6 +64,7 @@ FILES = {
     "funm": (Op.ARGUMENT, Op.FUNM),
     "premises": (Op.REQUIRE,),
     "stacks": (Op.EACH,),
+    "enumeration": (Op.OPTIMUM,),
 }
 _PLACES = {op: f"proofs_check.exact.{file}:{op}" for file, ops in FILES.items() for op in ops}
 

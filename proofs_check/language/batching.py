@@ -61,6 +61,11 @@ class Batch:
                 self.g.kets[node] = load("kets:phase")(self.g, stack)
         return self._stand_ins[stack]
 
+    def vary(self, variable: Node) -> None:
+        """Let it stand for each member of a stack, which a point gives under its name."""
+        stack = self.g.make(Op.VARIABLE, shape=self.shape(variable.shape), attrs=variable.attrs)
+        self._stacks[variable], self._varies[variable] = self._with_facts(stack, variable), True
+
     def varies(self, root: Node) -> bool:
         for node in ancestors([root], lambda x: () if x in self._varies else x.args):
             self._varies.setdefault(node, any(map(self._varies.get, node.args)))

@@ -17,7 +17,7 @@ def _in(file: str, names: str) -> dict[str, str]:
 
 
 # These read their own arguments: each takes the Reader, the tree of the call, and the scope.
-FORMS: Mapping[str, str] = {**_in("spectral", "funm")}
+FORMS: Mapping[str, str] = {**_in("spectral", "funm"), **_in("optima", "supremum infimum")}
 # Text stands for what `load` finds there.
 FUNCTIONS: Mapping[str, Function | str] = {
     **{str(op): partial(elementary, op) for op in ELEMENTARY},

@@ -86,6 +86,7 @@ class Reader:
         self.g = Builder(allowance)
         self.names: dict[Any, Value] = {}  # parameters, variables, and what is already read
         self.notes: dict[tuple[str, str], None] = {}  # pieces of text, each with a remark
+        self.optima: Any = None  # the `Optima`, once one has been read
         self.context = ""  # the cell, for messages
         self.definitions = definitions
         self.expression: Expression

@@ -54,6 +54,8 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
             assumptions = conjuncts(rewrite(g, system, each) for each in assumptions)
     if g.has_unordered:  # before any node is hidden within another
         load("unordered:check")(reader, outline.origin, [*claims, *assumptions])
+    if reader.optima:
+        reader.optima.settle(claims, assumptions, domains, bindings)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
     nodes = ancestors([*bindings.values(), *sides([*claims, *assumptions]), *bounds, *g.partial])
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:

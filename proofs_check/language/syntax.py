@@ -10,6 +10,7 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import Any
 
+from proofs_check.domains import SETS
 from proofs_check.errors import BadInput
 from proofs_check.language import limits
 from proofs_check.language.limits import MAX_NESTING, MAX_NUMBER_BITS, check_limit
@@ -37,6 +38,7 @@ _ALLOWED = (
 _NUMBER_THEN_WORD = re.compile(
     r"(?<![\w.])\d[\d.]*(?![eE][-+]?\d|[jJ]\b|(?<=0)[xob]\w)[^\W\d_]|^-?[\d_]+\.\. ?\w+$"
 )
+OPTIMA = ("supremum", "infimum")  # whose options declare inner variables
 _TOO_DEEP = f"the expression is nested too deeply (the limit is {MAX_NESTING} levels)."
 
 
@@ -69,7 +71,7 @@ class Expression:
         return self._error_at(start, end, rule, cause, node)
 
     def free_names(self) -> Iterator[ast.Name]:
-        """The uses of names that no loop of the expression binds."""
+        """The uses of names that no loop or inner optimum of the expression binds."""
         pending: list[tuple[ast.AST, frozenset[str]]] = [(self.tree, frozenset())]
         while pending:
             node, bound = pending.pop()
@@ -82,6 +84,14 @@ class Expression:
                     bound |= {n.id for n in ast.walk(loop.target) if isinstance(n, ast.Name)}
                     pending.extend((condition, bound) for condition in loop.ifs)
                 pending.append((node.elt, bound))
+            elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in OPTIMA:
+                for inner in node.keywords:
+                    # A domain's name comes first, and is no use of a name.
+                    is_set = getattr(getattr(inner.value, "func", None), "id", "") in SETS
+                    uses = [*ast.iter_child_nodes(inner.value if is_set else inner)][is_set:]
+                    pending.extend((use, bound) for use in uses)
+                    bound |= {inner.arg or ""}
+                pending.extend((child, bound) for child in (*node.args, node.func))
             else:
                 pending.extend((child, bound) for child in [*ast.iter_child_nodes(node)][::-1])
 

@@ -156,6 +156,7 @@ def compare_with_jax(node, point, direction, t=0):
 # Variables and constants are the arguments of all the others. EACH is tested with large sums, and
 # the invariants of graphs against NetworkX. EIGVALS has no order, and FUNM takes a function.
 ELSEWHERE = (Op.VARIABLE, Op.CONSTANT, Op.EACH, *INVARIANTS, Op.EIGVALS, Op.FUNM)
+ELSEWHERE += (Op.ESTIMATE, Op.OPTIMUM)  # against brute force
 
 
 @pytest.mark.parametrize("op", [op for op in Op if op not in ELSEWHERE], ids=str)

@@ -31,6 +31,7 @@ LAYERS = [
     {"proofs_check.certificates"},
     {"proofs_check.language"},
     {"proofs_check.exact"},
+    {"proofs_check.optima"},
     {"proofs_check.graph", "proofs_check.command"},
     {"proofs_check.domains"},
     {"proofs_check.ops", "proofs_check.errors"},

@@ -5,6 +5,7 @@ A set of vertices is a vector of 64-bit words, with a bit for each vertex.
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -21,7 +22,7 @@ _PRIME = 2**31 - 1
 _VERTEX_BITS = 7  # a key holds a vertex in its lowest bits, since `argmax` is slow
 _ONE = np.uint64(1)
 
-State = tuple[Array, ...]
+State = tuple[Any, ...]
 _at = partial(lax.dynamic_index_in_dim, keepdims=False, allow_negative_indices=False)
 _put = partial(lax.dynamic_update_index_in_dim, axis=0, allow_negative_indices=False)
 
@@ -63,7 +64,7 @@ def _matching_number(graph: Array) -> Array:
 
     upper = np.triu(np.random.default_rng(0).integers(1, _PRIME, (n, n)))
     tutte = graph * ((upper - upper.T) % _PRIME).astype(np.uint32)
-    start = tutte, jnp.max(graph * places), jnp.int32(0)
+    start: State = tutte, jnp.max(graph * places), jnp.int32(0)
     return lax.while_loop(lambda state: state[1] > 0, eliminate, start)[2]
 
 
@@ -104,10 +105,8 @@ def _independence_number(graph: Array) -> Array:
         # Some largest set holds any given leaf, so that takes no branch.
         v, degree = _first(jnp.where(degrees <= 1, n, degrees), inside)
         # Each vertex that is left out covers at most `degree` edges.
-        covered = jnp.maximum(2 * degree, 1)
-        bound = (
-            size + _size(left) - lax.div(jnp.sum(degrees, dtype=np.int32) + covered - 1, covered)
-        )
+        ends, covered = jnp.sum(degrees, dtype=np.int32), jnp.maximum(2 * degree, 1)
+        bound = size + _size(left) - lax.div(ends + covered - 1, covered)
         without = left & ~_at(single, v)
         lefts = _put(_put(lefts, without & ~_at(rows, v), top), without, top + 1)
         sizes = _put(_put(sizes, size + 1, top), size, top + 1)
@@ -115,7 +114,7 @@ def _independence_number(graph: Array) -> Array:
         return lefts, sizes, jnp.where(bound <= best, top - 1, top + (degree < n)), best, steps + 1
 
     zero = jnp.int32(0)
-    start = np.tile(single.sum(0), (n + 2, 1)), np.zeros(n + 2, np.int32), zero, zero, zero
+    start: State = np.tile(single.sum(0), (n + 2, 1)), np.zeros(n + 2, np.int32), zero, zero, zero
     _, _, top, best, _ = lax.while_loop(
         lambda state: (state[2] >= 0) & (state[4] < MOST_BRANCHES), branch, start
     )
@@ -152,7 +151,13 @@ def _chromatic_number(graph: Array) -> Array:
         return stack, jnp.where(free == 0, top - 1, above), k, left != 0, steps + 1
 
     least = -(-n * n // (n * n - jnp.sum(graph, dtype=np.int32)))  # by Turán's theorem
-    start = jnp.zeros((n + 1, n + 2), np.uint64), jnp.int32(-1), least - 1, True, jnp.int32(0)
+    start: State = (
+        jnp.zeros((n + 1, n + 2), np.uint64),
+        jnp.int32(-1),
+        least - 1,
+        True,
+        jnp.int32(0),
+    )
     _, _, k, unfinished, _ = lax.while_loop(
         lambda state: state[3] & (state[4] < MOST_BRANCHES), branch, start
     )

@@ -1,16 +1,19 @@
-"""The counterexamples of a run: each as a heat map, as LaTeX, and as a command to check it."""
+"""The counterexamples of a run: each as a picture, as LaTeX, and as a command to check it."""
 
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from conjsearch.graph_forms import graph6, holds_graphs
 from conjsearch.report.account import shell_path
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text
 from conjsearch.witness.sides import side_rows
 from proofs_check.certificate import Certificate, read_certificate
+from proofs_check.certificates.discrete import edges_of
 
 MOST_WITNESSES = 12
 MOST_PANELS = 24
@@ -31,7 +34,7 @@ def witness_section(run: Run) -> Markup:
     return tag(
         "section.witness",
         tag("h2", "Witness", tag("span.quiet", f" at {label}") if label else ""),
-        tag("div.beside", _heat_maps(certificate), facts),
+        tag("div.beside", _pictures(certificate), facts),
         _how_to_use(certificate, run.certificates[0]),
         _others(run.certificates[1:]) if run.certificates[1:] else "",
     )
@@ -52,7 +55,7 @@ def _others(paths: tuple[Path, ...]) -> Content:
     shown = []
     for path in paths[: MOST_WITNESSES - 1]:
         certificate = read_certificate(path)
-        content = _heat_maps(certificate), _how_to_use(certificate, path)
+        content = _pictures(certificate), _how_to_use(certificate, path)
         shown.append(tag("details", tag("summary", certificate.cell.label), content))
     extent = f"{len(shown)} of the other {len(paths)}" if len(shown) < len(paths) else "The other"
     return (
@@ -63,7 +66,7 @@ def _others(paths: tuple[Path, ...]) -> Content:
     )
 
 
-def _heat_maps(certificate: Certificate) -> Markup:
+def _pictures(certificate: Certificate) -> Markup:
     panels = []
     for name, domain in certificate.statement.program(certificate.cell).domains.items():
         exact = certificate.shown(name)
@@ -76,10 +79,22 @@ def _heat_maps(certificate: Certificate) -> Markup:
                 label = f"W, where {label} = WᵀW"
             elif domain.kind == "channel":
                 label = f"Kraus operator {index[-1]} of {name}" + f"[{index[0]}]" * (len(index) > 1)
-            panels += [(prefix + label, part[index], largest) for prefix, part in parts.items()]
-    figures = [_panel(*panel) for panel in panels[:MOST_PANELS]]
+            draw = _graph_panel if holds_graphs(domain) else _panel
+            panels += [partial(draw, lead + label, x[index], largest) for lead, x in parts.items()]
+    figures = [panel() for panel in panels[:MOST_PANELS]]
     rest = len(panels) - len(figures)
     return tag("div.panels", figures, tag("p.quiet", f"and {rest:,} more") if rest else "")
+
+
+def _graph_panel(label: str, matrix: np.ndarray, largest: Fraction) -> Markup:
+    from conjsearch.report.drawing import can_draw, drawing
+
+    if not can_draw(matrix):
+        return _panel(label, matrix, largest)
+    edges = " ".join(f"{u}–{v}" for u, v in edges_of(matrix)) or "none"
+    forms = {"edges": edges, "graph6": graph6(matrix)}
+    listed = tag("dl", ([tag("dt", key), tag("dd", tag("code", x))] for key, x in forms.items()))
+    return tag("figure.graph", tag("figcaption", tag("var", label)), drawing(matrix), listed)
 
 
 def _panel(label: str, array: np.ndarray, largest: Fraction) -> Markup:

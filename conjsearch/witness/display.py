@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjsearch.graph_forms import graph6, holds_graphs
 from conjsearch.sets.base import Index
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import Certificate
 from proofs_check.certificates.box import Approximate
+from proofs_check.certificates.discrete import edges_of, format_shortly
 from proofs_check.certificates.parts import format_array, format_briefly
-from proofs_check.domains import StandIn
+from proofs_check.domains import C, Domain, StandIn
 from proofs_check.exact import Exact
 
 GREEK = re.compile(
@@ -23,6 +25,7 @@ GREEK = re.compile(
     "|rho|[sS]igma|tau|[uU]psilon|[pP]hi|chi|[pP]si|[oO]mega"
 )
 AMSMATH_COLUMNS = 10  # a wider pmatrix is an error unless the preamble raises MaxMatrixCols
+EDGES_IN_A_ROW = 9
 # In characters: one array and a whole witness on a terminal, and the most to write out anywhere.
 BRIEF_ARRAY, BRIEF_WITNESS, LONGEST = 3_000, 12_000, 1_000_000
 _LATEX_LEGENDS = {
@@ -40,11 +43,14 @@ def as_text(certificate: Certificate, *, brief: bool = False) -> str:
             if explained:
                 legend, member = explained[0].legend, explained[1]
                 yield legend.format(_indexed(name, member), _indexed(symbol, member)) + ", where"
-            yield _text_array(
-                _indexed(symbol, index), array, BRIEF_ARRAY if brief else LONGEST // 2
-            )
+            label, domain = _indexed(symbol, index), domains[name]
+            short = domain.is_discrete and format_shortly(label, domain, array)
+            yield short or _text_array(label, array, BRIEF_ARRAY if brief else LONGEST // 2)
+            if holds_graphs(domain) and (short or not brief):
+                yield f"    graph6: {graph6(array.re)}"
         yield from certificate.remark.splitlines()
 
+    domains = certificate.statement.program(certificate.cell).domains
     return "\n".join(_within(BRIEF_WITNESS if brief else LONGEST, lines(), _REST))
 
 
@@ -59,8 +65,10 @@ def as_latex(certificate: Certificate) -> str:
                 lead = legend.format(_symbol(name, member), _symbol(symbol, member)) + r", \quad "
             denominator, whole = _factored_out(array)
             scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
-            yield f"{lead}{label} = {scale}{_latex_array(whole)}"
+            short = domains[name].is_discrete and _latex_discrete(label, domains[name], array.re)
+            yield short or f"{lead}{label} = {scale}{_latex_array(whole)}"
 
+    domains = certificate.statement.program(certificate.cell).domains
     body = ", \\\\\n".join(_within(LONGEST, lines(), rf"\text{{{_REST}}}"))
     return f"\\begin{{gather*}}\n{body}\n\\end{{gather*}}"
 
@@ -163,6 +171,25 @@ def _latex_array(array: Exact) -> str:
     if columns > AMSMATH_COLUMNS:
         return f"\\left(\\begin{{array}}{{*{{{columns}}}{{c}}}}\n{body}\n\\end{{array}}\\right)"
     return f"\\begin{{pmatrix}}\n{body}\n\\end{{pmatrix}}"
+
+
+def _latex_discrete(label: str, domain: Domain, array: np.ndarray) -> str:
+    """Nothing where the array itself reads as well."""
+    if holds_graphs(domain):
+        pairs = [rf"\{{{u}, {v}\}}" for u, v in edges_of(array)]
+        rows = (
+            ", ".join(pairs[k : k + EDGES_IN_A_ROW]) for k in range(0, len(pairs), EDGES_IN_A_ROW)
+        )
+        edges = ", \\\\\n".join(rows)
+        return (
+            rf"V({label}) = \{{0, \dots, {len(array) - 1}\}}, \\"
+            + f"\nE({label}) = \\{{{edges}\\}}"
+        )
+    if C.UNIT_LINE_SUMS in domain.constraints:
+        return rf"{label} = ({', '.join(f'e_{{{k}}}' for k in array.argmax(1))})^{{\top}}"
+    if C.SIGNS in domain.constraints and array.ndim == 1:
+        return f"{label} = ({''.join(np.where(array == 1, '{+}', '{-}'))})"
+    return ""
 
 
 def _symbol(name: str, index: tuple[int, ...]) -> str:

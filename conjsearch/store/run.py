@@ -143,6 +143,7 @@ class Run:
             "min_gap_at": place,
             "certificates": self._relative(self.certificates),
             "unconfirmed": self._relative(self.unconfirmed),
+            "graphs": self._graphs(),
             "directory": str(self.directory),
             "seed": settings.seed,
             "strategy": settings.strategy.value,
@@ -155,6 +156,14 @@ class Run:
             "untested_cells": self.untested_cells,
             **self.record.as_json(),
         }
+
+    def _graphs(self) -> dict[str, Any]:
+        """Those of the first witness."""
+        if not self.certificates:
+            return {}
+        from conjsearch.graph_forms import graph_records
+
+        return graph_records(self.findings.certificate(next(iter(self.certified_cells))))
 
     def _relative(self, paths: tuple[Path, ...]) -> list[str]:
         return [path.relative_to(self.directory).as_posix() for path in paths]

@@ -19,6 +19,7 @@ from conjsearch.sets.lattices import Decimals
 from conjsearch.sets.snapping import plans_of
 from conjsearch.witness.bases import rebased, settled
 from conjsearch.witness.corners import into_corner
+from conjsearch.witness.discrete import shrink_discrete
 from conjsearch.witness.interruptions import surviving
 from conjsearch.witness.narrow_ranges import narrow_ranges, narrow_stepwise, with_scales
 from conjsearch.witness.order import complexity
@@ -48,6 +49,11 @@ def shrink(
     """The simplest counterexample found from `point` and from the float candidates `spares`."""
     trials = Trials(statement, Witness(cell, point, score_of(decision), complexity(point)), stop)
     with surviving("shrinking"), trials.allowance(BUDGET):
+        are_discrete = [within.domain.is_discrete for within in trials.sets.values()]
+        if any(are_discrete):
+            shrink_discrete(trials, move=move)
+        if all(are_discrete):
+            return trials.best.cell, trials.best.point
         view = trials.latest()
         if move:
             with trials.allowance(0.3):

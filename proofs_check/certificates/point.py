@@ -76,6 +76,12 @@ class Certificate:
             yield "Parameters", ", ".join(map(" = ".join, parameters.items()))
         domains, lines = self.statement.program(self.cell).domains, []
         for name, exact in self.point.items():
+            if domains[name].is_discrete:
+                from proofs_check.certificates.discrete import format_shortly
+
+                if short := format_shortly(name, domains[name], exact):
+                    lines.append(short)
+                    continue
             _, symbol, legend = domains[name].stand_in
             if symbol:
                 lines.append(f"{legend.format(name, symbol)}, where")

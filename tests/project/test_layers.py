@@ -20,7 +20,7 @@ LAYERS = [
     {"conjsearch.tasks", "conjsearch.scores"},
     {"conjsearch.report", "conjsearch.conjecture", "conjsearch.data"},
     {"conjsearch.store", "conjsearch.witness"},
-    {"conjsearch.search", "conjsearch.advice", "conjsearch.catalogue"},
+    {"conjsearch.search", "conjsearch.advice", "conjsearch.catalogue", "conjsearch.graph_forms"},
     {"conjsearch.sets"},
     {"conjsearch.floats", "conjsearch.statements", "conjsearch.runner"},
     {"conjsearch.chunks", "conjsearch.devices", "conjsearch.options", "conjsearch.machine"},

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from conjsearch.graph_forms import graph6, graph_records
+from conjsearch.report import witness as report
 from conjsearch.report.drawing import drawing
 from conjsearch.witness.display import as_latex, as_text
 from conjsearch.witness.order import complexity
@@ -87,6 +88,9 @@ def test_a_stack_of_graphs(run, certified):
         "G[1]": {"vertices": 4, "edges": [], "graph6": "C?"},
     }
     assert "G[1] = the graph on the vertices 0 to 3 with no edge" in as_text(found)
+    figures = ElementTree.fromstring(report._pictures(found)).findall("figure[svg]")
+    listed = [[code.text for code in figure.iter("code")] for figure in figures]
+    assert listed == [["0–1 2–3", "C`"], ["none", "C?"]]
 
 
 @pytest.mark.parametrize("n", [1, 2, 4, 13, 62, 63, 70])

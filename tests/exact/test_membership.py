@@ -8,7 +8,7 @@ import pytest
 
 from conjsearch.sets.rationals import why_outside
 from proofs_check.domains import Constraint
-from proofs_check.exact import Exact, membership, shortcuts
+from proofs_check.exact import Exact, shortcuts
 from proofs_check.exact.values import Value
 from proofs_check.exact.work import Work
 from proofs_check.language import Statement
@@ -110,7 +110,7 @@ def test_boundary(text, inside, outside, reason):
     assert reason in why_outside(domain(text), exact(outside))
 
 
-def test_every_constraint_is_checked_and_tested():
+def test_every_constraint_is_tested():
     assert set().union(*(domain(text).constraints for text, *_ in CASES)) == set(Constraint)
 
 

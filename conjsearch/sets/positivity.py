@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from conjsearch.sets.coordinates import TINY, Block, ChartInput, Role
 from conjsearch.sets.deferred import Lattice, jax, jnp, rationals
 from conjsearch.sets.entries import Nonnegative, Real
-from conjsearch.sets.floats import largest, without_tiny
+from conjsearch.sets.floats import largest, lifts, without_tiny
 
 _RIDGE = 1e-12  # the share of its row that keeps a matrix nonsingular in spite of rounding
 _LEAST = -14  # the logarithm of the smallest pivot, or surplus, that a start has
@@ -24,7 +24,7 @@ class MMatrix(Real, name="m_matrix", is_cone=True):
     """
 
     has_walls = needs_diagonal = True
-    row_work = 2
+    row_work = 1
 
     def blocks(self, gram_chart: str) -> tuple[Block, ...]:
         surplus = Block(Role.SPECTRUM, self.shape[:1], least=_LEAST)
@@ -102,6 +102,21 @@ class TotallyNonnegative(Nonnegative, name="totally_nonnegative", is_cone=True):
         table = lattice.round(_table(member)).re
         np.fill_diagonal(table, [x or lattice.least for x in table.diagonal()])
         return rationals.Exact(_product(table))
+
+    def compressed(self, array: np.ndarray, power: float) -> np.ndarray:
+        """In its table, which draws it away from the singular matrices too."""
+        return self._by_table(array, lambda table: table**power)
+
+    def regraded(self, array: np.ndarray, power: float) -> np.ndarray:
+        for axis in (-1, -2):
+            by = lifts(array.max(axis=axis, keepdims=True), power)
+            array = array if by is None else array * by
+        return array
+
+    def _by_table(self, array: np.ndarray, change: Callable[..., np.ndarray]) -> np.ndarray:
+        size = largest(array)
+        tables = np.reshape([*map(_table, array.reshape(-1, *self.shape) / size)], array.shape)
+        return array if lifts(tables, 0) is None else size * _product(change(tables))
 
 
 def _product(table: Any) -> Any:

@@ -9,12 +9,15 @@ import numpy as np
 
 from conjsearch.sets.coordinates import Block, ChartInput, Role
 from conjsearch.sets.deferred import Lattice, jax, rationals, spheres
-from conjsearch.sets.floats import NOISE, without_tiny
+from conjsearch.sets.floats import NOISE, adjoint, without_tiny
 from conjsearch.sets.isometries import Isometry, Sphere, orthonormal
 
 
 class Ket(Sphere, name="ket", rotates=True):
     """{x : xᴴx = 1}. The variable stands for x xᴴ where a state is needed."""
+
+    def compressed(self, array: np.ndarray, power: float) -> np.ndarray:
+        return _without_phases(array)
 
 
 class KrausOperators(Isometry, name="channel", rotates=True):
@@ -39,14 +42,12 @@ class KrausOperators(Isometry, name="channel", rotates=True):
         return super().normalise(_stacked(array)).reshape(array.shape)
 
     def round_entries(self, member: np.ndarray, lattice: Lattice) -> rationals.Exact:
-        # Reflections give the shortest, but their digits double with every column.
-        is_long = self.shape[2] > 2 and lattice.step(1.0) < 1e-5
-        tall = (spheres.by_cayley if is_long else spheres.isometry)(_stacked(member), lattice, 1)
-        return rationals.partwise(lambda part: part.reshape(self.shape), tall)
+        return spheres.kraus_operators(member, lattice)
 
     def compressed(self, array: np.ndarray, power: float) -> np.ndarray:
-        """With its weakest operators dropped, the more of them the lower the power."""
-        return self.sparsified(array, 1 - power)
+        """In the output's basis that makes the image of I diagonal, and with fewer operators."""
+        basis = np.linalg.eigh((array @ adjoint(array)).sum(axis=-3, keepdims=True))[1][..., ::-1]
+        return self.sparsified(adjoint(basis) @ array, (1 - power) / 4)
 
     def sparsified(self, array: np.ndarray, share: float) -> np.ndarray:
         """Any unitary mixture of the operators gives the same channel. This is an echelon form."""
@@ -57,7 +58,7 @@ class KrausOperators(Isometry, name="channel", rotates=True):
         kept = self.normalise((sizes[..., None] * directions).reshape(array.shape))
         # Column by column, since rounding keeps the zeros of the first.
         turned = kept.swapaxes(-1, -2)
-        echelon = np.linalg.qr(turned.reshape(rows.shape)).R.reshape(turned.shape)
+        echelon = _without_phases(np.linalg.qr(turned.reshape(rows.shape)).R).reshape(turned.shape)
         return without_tiny(echelon.swapaxes(-1, -2), max(share / 2, NOISE))
 
     def sparse_around(self, array: np.ndarray, named: np.ndarray, stretch: bool) -> np.ndarray:
@@ -70,6 +71,13 @@ class KrausOperators(Isometry, name="channel", rotates=True):
         inputs = range(corner.shape[-1], self.shape[2])
         for (operator, row), column in zip(np.argwhere(~used), inputs, strict=False):
             zeros[..., operator, row, column] = rationals.ONE
+
+
+def _without_phases(rows: np.ndarray) -> np.ndarray:
+    """Each turned so that its first sizeable entry is positive."""
+    sizes = np.abs(rows)
+    first = np.argmax(sizes > 0.1 * sizes.max(axis=-1, keepdims=True), axis=-1, keepdims=True)
+    return without_tiny(rows * np.sign(np.take_along_axis(rows, first, axis=-1)).conj(), NOISE)
 
 
 def _stacked(operators: np.ndarray) -> np.ndarray:

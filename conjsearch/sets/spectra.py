@@ -16,7 +16,7 @@ from conjsearch.sets.isometries import orthonormal
 class Contraction(Real, name="contraction", rotates=True):
     """{A : AᴴA ⪯ I}, as U diag(sin t) Vᴴ. A start may freeze each sine at 0 or ±1."""
 
-    has_walls, row_work = True, 2
+    has_walls, row_work = True, 1
 
     def blocks(self, gram_chart: str) -> tuple[Block, ...]:
         frame = Block(Role.FRAME, self.shape, self.complex)
@@ -90,7 +90,7 @@ class Normal(Real, name="normal", is_cone=True, rotates=True):
         return member if self.complex else member.real
 
     def normalise(self, array: np.ndarray) -> np.ndarray:
-        nearest = np.array(array)
+        nearest = np.array(array, complex if self.complex else None)
         for index in np.ndindex(array.shape[:-2]):
             basis, form, _ = normal_forms.schur(array[index], self.complex)
             nearest[index] = without_tiny(basis @ form @ adjoint(basis), 4 * NOISE)

@@ -62,7 +62,23 @@ def isometry(matrix: np.ndarray, lattice: Lattice, depth: int = 1) -> Exact:
     # Reflections keep the zeros of a column, and are the shorter way for a tall matrix.
     if is_small and (rows > columns or not matrix.all()):
         return _by_reflections(matrix, lattice, depth)
-    return by_cayley(matrix, lattice, depth)
+    return _by_cayley(matrix, lattice, depth)
+
+
+def kraus_operators(stack: np.ndarray, lattice: Lattice) -> Exact:
+    """Matrices that form an isometry, one above another."""
+    is_used, (rows, columns) = stack.any(axis=(1, 2)), stack.shape[1:]
+    tall, step = stack[is_used].reshape(-1, columns), lattice.step(1.0)
+    if step < 1e-5 and columns > 2:  # the digits of reflections double with every column
+        rounded = _by_cayley(tall, lattice, 1)
+    elif step > 1e-3 and (columns > MOST_COLUMNS or len(tall) > MOST_ROWS):
+        rounded = Multiples(1).round(_signed_permutation(tall))  # no other is short
+    else:
+        rounded = isometry(tall, lattice)
+    result = Exact(*np.full((len(rationals.parts(rounded)), *stack.shape), rationals.ZERO))
+    for whole, part in zip(rationals.parts(result), rationals.parts(rounded), strict=True):
+        whole[is_used] = part.reshape(-1, rows, columns)
+    return result
 
 
 def _by_reflections(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
@@ -93,7 +109,7 @@ def _complement(basis: Exact, unit: Exact) -> Exact:
     return partwise(lambda old, new: np.delete(old - new, pivot, axis=1), basis, change)
 
 
-def by_cayley(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
+def _by_cayley(matrix: np.ndarray, lattice: Lattice, depth: int) -> Exact:
     """By Cayley's transform.
 
     Let E be a signed permutation, G agree with it on its nonzero rows, and S be skew. Then

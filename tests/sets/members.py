@@ -30,7 +30,7 @@ PSD = {"psd", "pd", "density", "effect", "correlation", "doubly_nonnegative", "s
 
 
 def domain_of(text):
-    statement = Statement({"claim": "sum(abs(X)) >= 0", "variables": {"X": text}})
+    statement = Statement({"claim": "0 <= 1", "variables": {"X": text}})
     return statement.program(statement.cells[0]).domains["X"]
 
 

@@ -35,7 +35,7 @@ quick_jit = functools.partial(jax.jit, compiler_options=OPTIONS)
 
 def examples(name, size=4):
     """The set plain, with each kind of rank, and as a stack with all its other options."""
-    declared = SETS[name]
+    declared, size = SETS[name], size - (name == "channel")  # whose entries grow as the 4th power
     sizes = [size, size - 1][: 2 if declared.arguments == "*" else len(declared.arguments)]
     bounds = ["-3", "40"] if C.INTEGRAL in declared.constraints else ["-1/3", "pi"]
     arguments = bounds[: declared.bound_arguments] + [str(n) for n in sizes]
@@ -187,6 +187,19 @@ def test_every_kind_of_start_is_a_member(starts, share, text):
     assert float_faults(within.domain, starts) == []
     for array in starts[share]:
         assert_member(within, array)
+
+
+def test_starts_reach_the_extreme_members(starts_of):
+    def finite(name):
+        return np.nan_to_num(starts_of(name)[examples(name)[0]])
+
+    sizes = np.linalg.svdvals(finite("contraction"))
+    assert np.isclose(sizes, 1).any() and np.isclose(sizes[sizes[:, 0] > 0], 0).any()
+    assert {*(abs(np.linalg.eigvals(finite("normal")).imag) > 1e-3).sum(axis=1)} == {0, 2, 4}
+    assert 0 < min(filter(None, np.linalg.cond(finite("m_matrix")) ** -1.0)) < 1e-5
+    positive = [a for a in finite("totally_nonnegative") if a.min() > 1e-3 * a.max()]
+    assert any(abs(np.linalg.det(a[2:, :2] / a.max())) < 1e-15 for a in positive)
+    assert {*np.linalg.matrix_rank(finite("channel").reshape(-1, 6, 6), 1e-4)} >= {2, 6}
 
 
 @every_set

@@ -111,7 +111,7 @@ def load(source: Source | Statement) -> Conjecture:
     text = os.fspath(source)
     # A folder is often the output of a run, named after its statement.
     is_file = os.path.exists(text) and not os.path.isdir(text)
-    if not is_file and ("<" in text or ">" in text):
+    if not is_file and any(sign in text for sign in ("<", ">", "==", "!=")):
         raise BadInput(
             f"{quoted(text)} looks like a claim, not a file or a name. Give it with --claim and "
             "--var, or in Python as Conjecture(claim=..., variables=...)."

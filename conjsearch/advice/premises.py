@@ -144,12 +144,13 @@ def _variables(roots: Sequence[Node]) -> set[Node]:
 
 def _ket_message(function: str) -> str:
     name, pure, mixed = function, "outer(x, conj(x)), outer(y, conj(y))", "diag(x), diag(y)"
+    kets = " or declare them as `ket(n)`"
     if function == "entropy":
-        name, pure, mixed = "von_neumann", "outer(x, conj(x))", "diag(x)"
+        name, pure, mixed, kets = "von_neumann", "outer(x, conj(x))", "diag(x)", ""
     return (
         f"`{function}` reads a vector as probabilities, and here an entry can be negative "
-        f"or complex. For pure states, write `{name}({pure})`. For probabilities, use `simplex` "
-        f"or `nonnegative`, assume `x >= 0`, or write `{name}({mixed})`."
+        f"or complex. For pure states, write `{name}({pure})`{kets}. For probabilities, use "
+        f"`simplex` or `nonnegative`, assume `x >= 0`, or write `{name}({mixed})`."
     )
 
 

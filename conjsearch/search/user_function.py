@@ -13,6 +13,7 @@ from proofs_check.errors import BadInput
 
 def sides_of(function: Callable[..., Any], offered: Mapping[str, Any]) -> Sides:
     """Call it with the variables and parameters that its signature names."""
+    offered = {name.replace(",", "_"): value for name, value in offered.items()}  # joint keys
     wanted = inspect.signature(function).parameters.values()
     missing = [
         p.name

@@ -26,7 +26,9 @@ _CHARACTERS = {
     "or `det(A)`; join conditions with `or`.",
     "&∧": "Join conditions with `and`.",
     "∨": "Join conditions with `or`.",
-    "¬~": "Negate a condition with `not`.",
+    "¬": "Negate a condition with `not`.",
+    "∀∃": "Write `all(t > 0 for t in x)` or `any(t > 0 for t in x)`. A claim is about all the "
+    "values of its variables.",
     "{}": "Group with round brackets.",
     "⊗": "Write `kron(A, B)`.",
     "√": "Write `sqrt(x)` (entrywise) or `sqrtm(A)` (of a matrix).",
@@ -37,7 +39,14 @@ _CHARACTERS = {
     '"“”‘’`': "Remove it.",
     ";": "Join conditions with `and`. Only `I(X; Y)` takes a semicolon.",
 }
-_IMPLICATION = re.compile(r"<?[-=]=?>(?!=)|[⇒⟹→⟶⇔⟺↔]|\b(implies|iff)\b")
+# Longer slips, which are looked for first.
+_PHRASES = {
+    r"<[-=]{1,2}>|[⇔⟺↔]|\biff\b": "For P if and only if Q, write `(P and Q) or (not P and not Q)`.",
+    r"(?<![=<>])=>": f'{spelling.IMPLICATION} "At least" is `>=`.',
+    r"(==|--?)>|[⇒⟹→⟶]|\bimplies\b": spelling.IMPLICATION,
+    r"\^ ?\*": f"{spelling.TRANSPOSES} The entrywise conjugate is `conj(A)`.",
+    r"&&| (AND|OR) ": "Join conditions with `and` or `or`, in lower case.",
+}
 # For a rule that needs no `Cause` to tell it: a pattern in the rule, and the advice to add.
 ADVICE = {
     "there is no claim": 'Add a first line like claim = "tr(A) >= 0".',
@@ -60,6 +69,7 @@ ADVICE = {
     "independent, assume `I(X; Y) == 0`.",
     "three or more groups": "Write out the one that you mean, such as `I(X; Y) - I(X; Y | Z)`.",
     "not a function.$": "Multiply with `*` or `@`, and index with `[...]`.",
+    "and got a function": "Call it with round brackets, or declare a name of your own.",
     "no value at `inf`": "Give that case apart, as in `1 if p == inf else ...`.",
     "^an expression has at most": "Use a generator or [define].",
     "^a name has at most": "Shorten it.",
@@ -131,16 +141,11 @@ def hinting(
 
 def _on_syntax(error: StatementError, text: str, position: int | ast.AST) -> None:
     """Python may stumble late, or not at all, so the text is searched for the first slip."""
-    if match := _IMPLICATION.search(text):
-        error.rule = f"{quoted(match[0])} is not part of the language. {spelling.IMPLICATION}"
-        error.rule += ' "At least" is `>=`.' * (match[0] == "=>")
-        error.excerpt = underline(text, *match.span())
-        return
-    if match := re.search(r"\^ ?[*+](?![\w(])", text):
-        error.rule = f"{quoted(match[0])} is not part of the language. {spelling.TRANSPOSES}"
-        error.rule += " The entrywise conjugate is `conj(A)`."
-        error.excerpt = underline(text, *match.span())
-        return
+    for pattern, hint in _PHRASES.items():
+        if match := re.search(pattern, text):
+            error.rule = f"{quoted(match[0].strip())} is not part of the language. {hint}"
+            error.excerpt = underline(text, *match.span())
+            return
     for index, character in enumerate(text):
         advice = [advice for group, advice in _CHARACTERS.items() if character in group]
         if character in ";|" and _caller(text, index) in ("H", "I"):

@@ -63,6 +63,8 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
     name = use.id
     if name in ("np", "jnp", "numpy", "scipy", "math"):
         return " The language has its own functions, with no prefix, as in `exp(x)`."
+    if "ˆ" in name:
+        return " It holds an accent that looks like `^`. Type that again."
     if name in ("T", "H", "dagger", "top") and _is_exponent(expression, use):
         return f" {TRANSPOSES}"
     if name in SETS or name in JOINT:

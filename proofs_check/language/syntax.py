@@ -19,7 +19,9 @@ from proofs_check.language.numbers import Number, bounded
 
 # Characters pasted from papers, which have one meaning.
 _PLAIN = str.maketrans(
-    dict.fromkeys("≤⩽≦", "<=") | dict.fromkeys("≥⩾≧", ">=") | dict.fromkeys("−–", "-") | {"≠": "!="}
+    dict.fromkeys("≤⩽≦", "<=")
+    | dict.fromkeys("≥⩾≧", ">=")
+    | {"−": "-", "–": "-", "≠": "!=", "∣": "|"}
 )
 # Python would take these for a comment, a string, or part of a name: Aᵀ for AT.
 _REFUSED = "#\"'\\·ⁿᵀᴴ"

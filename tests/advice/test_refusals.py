@@ -125,6 +125,10 @@ def test_an_argument_that_is_typically_wrong(side, advice, assume):
     assert advice in refusal(f"{side} <= 1", assume)
 
 
+def test_an_assumption_that_typical_points_meet_does_not_excuse_a_thin_domain():
+    assert "assume `M == M.H`" in refusal("tr(X^(1/2)) >= 0", ["X != 0", "X == X.H or s < 9"])
+
+
 def test_the_cell_at_fault_is_named():
     assert refusal("eig(A + c * A @ B) >= 0", c=[0, 1]).endswith("where c=1")
 
@@ -169,6 +173,13 @@ def test_a_cell_of_size_one_casts_no_doubt_on_a_list(claim):
         ("log(det(R @ S @ R)) + max(diag(U @ A @ inv(U))) <= 0", []),
         ("vendi(A / sqrt(outer(diag(A), diag(A)))) >= 1", []),
         ("eig(X) >= 0", ["frobenius(X - X.H) <= 0"]),
+        ("eig(X) >= 0", ["X == X.H"]),
+        ("eig(X) >= 0", ["X == X.H and s > 0 or X == 0"]),
+        ("eig(A @ B) >= 0", ["A @ B == B @ A"]),
+        ("max(z) <= 1", ["imag(z) == 0"]),
+        ("vendi(A) <= 2", ["diag(A) == 1"]),
+        ("von_neumann(R - S) <= 0", ["R - S == 0"]),
+        ("fidelity(x, p) <= 1", ["0 <= x <= 1 and sum(x) == 1"]),
         ("eig(X) >= 0", ["X[0, 1] <= X[1, 0]", "X[1, 0] <= X[0, 1]"]),
         ("eig(A @ B) >= 0", ["tr(A @ A @ B @ B) <= tr(A @ B @ A @ B)"]),
         ("max(z) <= 1", ["sum(abs(imag(z))) <= 0"]),

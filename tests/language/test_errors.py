@@ -69,6 +69,8 @@ def underlined(message):
         ("x > 1 -> x > 0", "->", "`assume`"),
         ("x > 1 implies x > 0", "implies", "`assume`"),
         ("implies(x > 1, x > 0)", "implies", "`assume`"),
+        ("x > 1 <=> x > 0", "<=>", "if and only if"),
+        ("tr(Aˆ2) > 0", "Aˆ2", "`^`"),
         ("x > 1; x > 0", ";", "`and`"),
         ("max(x | x) > 0", "|", "`abs(x)`"),
         ("|x| > 0", "|", "`abs(x)`"),
@@ -257,6 +259,8 @@ PROVOKING = [
     *({"claim": f"{side} >= 0"} for side in ["A", "A(1)", "inf - inf", "2 * [x[0], x[1]]"]),
     *({"claim": f"{side} >= 0"} for side in ["x @ x.T", "sum([[1]])", "norm(A)", "entropy(A)"]),
     *({"claim": claim} for claim in ["2^A == 0", "X^2 == 0", "A == 1", "A == x", "[x > 0]"]),
+    {"claim": "Tr[A] >= 0"},
+    {"claim": "N >= 0", "variables": {"N": "channel(2, 2)"}},
     *({"claim": claim} for claim in ["x != 0 != x", "x[0] in [0, 1]", "x > 0 if x > 0 else x < 0"]),
     {"claim": "f(0) > 0", "define": {"f(k)": "f(k)"}},
     *(

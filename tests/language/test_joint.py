@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from conjsearch.conjecture import Conjecture
+from conjsearch import Conjecture, read_run
+from conjsearch.cli import main
 from proofs_check.errors import BadInput
 from proofs_check.exact import Exact, Verdict, decide
 from proofs_check.graph import Op, ancestors, sides
@@ -179,3 +180,15 @@ def test_bad_input(claim, domain, expected):
     with pytest.raises(BadInput) as caught:
         Conjecture(claim, {"X,Y": domain}).describe()
     assert expected in str(caught.value)
+
+
+def test_a_hunt_from_the_command_line_to_its_witness(tmp_path, capsys):
+    words = ["--claim", "H(X | Y) <= H(Y | X)", "--var", "X,Y=random(3, 2)", "--workers", "1"]
+    assert main(["hunt", *words, "--starts", "64", "--out", str(tmp_path)]) == 1
+    assert "X  Y  probability" in capsys.readouterr().out
+    run = read_run(tmp_path)
+    p = run.witness["X,Y"][:, :, None]
+    assert p.shape == (3, 2, 1)
+    assert entropy(p, (0,)) > entropy(p, (1,))
+    assert "--var=X,Y=random(3, 2)" in run.command
+    assert main(["verify", str(run.certificates[0])]) == 0

@@ -12,6 +12,7 @@ from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text
 from conjsearch.witness.sides import side_rows
+from conjsearch.witness.joint_forms import outcome_table
 from proofs_check.certificate import Certificate, read_certificate
 from proofs_check.certificates.discrete import edges_of
 
@@ -70,6 +71,9 @@ def _pictures(certificate: Certificate) -> Markup:
     panels = []
     for name, domain in certificate.statement.program(certificate.cell).domains.items():
         exact = certificate.shown(name)
+        if table := outcome_table(domain, exact):
+            panels.append(partial(_outcomes_panel, *table))
+            continue
         parts = {"": exact.re} if exact.im is None else {"Re ": exact.re, "Im ": exact.im}
         sizes = (abs(x) for part in parts.values() for x in part.flat)
         largest = Fraction(max(sizes, default=0) or 1)
@@ -84,6 +88,12 @@ def _pictures(certificate: Certificate) -> Markup:
     figures = [panel() for panel in panels[:MOST_PANELS]]
     rest = len(panels) - len(figures)
     return tag("div.panels", figures, tag("p.quiet", f"and {rest:,} more") if rest else "")
+
+
+def _outcomes_panel(heading: list[str], *rows: list[str]) -> Markup:
+    top = tag("tr", (tag("th", label) for label in heading))
+    lines = (tag("tr", (tag("td", entry) for entry in row)) for row in rows)
+    return tag("figure", tag("table.figures", top, lines))
 
 
 def _graph_panel(label: str, matrix: np.ndarray, largest: Fraction) -> Markup:

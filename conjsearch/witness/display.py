@@ -12,6 +12,7 @@ import numpy as np
 from conjsearch.graph_forms import graph6, holds_graphs
 from conjsearch.sets.base import Index
 from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
+from conjsearch.witness.joint_forms import joint_symbol, table_as_latex, table_as_text
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import Certificate
 from proofs_check.certificates.box import Approximate
@@ -45,6 +46,7 @@ def as_text(certificate: Certificate, *, brief: bool = False) -> str:
                 yield legend.format(_indexed(name, member), _indexed(symbol, member)) + ", where"
             label, domain = _indexed(symbol, index), domains[name]
             short = domain.is_discrete and format_shortly(label, domain, array)
+            short = short or table_as_text(domain, array)
             yield short or _text_array(label, array, BRIEF_ARRAY if brief else LONGEST // 2)
             if holds_graphs(domain) and (short or not brief):
                 yield f"    graph6: {graph6(array.re)}"
@@ -66,6 +68,7 @@ def as_latex(certificate: Certificate) -> str:
             denominator, whole = _factored_out(array)
             scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
             short = domains[name].is_discrete and _latex_discrete(label, domains[name], array.re)
+            short = short or table_as_latex(domains[name], array, _symbol, _latex_number)
             yield short or f"{lead}{label} = {scale}{_latex_array(whole)}"
 
     domains = certificate.statement.program(certificate.cell).domains
@@ -114,6 +117,7 @@ def _pieces(certificate: Certificate) -> Iterator[_Piece]:
     for name, domain in domains.items():
         array, own, members = certificate.shown(name), domain.stand_in.symbol, bool(domain.count)
         symbol = name if not own else own if taken.count(own) == 1 else f"{own}_{name}"
+        symbol = joint_symbol(domain) or symbol
         stacked = max(array.re.ndim - 2, int(domain.count is not None and array.re.ndim > 1))
         last = None
         for index in np.ndindex(array.re.shape[:stacked]):

@@ -14,11 +14,13 @@ class HuntResult(Run):
     def witness(self) -> dict[str, np.ndarray] | None:
         """The first counterexample in floats, by name, or None. Of a box it is the centre."""
         from conjsearch.sets.rationals import to_floats
+        from conjsearch.witness.joint_forms import natural_shape
 
         if not self.certified_cells:
             return None
-        point = self.findings.certificate(min(self.certified_cells)).point
-        return {name: to_floats(array) for name, array in point.items()}
+        found = self.findings.certificate(min(self.certified_cells))
+        domains = found.statement.program(found.cell).domains
+        return {k: to_floats(x).reshape(natural_shape(domains[k])) for k, x in found.point.items()}
 
     def __str__(self) -> str:
         from conjsearch.report.account import account

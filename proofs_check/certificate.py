@@ -88,8 +88,8 @@ def from_document(document: Any, parse: Parse = Statement) -> Certificate:
     statement = _latest.get(spelled) or parse(document["conjecture"], "conjecture")
     _latest.clear()
     _latest[spelled] = statement
-    # Arrays can hide an identity between the terms of a sum, so format 1 is read as it always was.
-    statement = statement.without_programs(batches=int(document["format"]) > 1)
+    statement = statement.without_programs()
+    statement.stored_format = int(document["format"])
     return kind.read(statement, *(document[key] for key in kind.KEYS))
 
 

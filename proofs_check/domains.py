@@ -60,7 +60,6 @@ class SetDeclaration(NamedTuple):
     bound_arguments: int = 0  # 2 if bounds come before the sizes; otherwise BOUNDED means [0, 1]
     stand_in: StandIn = StandIn()
     is_complex: bool = False  # unless it is given `complex=False`
-    format: int = 1  # the first format of certificates that has it
     file: str = ""  # in `language/`, with `check_domain`; and in `exact/`, with further `CHECKS`
 
 
@@ -80,9 +79,8 @@ _GRAM = StandIn("sets:gram", "W", "{0} = {1}.T @ {1}")
 _KRAUS = StandIn("channels:bind", "K", "{0} has the Kraus operators {1}")
 _KET = "a unit vector x, which functions of states and channels read as outer(x, conj(x))"
 _CHANNEL = "a quantum channel, X -> the sum of K @ X @ K.H over its Kraus operators K"
-Row2 = partial(Row, format=2)
-Quantum = partial(Row2, is_complex=True)
-_BITS, Discrete = (C.BINARY, C.INTEGRAL, C.NONNEGATIVE), partial(Row2, file="discrete")
+Quantum = partial(Row, is_complex=True)
+_BITS, Discrete = (C.BINARY, C.INTEGRAL, C.NONNEGATIVE), partial(Row, file="discrete")
 _GRAPH = (*_BITS, C.HERMITIAN, C.ZERO_DIAGONAL)
 OPTIONS: Mapping[str, SetOption] = {  # those that have no field in `Domain`
     "connected": SetOption("connected", C.CONNECTED),
@@ -119,12 +117,12 @@ SETS: Mapping[str, SetDeclaration] = {
     "isometry": Row("mn", "mn", (C.ORTHONORMAL_COLUMNS,), "complex", "orthonormal columns"),
     "povm": Row("nk", "knn", (*_PSD, C.SUM_TO_IDENTITY), _BOTH, "PSD matrices with sum I"),
     "adjacency": Row("n", "nn", _WEIGHTS, "loops", "symmetric with entries in [0, 1]"),
-    "sphere": Row2("n", "n", (C.UNIT_LENGTH,), "complex", "a vector of length 1"),
-    "stochastic": Row2("mn", "mn", (C.NONNEGATIVE, C.UNIT_ROW_SUMS), "", "rows >= 0 with sum 1"),
-    "contraction": Row2("n", "nn", (C.CONTRACTION,), "complex", "operator norm <= 1"),
-    "normal": Row2("n", "nn", (C.NORMAL,), "complex", "A @ A.H = A.H @ A"),
-    "m_matrix": Row2("n", "nn", (C.M_MATRIX,), "", "entries <= 0 off the diagonal, inverse >= 0"),
-    "totally_nonnegative": Row2(
+    "sphere": Row("n", "n", (C.UNIT_LENGTH,), "complex", "a vector of length 1"),
+    "stochastic": Row("mn", "mn", (C.NONNEGATIVE, C.UNIT_ROW_SUMS), "", "rows >= 0 with sum 1"),
+    "contraction": Row("n", "nn", (C.CONTRACTION,), "complex", "operator norm <= 1"),
+    "normal": Row("n", "nn", (C.NORMAL,), "complex", "A @ A.H = A.H @ A"),
+    "m_matrix": Row("n", "nn", (C.M_MATRIX,), "", "entries <= 0 off the diagonal, inverse >= 0"),
+    "totally_nonnegative": Row(
         "n", "nn", (C.NONNEGATIVE, C.TOTALLY_NONNEGATIVE), "", "nonsingular, every minor >= 0"
     ),
     "ket": Quantum("n", "n", (C.UNIT_LENGTH,), "complex", _KET, stand_in=StandIn("kets:bind")),

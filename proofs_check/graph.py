@@ -123,7 +123,7 @@ class Region:
     notes: tuple[tuple[str, str], ...]  # pieces of text, each with a remark on how it is read
     required: tuple[tuple[Node, str], ...]  # REQUIRE nodes, and the texts that ask for them
     steps: int  # that it took to write out
-    format: int  # the first in which a certificate is read as this
+    is_batched: bool  # whether a large sum was read at once
 
 
 @dataclass(frozen=True)

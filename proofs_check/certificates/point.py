@@ -11,6 +11,7 @@ from proofs_check.errors import BadInput, printable
 from proofs_check.exact import DEFAULT_BITS, Decision, Exact, Point, Verdict, decide
 from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
+from proofs_check.language.builder import load
 
 MAX_WITNESS_ENTRIES = 1_000_000
 _DISPLAY_BITS = 256  # gives the reader enclosures with digits to spare
@@ -112,7 +113,7 @@ class Certificate:
 def to_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any]:
     """The JSON value of a certificate. It is in the oldest format that can hold it."""
     return {
-        "format": statement.program(cell).format,
+        "format": statement.stored_format or load("formats:oldest_format")(statement, cell),
         "kind": "point",
         "conjecture": statement.mapping,
         "parameters": dict(cell.parameters),

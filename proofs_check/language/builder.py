@@ -41,7 +41,7 @@ class Builder:
 
     def __init__(self, budget: limits.StepAllowance) -> None:
         self.budget = budget
-        self.format = 1  # the first format of certificates that can hold what has been read
+        self.is_batched = False  # whether a large sum has been read at once
         self.has_unordered = False  # whether `eigvals` has been read
         self.words = Words()
         self.source = ""  # the text being read, which new nodes remember

@@ -52,7 +52,7 @@ def at_once(
         could_unroll = steps < min(budget.left, _STEPS_PER_NODE * MAX_NODES)
         if could_unroll and (_loses_facts(op, nodes, whole) or _is_sum_of_words(op, nodes)):
             return None
-        g.format = 2
+        g.is_batched = True
         return Items([divide(g, whole, sum(n for _, n in parts)) if name == "mean" else whole])
     except (Fault, StatementError, TooMany):
         return None

@@ -66,7 +66,6 @@ class Optima:
                 node = g.make(Op.ESTIMATE, (node,), (), (Optimum(sense, group, node),))
                 self._calls[node] = call
         check_limit(len(self._calls), MAX_OPTIMA, "a statement", "inner optima")
-        g.format = 2
         return node
 
     def _variable(self, name: str, tree: ast.expr, scope: Scope) -> InnerVariable:

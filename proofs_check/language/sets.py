@@ -11,7 +11,6 @@ from proofs_check.language.words import not_negative
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:
     declared, bounds = SETS[name], None
-    g.format = max(g.format, declared.format)
     if taken := declared.bound_arguments:
         bounds, args = load("conditions:read_bounds")(g, name, args[:taken]), args[taken:]
     elif C.BOUNDED in declared.constraints:

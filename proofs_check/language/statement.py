@@ -61,7 +61,7 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:
         rule = f"a statement has at most {MAX_TOTAL_ENTRIES:,} entries in all its subexpressions"
         raise StatementError(outline.origin, f"{rule}, and this has {entries:,}.", reader.context)
-    reading = tuple(reader.notes), tuple(g.required), g.budget.limit - g.budget.left, g.format
+    reading = tuple(reader.notes), tuple(g.required), g.budget.limit - g.budget.left, g.is_batched
     return (Program if claims else Region)(domains, bindings, assumptions, nodes, *reading, *claims)
 
 
@@ -73,7 +73,7 @@ class Space:
     """
 
     reader_class = Reader
-    batches = True  # whether large sums are read at once
+    stored_format: int | None = None  # of the certificate that it was read from
 
     def __init__(self, mapping: Mapping[str, Any], origin: str = "statement") -> None:
         self.origin = origin = printable(origin)
@@ -105,10 +105,10 @@ class Space:
     def cells(self) -> tuple[Cell, ...]:
         return tuple(self._rows)
 
-    def without_programs(self, batches: bool = True) -> Self:
+    def without_programs(self) -> Self:
         """A copy that shares the expanded grid. What it writes out is freed along with it."""
         other, cells = object.__new__(type(self)), self.cells
-        vars(other).update(vars(self), cells=cells, batches=batches, _regions={})
+        vars(other).update(vars(self), cells=cells, _regions={})
         return other
 
     def region(self, cell: Cell) -> Region:
@@ -120,7 +120,8 @@ class Space:
 
     def allowance(self) -> StepAllowance:
         """What one cell may spend."""
-        return StepAllowance(len(self.cells), self.batches)
+        # Arrays can hide an identity between the terms of a sum, so format 1 writes them all out.
+        return StepAllowance(len(self.cells), batches=self.stored_format != 1)
 
     def read(self, cell: Cell, reader: Reader) -> Region:
         """Write a cell out with an unused reader of this statement's definitions."""

@@ -55,7 +55,7 @@ def test_values_and_facts_are_those_of_the_sum_written_out(
     written, node = oracle.compiled(expression, DEFINE)
     batch_everything(monkeypatch)
     batched, other = oracle.compiled(expression, DEFINE)
-    assert (written.format, batched.format) == (1, 2)
+    assert (written.is_batched, batched.is_batched) == (False, True)
     values, wanted = oracle.evaluate(batched, point), oracle.evaluate(written, point)[node]
     np.testing.assert_allclose(values[other], wanted)
     for fact in ("real", "nonnegative", "hermitian", "psd", "unit_diagonal"):
@@ -108,7 +108,7 @@ def test_a_double_sum_has_its_exact_value():
 def test_one_term_without_a_value_leaves_the_sum_without(term):
     claim = f"sum({term} for i in range(500)) <= 0"
     program, decision = decided(claim, "real(500)", [1] * 400 + [0] + [1] * 99)
-    assert (program.format, decision.verdict) == (2, Verdict.OUTSIDE)
+    assert (program.is_batched, decision.verdict) == (True, Verdict.OUTSIDE)
     assert decided(claim, "real(500)", [1] * 500)[1].verdict is Verdict.VIOLATED
 
 
@@ -123,7 +123,7 @@ def test_a_fault_of_a_late_term_is_named(term, message):
 
 def test_a_sum_that_the_cell_fixes_stays_a_number():
     program, _ = decided("A[sum(i % 2 for i in range(2000)) - 999] <= 0", "real(2)", [1, 1])
-    assert program.format == 1
+    assert not program.is_batched
 
 
 def test_format_1_is_still_written_out():

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -87,8 +88,9 @@ def test_the_slurm_script_outlives_a_node_and_contacts_no_other_host(durability,
 
             def busy_on_second():
                 for process in psutil.Process(head.pid).children(recursive=True):
-                    if process.name() == "unshare" and durability.busy_workers(process.pid):
-                        return process
+                    with suppress(psutil.NoSuchProcess):  # the script's own commands come and go
+                        if process.name() == "unshare" and durability.busy_workers(process.pid):
+                            return process
 
             durability.wait_for(busy_on_second).kill()
             assert head.stdout.readline() == "0\n"

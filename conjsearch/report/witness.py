@@ -11,8 +11,8 @@ from conjsearch.report.account import shell_path
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text
-from conjsearch.witness.sides import side_rows
 from conjsearch.witness.joint_forms import outcome_table
+from conjsearch.witness.sides import side_rows
 from proofs_check.certificate import Certificate, read_certificate
 from proofs_check.certificates.discrete import edges_of
 

@@ -112,8 +112,9 @@ class Certificate:
 
 def to_document(statement: Statement, cell: Cell, point: Point) -> dict[str, Any]:
     """The JSON value of a certificate. It is in the oldest format that can hold it."""
+    is_first = statement.stored_format == 1
     return {
-        "format": statement.stored_format or load("formats:oldest_format")(statement, cell),
+        "format": 1 if is_first else load("formats:oldest_format")(statement, cell),
         "kind": "point",
         "conjecture": statement.mapping,
         "parameters": dict(cell.parameters),

@@ -33,6 +33,9 @@ class Simplex(Nonnegative, name="simplex"):
 class Stochastic(Simplex, name="stochastic"):
     """{A : A ≥ 0, A 1 = 1}"""
 
+    def blocks(self, gram_chart: str) -> tuple[Block, ...]:
+        return (Block(self.role, self.shape, vertex=_one_in_each_row),)
+
     def fill(self, zeros: np.ndarray, corner: np.ndarray, diagonal: bool) -> None:
         rows = np.arange(corner.shape[-2], self.shape[0])
         zeros[..., rows, np.minimum(rows, self.shape[1] - 1) * diagonal] = rationals.ONE
@@ -90,3 +93,7 @@ class DoublyStochastic(Nonnegative, name="doubly_stochastic"):
             rows[i] = columns[j] = True
         for i, j, new_line in reversed(edges):
             matrix[i, j] += 1 - new_line.sum()
+
+
+def _one_in_each_row(uniform: np.ndarray) -> np.ndarray:
+    return np.eye(uniform.shape[-1])[uniform.argmax(axis=-1)]

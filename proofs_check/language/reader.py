@@ -235,7 +235,9 @@ class Reader:
     def recurse(self, function: Definition, scope: Scope) -> Value:
         args = [scope[name] for name in function.arguments or ()]
         call = function.name, args, partial(self.read, function.body, scope)
-        return load("recursion:call")(self.g, self.names, function.cycle, self._depth, *call)
+        # A call may be begun again, but not if that would declare an inner variable twice.
+        cycle = function.cycle, len(self.optima.names) if self.optima else 0
+        return load("recursion:call")(self.g, self.names, cycle, self._depth, *call)
 
     def visit_Subscript(
         self, tree: ast.Subscript, scope: Scope, keep_matrix: bool = False

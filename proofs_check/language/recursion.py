@@ -19,7 +19,7 @@ class _Deferral(Exception):
 
 
 def call(
-    g: Builder, known: Known, cycle: str, depth: int, name: str, args: list[Value], read: Callable
+    g: Builder, known: Known, cycle: Any, depth: int, name: str, args: list[Value], read: Callable
 ) -> Value:
     """The value of name(*args), which `read` finds, for one of a cycle of definitions."""
     key = name, *[_key(g, value) for value in args]

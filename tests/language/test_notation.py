@@ -140,6 +140,12 @@ def test_recursions(claim, define):
     assert holds(program(claim, define=define))
 
 
+def test_a_recursion_declares_each_inner_variable_once():
+    define = {"f(k)": "supremum(s / k, s=box(1, 2)) + f(k - 1) if k else T(300)"}
+    define |= {"T(k)": "T(k - 1) + 1 if k else x"}
+    assert len(program("f(20) <= 0", define=define).domains) == len(POINT) + 20
+
+
 def test_a_recursion_is_read_anew_in_each_cell():
     keys = {"grid": {"n": [1, 2], "m": "f(3)"}, "define": {"f(k)": "n + f(k - 1) if k else 0"}}
     statement = Statement({"claim": "x > 0", "variables": VARIABLES} | keys)

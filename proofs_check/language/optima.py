@@ -40,7 +40,7 @@ class Optima:
     def __init__(self, reader: Reader) -> None:
         self._reader, self._g = reader, reader.g
         self._calls: dict[Node, InnerCall] = {}
-        self._names: set[str] = set()  # of the inner variables, as a witness has them
+        self.names: set[str] = set()  # of the inner variables, as a witness has them
 
     def read(self, sense: int, tree: ast.Call, scope: Scope) -> Node:
         reader, g, name = self._reader, self._g, "supremum" if sense > 0 else "infimum"
@@ -76,8 +76,8 @@ class Optima:
             raise Fault(f"an inner variable needs a new name, and {quoted(name)} is in use.")
         domain = _domain(reader, tree, scope)
         names = chain([name], (f"{name}_{number}" for number in count(2)))
-        own = g.source = next(x for x in names if x not in taken and x not in self._names)
-        self._names.add(own)
+        own = g.source = next(x for x in names if x not in taken and x not in self.names)
+        self.names.add(own)
         scope[name] = sets.bind(g, own, domain)
         return InnerVariable(own, domain, sets.variable(g, own, domain))
 

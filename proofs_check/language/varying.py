@@ -267,7 +267,7 @@ def _agreed(truths: Any) -> bool:
 
 def reader_of_many(reader: Reader, batch: Batch) -> ReaderOfMany:
     """It shares the reader's state, and whatever its class watches or reads another way."""
-    bases = dict.fromkeys((ReaderOfMany, type(reader)))
-    many: ReaderOfMany = object.__new__(type("Mixed", tuple(bases), {}))
+    bases: tuple[type, ...] = ReaderOfMany, type(reader)
+    many: ReaderOfMany = object.__new__(type("Mixed", bases, {}))
     many.__dict__, many.batch = reader.__dict__, batch
     return many

@@ -5,6 +5,7 @@ So it needs no unit for the gap, and it warms up in a pit whose walls are all st
 same for the amount by which the assumptions are missed.
 """
 
+import math
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -15,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from conjsearch.search.appraisal import Appraisal, Appraiser, Tier
+from conjsearch.search.appraisal import NO_VALUE, Appraisal, Appraiser
 from conjsearch.search.compiler import Build, CompiledFunction
 from conjsearch.search.course import ROUND, Course
 from conjsearch.search.draws import Draws
@@ -30,7 +31,7 @@ _SMALL_RISES = 0.15  # the share of rises that are below a lane's scale
 _ADAPTATION = 0.15  # how far one move changes a logarithm of a scale
 _COOLING = 5.0  # from the first move of a walk to its last
 _TOGETHER = 0.15  # the chance that a stack moves along with the one that was chosen
-_NO_VALUE = 1e3  # above any loss, and any miss, of a point with a value
+_LEVEL = 1e-12  # a smaller share of a level is no rise
 
 
 class Tour(NamedTuple):
@@ -53,6 +54,15 @@ class Walker(NamedTuple):
     best: tuple[Any, ...]  # the first four fields of its appraisal
 
 
+class State(NamedTuple):
+    """XLA computes an array anew wherever it is read, unless it passes from step to step."""
+
+    walkers: Walker
+    trial: tuple[Any, ...]
+    vectors: dict[str, Any]  # its variables with one axis, with the lanes last, which is faster
+    dice: Any
+
+
 class Annealer:
     """A `Minimiser` that moves the discrete variables. Starts with no walk are only evaluated."""
 
@@ -69,10 +79,11 @@ class Annealer:
         self._objective, self._appraise, self._stacks = objective, appraiser, appraiser.stacks
         self._course, self._lanes = course, course.lanes
         self._steps_per_slice = 4
+        key = build.key and (build.key, "annealing", course.lanes)
         self._advance = CompiledFunction(
-            build._replace(key=build.key and (build.key, "annealing", course.lanes)),
+            Build(key, small_sums=True),
             self._walk,
-            lambda: (*self._set_out(example), np.int32(0), np.int32(0)),
+            lambda: (*self._set_out(example), np.zeros(3, np.int32)),
         )
 
     def minimise(self, starts: Starts, stop: Stop) -> Ends:
@@ -84,6 +95,8 @@ class Annealer:
             for stack, members in zip(self._stacks, walkers.best_point, strict=True):
                 x[rows, stack.span] = members[: len(rows)].reshape(len(rows), -1)
             gap[rows], magnitude[rows] = (each[: len(rows)] for each in walkers.best[2:])
+        if moves.any() and self._appraise.can_be_rough:
+            _, gap, magnitude, _ = self.minimise(starts._replace(x=x, walk=None), stop)
         return Ends(x, gap, magnitude, moves + 1)
 
     def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
@@ -96,120 +109,128 @@ class Annealer:
             return np.zeros(len(starts.x), np.int32)
         return (self._course.moves * self._course.stamina(starts.walk.reps)).astype(np.int32)
 
-    def _set_out(self, starts: Starts) -> tuple[Walker, Tour]:
-        starts = select(starts, np.arange(self._lanes) % len(starts.x))
-        blank = np.zeros(self._lanes, np.uint64)
+    def _set_out(self, starts: Starts) -> tuple[State, Tour]:
+        rows = np.arange(self._lanes) % len(starts.x)
+        blank = np.zeros(len(starts.x), np.uint64)
         walk = starts.walk or Walk(blank, blank, np.zeros(starts.x.shape, np.int32))
-        draws, zeros = Draws(walk.keys), partial(np.zeros, self._lanes)
+        draws, zeros = Draws(walk.keys[rows]), partial(np.zeros, self._lanes)
         tour = Tour(
-            starts._replace(walk=None),
-            walk.keys,
-            tuple(stack.of(walk.orbits) for stack in self._stacks),
-            self._moves(starts),
+            select(starts._replace(free=None, limits=None, walk=None), rows),
+            walk.keys[rows],
+            tuple(stack.of(walk.orbits)[rows] for stack in self._stacks),
+            self._moves(starts)[rows],
             heat=np.exp(draws.uniform(-2, 0.5)),
             exchanging=draws.uniform(0.05, 1.1).clip(max=0.97),
         )
-        point = tuple(stack.members(starts.x) for stack in self._stacks)
+        point, best_point, trial = (
+            tuple(s.members(starts.x)[rows] for s in self._stacks) for _ in range(3)
+        )
         measures = range(1 + bool(self._objective.region.assumptions))
         levels, scales, best = (tuple(zeros() for _ in r) for r in (measures, measures, range(4)))
-        return Walker(point, levels, scales, zeros(), tuple(map(np.copy, point)), best), tour
+        walkers = Walker(point, levels, scales, zeros(), best_point, best)
+        return self._state(walkers, trial, tour, np.int32(0), np), tour
 
     def _run(self, starts: Starts, stop: Stop) -> Walker:
-        walkers, tour = self._set_out(starts)
+        state, tour = self._set_out(starts)
         step, steps = 0, int(tour.moves.max()) + 1
-        tour = jax.device_put(tour, current_device())
+        tour = jax.device_put(tour, current_device()) if steps > 1 else tour
         while step < steps:
             if stop():
                 raise Stopped
             until, began = min(step + self._steps_per_slice, steps), time.perf_counter()
-            walkers = self._advance(walkers, tour, np.int32(step), np.int32(until))
-            jax.block_until_ready(walkers)
+            state = jax.block_until_ready(
+                self._advance(state, tour, np.int32([step, until, steps]))
+            )
             if until < steps:
                 pace = _SLICE_SECONDS / (time.perf_counter() - began)
                 self._steps_per_slice = max(1, int((until - step) * min(pace, 16)))
             step = until
-        return jax.device_get(walkers)
+        return jax.tree.map(np.asarray, state.walkers)
 
-    def _walk(self, walkers: Walker, tour: Tour, first: Array, until: Array) -> Walker:
+    def _walk(self, state: State, tour: Tour, clocks: Array) -> State:
+        """The steps from the first of the clocks to the second. The third is how many there are."""
+
         def others(starts: Any) -> dict[str, Array]:
-            if not self._course.is_mixed:
-                return {}
             objective = self._objective
             return objective.name_variables(objective.values(starts.x, starts.style)[1])
 
         # Each function of jax.numpy is a jit of its own, which only slows this tracing.
         quickly = partial(jax.disable_jit, not self._appraise.is_opaque)
         with quickly():
-            continuous = jax.vmap(others)(tour.starts)
+            fixed = jax.vmap(others)(tour.starts) if self._course.is_mixed else {}
 
-        def step(clock: Array, walkers: Walker) -> Walker:
+        def step(clock: Array, state: State) -> State:
+            walkers, trial, vectors, dice = state
             with quickly():
-                places = np.arange(DICE + 3 + len(self._stacks), dtype=np.uint64)
-                labels = clock.astype(np.uint64) * np.uint64(len(places)) + places
-                dice = Draws(~tour.key, jnp).uniform(labels=labels)
-                return jax.vmap(partial(self._step, clock))(walkers, tour, continuous, dice)
+                variables = fixed | self._appraise.variables(trial)
+                variables |= {name: a.reshape(-1, self._lanes) for name, a in vectors.items()}
+                axes = {name: int(name in vectors) for name in variables}
+                seen = jax.vmap(self._appraise, (axes, 0, 0, None))(
+                    variables, tour.starts.style.parameters, tour.starts.style.focus, clocks[2] > 1
+                )
+                walkers = _consider(walkers, trial, seen, tour, clock, dice[0])
+                trial = jax.vmap(self._propose, (0, 0, 1))(walkers.point, tour, dice[1:])
+                return self._state(walkers, trial, tour, clock + 1, jnp)
 
-        return lax.fori_loop(first, until, step, walkers)
+        return lax.fori_loop(clocks[0], clocks[1], step, state)
 
-    def _step(
-        self, clock: Array, walker: Walker, tour: Tour, others: dict[str, Array], dice: Array
-    ) -> Walker:
-        """The first step evaluates the start itself, and each other one a move."""
-        is_first, style = clock == 0, tour.starts.style
-        trial = self._propose(walker.point, tour, dice[1:], ~is_first)
-        seen = self._appraise(trial, style.parameters, others, style.focus)
-        heat = tour.heat * _COOLING ** -(clock / jnp.maximum(tour.moves, 1))
-        accepted, walker = _consider(walker, seen, -heat * jnp.log(dice[0]), is_first)
+    def _state(self, walkers: Walker, trial: tuple, tour: Tour, clock: Any, xp: Any) -> State:
+        variables = self._appraise.variables(trial)
+        # XLA would choose its own layout for an array that was not flat.
+        vectors = {name: a.T.ravel() for name, a in variables.items() if a.ndim == 2}
+        count = 3 + len(self._stacks) * (DICE + 1)
+        labels = clock.astype(np.uint64) * np.uint64(count) + np.arange(count, dtype=np.uint64)
+        return State(walkers, trial, vectors, Draws(~tour.key, xp).uniform(labels=labels).T)
 
-        tier, score, *_ = walker.best
-        is_best = (seen.tier < tier) | ((seen.tier == tier) & (seen.score < score))
-        is_best = is_first | (is_best & (clock <= tour.moves))
-        return walker._replace(
-            point=_either(accepted, trial, walker.point),
-            best_point=_either(is_best, trial, walker.best_point),
-            best=_either(is_best, seen[:4], walker.best),
-        )
-
-    def _propose(self, point: tuple, tour: Tour, dice: Array, moves: Array) -> tuple:
+    def _propose(self, point: tuple, tour: Tour, dice: Array) -> tuple:
+        """One stack moves, chosen by its number of neighbours, and now and then others too."""
         exchanges = dice[0] < tour.exchanging
         sizes = np.cumsum([0] + [s.shape[0] * s.within.neighbours() for s in self._stacks])
         shares, trial = sizes / sizes[-1], []
         for i, bounds in enumerate(self._appraise.bounds(tour.starts.style.parameters)):
-            own = [dice[2 + j] if i == 0 else dice[2 + j] * (i * 1009) % 1 for j in range(DICE)]
-            moved = self._stacks[i].within.move(
-                point[i], tour.orbits[i], MoveInput(own, exchanges, bounds)
-            )
-            is_chosen = moves
+            *own, joins = (dice[2 + i * (DICE + 1) + j] for j in range(DICE + 1))
+            at = MoveInput(own, exchanges, bounds)
+            moved = self._stacks[i].within.move(point[i], tour.orbits[i], at)
             if len(point) > 1:
-                is_own = (shares[i] <= dice[1]) & (dice[1] < shares[i + 1])
-                is_chosen &= is_own | (dice[2 + DICE + i] < _TOGETHER)
-            trial.append(jnp.where(is_chosen, moved, point[i]))
+                is_chosen = (shares[i] <= dice[1]) & (dice[1] < shares[i + 1])
+                moved = jnp.where(is_chosen | (joins < _TOGETHER), moved, point[i])
+            trial.append(moved)
         return tuple(trial)
 
 
 def _consider(
-    walker: Walker, seen: Appraisal, allowance: Array, is_first: Array
-) -> tuple[Array, Walker]:
-    """Whether Metropolis's rule takes the trial, and the walker with all but its point updated."""
-    has_value = seen.tier < Tier.UNDEFINED
-    levels = tuple(jnp.where(has_value, x, _NO_VALUE) for x in (seen.loss, seen.miss))
-    levels, cost, scales = levels[: len(walker.levels)], 0, []
-    for sign, new, old, scale in zip((-1, 1), levels, walker.levels, walker.scales, strict=False):
+    walkers: Walker, trial: tuple, seen: Appraisal, tour: Tour, clock: Array, die: Array
+) -> Walker:
+    """Metropolis's rule, in all lanes. The first trial is the start itself."""
+    is_first, levels, cost, scales = (
+        clock == 0,
+        (seen.loss, seen.miss)[: len(walkers.levels)],
+        0,
+        [],
+    )
+    for sign, new, old, scale in zip((-1, 1), levels, walkers.levels, walkers.scales, strict=False):
         rise = new - old
-        adapted = scale * np.exp(_ADAPTATION * _SMALL_RISES)
-        adapted = jnp.where(rise < scale, adapted * np.exp(-_ADAPTATION), adapted)
-        is_rise = (rise > 1e-12 * jnp.abs(old) + 1e-300) & has_value & ~is_first
-        scales.append(jnp.where(is_rise, jnp.where(scale > 0, adapted, rise), scale))
-        weight = jnp.exp(jnp.minimum(sign * walker.caution, 0)) if len(levels) > 1 else 1
+        factor = jnp.where(rise < scale, *np.exp(_ADAPTATION * (_SMALL_RISES - np.array([1, 0]))))
+        is_rise = (rise > _LEVEL * jnp.abs(old) + 1e-300) & (new < NO_VALUE) & ~is_first
+        scales.append(jnp.where(is_rise, jnp.where(scale > 0, factor * scale, rise), scale))
+        weight = jnp.exp(jnp.minimum(sign * walkers.caution, 0)) if len(levels) > 1 else 1
         cost += weight * rise / jnp.maximum(scales[-1], 1e-100)
-    accepted = is_first | (cost <= allowance)
-    levels = _either(accepted, levels, walker.levels)
-    caution = walker.caution
+    heat = tour.heat * jnp.exp(-math.log(_COOLING) * clock / (tour.moves + 1))
+    is_taken = is_first | (cost <= -heat * jnp.log(die.astype(np.float32)))
+    levels, caution = _either(is_taken, levels, walkers.levels), walkers.caution
     if len(levels) > 1:
         # A walk then spends half its time outside the assumptions, where it may find a way through.
         caution = jnp.clip(caution + jnp.where(levels[1] > 0, 0.1, -0.1), -3, 10)
-    return accepted, walker._replace(levels=levels, scales=tuple(scales), caution=caution)
+
+    tier, score, *_ = walkers.best
+    is_best = (seen.tier < tier) | ((seen.tier == tier) & (seen.score < score))
+    is_best = is_first | (is_best & (clock <= tour.moves))
+    best = _either(is_best, trial, walkers.best_point), _either(is_best, seen[:4], walkers.best)
+    return Walker(_either(is_taken, trial, walkers.point), levels, tuple(scales), caution, *best)
 
 
-def _either(condition: Array, new: tuple, old: tuple) -> tuple:
-    return tuple(jnp.where(condition, a, b) for a, b in zip(new, old, strict=True))
+def _either(lanes: Array, new: tuple, old: tuple) -> tuple:
+    return tuple(
+        jnp.where(lanes[:, None], a.reshape(len(a), -1), b.reshape(len(a), -1)).reshape(a.shape)
+        for a, b in zip(new, old, strict=True)
+    )

@@ -8,16 +8,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from conjsearch.floats.discrete import DiscreteValues
+from conjsearch.floats.discrete import DiscreteValues, rough_spectra
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import TIE, measure, plain_gap
-from conjsearch.floats.structure import bound_nodes, conditions, live_nodes, reachable
+from conjsearch.floats.structure import bound_nodes, conditions, reachable
 from conjsearch.search.assessment import assess
 from conjsearch.search.problems import Problem
 from conjsearch.search.walks import stacks_of
 from conjsearch.sets.layout import Family
 from proofs_check.language import Cell
 
+NO_VALUE = 1e4  # above any loss, and any miss, of a point that has a value
 _EPS = np.finfo(float).eps
 
 
@@ -49,25 +50,30 @@ class Appraiser:
     def __init__(self, problem: Problem, cell: Cell, layout: tuple[Family, ...]) -> None:
         self._problem, self._cell, self.stacks = problem, cell, stacks_of(layout)
         self._region, self.is_opaque = problem.space.region(cell), problem.is_opaque
+        self.can_be_rough = bool(rough_spectra(self._region))
 
     def bounds(self, parameters: Array) -> list[list[Array]]:
         """Of each stack."""
         values = Values(reachable(bound_nodes(self._region)), {}, self._named(parameters))
         return [[values[n] for n in stack.family.domain.bounds or ()] for stack in self.stacks]
 
+    def variables(self, points: Sequence[Any]) -> dict[str, Any]:
+        """Of many points, given an array for each stack. The first axis runs over the points."""
+        variables = {}
+        for (family, *_), members in zip(self.stacks, points, strict=True):
+            arrays = members.astype(float).reshape(-1, len(family.names), *family.domain.shape)
+            variables |= {name: arrays[:, i] for i, name in enumerate(family.names)}
+        return variables
+
     def __call__(
         self,
-        point: Sequence[Array],
+        variables: Mapping[str, Array],
         parameters: Array,
-        others: Mapping[str, Array] | None = None,
         focus: Array | None = None,
+        is_rough: Array | None = None,
     ) -> Appraisal:
-        """`point` has an array for each stack, and `others` the continuous variables."""
-        variables = dict(others or {})
-        for (family, *_), members in zip(self.stacks, point, strict=True):
-            arrays = members.astype(float).reshape(len(family.names), *family.domain.shape)
-            variables |= {name: arrays[i] for i, name in enumerate(family.names)}
-        values = DiscreteValues(live_nodes(self._region), variables, self._named(parameters))
+        """While `is_rough`, the eigenvalues that only the claim reads have about six digits."""
+        values = DiscreteValues(self._region, variables, self._named(parameters), is_rough)
         seen = assess(self._problem, self._cell, values)
 
         blurred = jnp.zeros((), bool)
@@ -76,28 +82,28 @@ class Appraiser:
             blurred |= jnp.any((jnp.abs(gap) <= TIE * size) & (jnp.abs(gap) + _EPS * size >= 1))
         tier = jnp.where(seen.violated, blurred * float(Tier.DOUBTFUL), Tier.HOLDS)
         tier = jnp.where(seen.feasible, tier, Tier.INFEASIBLE)
-        # Counting the rounding error against a point keeps the search from hunting for that.
-        error = _EPS * jnp.nan_to_num(seen.magnitude)
-        miss = (
-            jnp.where(seen.feasible, 0, jnp.log1p(seen.miss) + (seen.miss == 0))
-            + blurred * ~seen.feasible
-        )
-        aim = seen.gap
-        if (
-            focus is not None
-            and (gaps := self._problem.sides(self._cell, values, plain_gap).gap).size > 1
-        ):
-            # An entry that always holds with equality would hide the others from a plain minimum.
-            chosen = jnp.arange(gaps.size) == jnp.floor(focus * gaps.size)
-            aim = jnp.where(focus < 0, aim, jnp.sum(jnp.where(chosen, gaps, 0)))
+        # A strict assumption that ties is missed by nothing.
+        miss = jnp.where(seen.feasible, 0, jnp.log1p(seen.miss) + (seen.miss == 0))
+        miss = jnp.where(miss < NO_VALUE, miss, NO_VALUE)
+
+        # Counting its rounding error against a point keeps the search from hunting for that.
+        error = jnp.where(seen.magnitude < np.inf, _EPS * seen.magnitude, 0)
+        aim = self._aim(values, seen.gap, focus) + error
         return Appraisal(
             tier=jnp.where(seen.defined, tier, Tier.UNDEFINED),
             score=jnp.where(seen.feasible, seen.gap + error, miss),
             gap=jnp.where(seen.feasible, jnp.where(seen.defined, seen.gap, np.nan), np.inf),
             magnitude=seen.magnitude,
-            loss=jnp.sign(aim + error) * jnp.log1p(jnp.abs(aim + error)),
+            loss=jnp.where(seen.defined, jnp.sign(aim) * jnp.log1p(jnp.abs(aim)), NO_VALUE),
             miss=miss,
         )
+
+    def _aim(self, values: Values, worst: Array, focus: Array | None) -> Array:
+        """An entry that always holds with equality would hide the others from a plain minimum."""
+        if focus is None or len(gaps := self._problem.sides(self._cell, values, plain_gap).gap) < 2:
+            return worst
+        chosen = np.arange(len(gaps)) == jnp.floor(focus * len(gaps))
+        return jnp.where(focus < 0, worst, jnp.sum(jnp.where(chosen, gaps, 0)))
 
     def _named(self, parameters: Array) -> dict[str, Array]:
         return {name: parameters[i] for i, name in enumerate(self._cell.numbers)}

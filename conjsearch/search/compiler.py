@@ -22,6 +22,7 @@ class Build(NamedTuple):
     key: object | None  # with None, nothing is kept
     # Unoptimised code compiles in a third of the time and runs three to four times slower.
     quick: bool = False
+    small_sums: bool = False  # it sums many short rows, which YNNPACK does ten times as slowly
 
 
 class CompiledFunction:
@@ -89,6 +90,8 @@ def _options(build: Build) -> dict[str, Any]:
     if jaxlib.__version__.startswith("0.10."):
         # The older emitters take half the time. For later releases, see `own_process_env`.
         options["xla_cpu_use_fusion_emitters"] = False
+        if build.small_sums:
+            options["xla_cpu_experimental_ynn_fusion_type"] = ""
     return options
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjsearch.chunks import LONGEST_SECONDS
-from conjsearch.costs import float_cost
+from conjsearch.floats.forward import forward_cost
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.settings import Strategy
 from conjsearch.sets.discrete import discrete_set
@@ -24,7 +24,7 @@ _ROUND_SECONDS = 0.1  # of the shortest walks, unless they would have too few mo
 _STEP_SECONDS = 1e-3
 _FEWEST_MOVES = 32
 # Moves for each neighbour of a point: enough for the shortest walk, and for the longest.
-_SHORT_WALK, _LONG_WALK = 8, 2000
+_SHORT_WALK, _LONG_WALK = 64, 4096
 _MIXED_MOVES = 128
 
 
@@ -75,8 +75,7 @@ def course_of(region: Region, strategy: Strategy) -> Course | None:
     if not members:
         return None
     entries = sum(math.prod(domain.shape) for domain in domains)
-    # With no gradient, and eigenvalues that are found side by side.
-    seconds = 1.5e-7 + 3e-9 * entries + float_cost(live_nodes(region)) / 4
+    seconds = 1.5e-7 + 3e-9 * entries + forward_cost(live_nodes(region))
     is_mixed = len(members) < len(domains)
     if strategy is Strategy.SAMPLE:
         return Course(seconds, is_mixed)
@@ -90,6 +89,6 @@ def course_of(region: Region, strategy: Strategy) -> Course | None:
     if is_mixed:
         return Course(seconds, is_mixed, min(2 * neighbours, _MIXED_MOVES))
     affordable = max(_ROUND_SECONDS / (ROUND * seconds), _FEWEST_MOVES)
-    moves = int(min(_SHORT_WALK * max(neighbours, _FEWEST_MOVES), affordable))
+    moves = int(min(_SHORT_WALK * neighbours, affordable))
     longest = min(_LONG_WALK * neighbours, 2 * LONGEST_SECONDS / (ROUND * seconds))
     return Course(seconds, is_mixed, moves, max(0, int(math.log2(longest / moves))))

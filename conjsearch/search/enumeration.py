@@ -14,6 +14,8 @@ from conjsearch.search.course import Course
 from conjsearch.search.starts import Ends, Starts
 from conjsearch.stopping import Stop, Stopped
 
+_QUICK_SECONDS = 0.02  # less work than this does not repay optimising its code
+
 
 class Enumerator:
     """A `Minimiser`. Starts with no walk are only evaluated."""
@@ -27,9 +29,11 @@ class Enumerator:
         self._stride = round(course.points * (math.sqrt(5) - 1) / 2)
         while math.gcd(self._stride, course.points) != 1:
             self._stride += 1
+        is_quick = course.points * course.seconds < _QUICK_SECONDS
+        key = build.key and (build.key, "enumeration", course.lanes)
         self._compiled = CompiledFunction(
-            build._replace(key=build.key and (build.key, "enumeration", course.lanes)),
-            lambda _, *arguments: jax.vmap(self._measure, out_axes=1)(*arguments),
+            Build(key, is_quick, small_sums=True),
+            self._measure,
             lambda: self._arguments(self._numbered(np.zeros(1, int)), example.style.parameters),
         )
 
@@ -96,9 +100,11 @@ class Enumerator:
 
         return (), tuple(map(filled, point)), filled(parameters)  # the first may be overwritten
 
-    def _measure(self, point: tuple[Array, ...], parameters: Array) -> Array:
+    def _measure(self, _: tuple, points: tuple[Array, ...], parameters: Array) -> Array:
         with jax.disable_jit(not self._appraise.is_opaque):
-            tier, *rest = self._appraise(point, parameters)[:4]
-            for stack, members in zip(self._stacks, point, strict=True):
-                tier = jnp.where(jnp.all(stack.within.contains(members, jnp)), tier, Tier.OUTSIDE)
+            tier, *rest = jax.vmap(self._appraise)(self._appraise.variables(points), parameters)[:4]
+            for stack, members in zip(self._stacks, points, strict=True):
+                tier = jnp.where(
+                    stack.within.contains(members, jnp).all(axis=1), tier, Tier.OUTSIDE
+                )
             return jnp.stack([tier, *rest])

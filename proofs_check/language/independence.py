@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate
 
 from proofs_check.graph import Comparison, Condition, Junction, Node, Op, Relation, ancestors
@@ -35,8 +36,7 @@ def rewritten(g: Builder, system: System, condition: Condition) -> Condition:
         zeros = _zeros(_as_sum(g, system, condition), condition.relation is Relation.EQUAL)
         # Of quantum states, only independence with no condition is polynomial.
         if not system.domain.is_quantum or not any(a & b or given for a, b, given in zeros):
-            pairs = [pair for each in zeros for pair in _equations(g, system, *each)]
-            parts = [equation(g, *pair, Relation.EQUAL) for pair in pairs]
+            parts = [part for each in zeros for part in _equations(g, system, *each)]
     g.source = condition.source
     joined = join(getattr(condition, "needs_all", True), g, parts)
     return condition if isinstance(joined, bool) else joined
@@ -109,14 +109,13 @@ def _zeros(informations: Sum, either_sign: bool) -> list[Information]:
     return []
 
 
-def _equations(
-    g: Builder, system: System, a: Axes, b: Axes, given: Axes
-) -> Iterator[tuple[Node, Node]]:
-    """Pairs of arrays that are all equal exactly where I(a; b | given) is 0."""
+def _equations(g: Builder, system: System, a: Axes, b: Axes, given: Axes) -> Iterator[Condition]:
+    """Conditions that all hold exactly where I(a; b | given) is 0."""
+    equal = partial(equation, g, relation=Relation.EQUAL)
     if system.domain.is_quantum:
         if a and b:
             both, *each = (system.reduced(g, axes) for axes in ([*a, *b], a, b))
-            yield both, kron(g, *each)
+            yield equal(both, kron(g, *each))
         return
 
     def table(*groups: Axes) -> Node:
@@ -126,15 +125,19 @@ def _equations(
     def varies(axes: Axes) -> bool:
         return math.prod(system.sizes(axes)) > 1
 
-    # The equations for a last value follow from the others, and would make the system singular.
-    if varies(shared := (a & b) - given):  # it must be a function of what is given
-        p = table(shared, given)
-        most = index(g, p, (_ALL_BUT_LAST,))
-        yield multiply(g, most, total(g, p, axis=0)), multiply(g, most, most)
+    if varies(shared := (a & b) - given):
+        # It is a function of what is given: beside each value of that, all its values but one are
+        # impossible. Floats meet these zeros exactly, as they would not a product's.
+        p = table(given, shared, frozenset(range(len(system.domain.sizes))) - given - shared)
+        values = range(p.shape[1])
+        for row in range(p.shape[0]):
+            others = (index(g, p, (row, (*values[:k], *values[k + 1 :]))) for k in values)
+            yield Junction(False, tuple(equal(x, g.node(0)) for x in others), g.source)
     given |= shared
     if varies(a - given) and varies(b - given):
+        # The equations for a last value follow from the others, and would make the system singular.
         p = table(a - given, b - given, given)
         rows = index(g, total(g, p, axis=1), (_ALL_BUT_LAST, None))
         columns = index(g, total(g, p, axis=0), (_ALL_BUT_LAST,))
         most = index(g, p, (_ALL_BUT_LAST, _ALL_BUT_LAST))
-        yield multiply(g, most, total(g, p, axis=(0, 1))), multiply(g, rows, columns)
+        yield equal(multiply(g, most, total(g, p, axis=(0, 1))), multiply(g, rows, columns))

@@ -10,6 +10,7 @@ from jax import Array, lax
 
 from conjsearch.search.methods import Method, Probe
 from conjsearch.search.objective import Measurement
+from conjsearch.search.restoration import FROM_AFAR, FROM_NEARBY
 from conjsearch.search.starts import Starts, Style
 
 # Progress is judged over this many evaluations.
@@ -58,7 +59,8 @@ def advance(
         # Lanes beyond the last start idle on a copy of it, and record nothing.
         mine = jax.tree.map(lambda a: a.at[jnp.minimum(row, count - 1)].get(mode="clip"), pool)
         x = jnp.where(lanes.ended[:, None], mine.x, lanes.trial)
-        latest = jax.vmap(evaluate)(x, mine.style, mine.free, row < count)
+        effort = jnp.where(lanes.ended | ~jnp.isfinite(lanes.gap), FROM_AFAR, FROM_NEARBY)
+        latest = jax.vmap(evaluate)(x, mine.style, mine.free, effort * (row < count))
         clock = state.clock + 1
         lanes = lanes._replace(start=row, trial=latest.x)
         lanes = jax.vmap(partial(_step_lane, method, clock))(lanes, mine, latest)

@@ -14,6 +14,7 @@ from conjsearch.search import loop
 from conjsearch.search.compiler import Build, CompiledFunction
 from conjsearch.search.methods import Method, Probe
 from conjsearch.search.objective import Objective
+from conjsearch.search.restoration import FROM_AFAR, FROM_NEARBY
 from conjsearch.search.runtime import current_device
 from conjsearch.search.starts import Ends, Starts, select, with_limits
 from conjsearch.stopping import Stop, Stopped
@@ -137,7 +138,9 @@ class ScipyMinimiser:
     def __init__(self, objective: Objective, method: str, example: Starts, build: Build) -> None:
         self._method, self._restarts = method, objective.variety is not None
         x, free, style, _ = select(example, 0)
-        self._evaluate = CompiledFunction(build, objective.evaluate, lambda: (x, style, free))
+        self._evaluate = CompiledFunction(
+            build, objective.evaluate, lambda: (x, style, free, FROM_AFAR)
+        )
 
     def minimise(self, starts: Starts, stop: Stop) -> Ends:
         rows = [self._descend(select(starts, i), stop) for i in range(len(starts.free))]
@@ -145,7 +148,9 @@ class ScipyMinimiser:
 
     def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
         for start in (select(starts, i) for i in range(len(starts.x))):
-            seen = jax.device_get(self._evaluate(start.x.copy(), start.style, start.free))
+            seen = jax.device_get(
+                self._evaluate(start.x.copy(), start.style, start.free, FROM_AFAR)
+            )
             yield seen.point, seen.gap
 
     def _descend(self, start: Starts, stop: Stop) -> tuple[np.ndarray, float, float, int]:
@@ -158,12 +163,14 @@ class ScipyMinimiser:
             nonlocal best, least, evaluations
             if stop():
                 raise Stopped
-            seen = self._evaluate(x.copy(), start.style, start.free)
+            effort = FROM_NEARBY if math.isfinite(best[1]) else FROM_AFAR
+            seen = self._evaluate(x.copy(), start.style, start.free, effort)
             loss, gap, magnitude = float(seen.loss), float(seen.gap), float(seen.magnitude)
             gradient = np.where(start.free, seen.gradient, 0)
             violated = gap < -start.limits.goal * magnitude
             evaluations += 1
-            if violated or (loss < least and (math.isfinite(gap) or not math.isfinite(best[1]))):
+            is_better = loss < least and (math.isfinite(gap) or not math.isfinite(best[1]))
+            if violated or is_better or (evaluations == 1 and gap == math.inf):
                 best, least = (np.array(seen.x), gap, magnitude), loss
             if violated or evaluations >= start.limits.evaluations:
                 raise _Reached

@@ -20,6 +20,7 @@ from conjsearch.search.problems import Problem
 from conjsearch.search.settings import Settings
 from conjsearch.search.starts import Style, Yardstick
 from conjsearch.search.variety import Variety
+from conjsearch.sets.base import set_of
 from conjsearch.sets.charts import Bend, to_coordinates, to_points
 from conjsearch.sets.layout import dimension, families
 from proofs_check.graph import Node
@@ -27,6 +28,7 @@ from proofs_check.language import Cell
 
 # Above any loss of a defined point, so that a descent never trades a value for none.
 _UNDEFINED_LOSS = 1e3
+_NEARLY_0 = 1e-80
 
 
 class Measurement(NamedTuple):
@@ -48,24 +50,26 @@ class Objective:
         self.dimension = dimension(self.layout)
         self.parameter_names = tuple(cell.numbers)
         self._is_varied = settings.strategy.habits.varied
-        self.variety = Variety(self.region, self._values_of) if followed(self.region) else None
+        self.variety: Variety | None = None
+        if followed(self.region):
+            self.variety = Variety(self.region, self.layout, self._values_of)
 
     def evaluate(
-        self, x: Array, style: Style[Array], free: Array, wanted: Array | bool = True
+        self, x: Array, style: Style[Array], free: Array, most_steps: Array
     ) -> Measurement:
-        """No time goes into following equations unless the result is `wanted`."""
+        """First `x` is moved onto any equations, in at most so many steps."""
         branches = Branches(style.branch)
         if self.variety is None:
             return self._measure(x, style, branches, {})
         needed, sought = self.variety.sought(branches)
-        footing = self.variety.restore(x, style, free, sought & wanted)
+        footing = self.variety.restore(style, x, free, sought, most_steps)
         equalities = dict(zip(self.variety.equations, footing.met, strict=True))
         seen = self._measure(footing.x + style.stray * footing.doubt, style, branches, equalities)
         # Off its equations a start has nowhere to go, unless to where they have a value.
         stranded = jnp.any(needed & ~footing.met) & (seen.loss < _UNDEFINED_LOSS)
         return seen._replace(
             x=footing.x,
-            loss=jnp.where(stranded, _UNDEFINED_LOSS, seen.loss),
+            loss=jnp.where(stranded, jnp.inf, seen.loss),
             gradient=footing.along(jnp.where(free & ~stranded, seen.gradient, 0)),
         )
 
@@ -88,7 +92,12 @@ class Objective:
         return to_points(self.layout, x, self._bounds(style), self._bend(style))
 
     def _values_of(self, nodes: list[Node], x: Array, style: Style[Array]) -> Values:
-        return self._at(nodes, self._point(x, style), style, 0.0)
+        """For equations, which need a true 0 where the chart of a bounded set stops just short."""
+        point = tuple(
+            part if set_of(family.domain).is_cone else jnp.where(abs(part) < _NEARLY_0, 0, part)
+            for family, part in zip(self.layout, self._point(x, style), strict=True)
+        )
+        return self._at(nodes, point, style, 0.0)
 
     def _at(self, nodes: list[Node], point: tuple, style: Style, lift: Array | float) -> Values:
         variables, parameters = self.name_variables(point), self._parameters(style)

@@ -10,20 +10,31 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.scipy.linalg import cho_solve
 
 from conjsearch.floats.linear import matmul
 
 _EPS = float(np.finfo(float).eps)
 # An equation is met when it misses by at most this share of its terms.
 MET = 1e-13
-_MOST_STEPS = 120
+# The most steps: from anywhere, and from a descent's trial, which is better dropped than pursued.
+FROM_AFAR, FROM_NEARBY = 120, 16
 # After so many poor steps every coordinate is thawed and shaken, and after as many again it ends.
 _PATIENCE = 7
 # A slope below this share of what its equation leads one to expect may be rounding error.
 _FAINT = 1e-6
 # A step that leaves less than this share of a coordinate was meant to take all of it.
 _CANCELLED = 1e-9
+_LARGEST = 1e300  # of terms that have not overflowed
 _MOST_DOUBT = 1e-7  # as a share of the coordinates: a double root is known no better
+
+
+class Pattern(NamedTuple):
+    """Of the Jacobian, which has a row for each real equation and a column for each coordinate."""
+
+    owner: np.ndarray  # of each row: the position of the equation that it comes from
+    is_needed: np.ndarray  # of each row; the others only show the way
+    is_continuous: np.ndarray  # of each column; the others never move
 
 
 class Fit(NamedTuple):
@@ -36,13 +47,15 @@ class Fit(NamedTuple):
 
 
 class Footing(NamedTuple):
-    """Where a restoration ended."""
+    """What is known of the equations at some coordinates."""
 
     x: Array
     met: Array  # for each equation, whether it was sought or not
-    normals: Array  # the slopes of the rows that were sought, of length 1 or less
+    weights: Array  # which turn residuals into distances; 0 for the rows that are not sought
+    normals: Array  # the weighted Jacobian
     factor: Array  # as `_least_norm` takes it
-    doubt: Array  # how far the true zero may be from x, given the miss and rounding error
+    newton: Array  # the way from a zero to x, as nearly as the damping allows
+    doubt: Array  # the same with rounding error added: how far from a zero x may be
 
     def along(self, gradient: Array) -> Array:
         """The part of a gradient that keeps the equations, to first order."""
@@ -50,91 +63,112 @@ class Footing(NamedTuple):
 
 
 class _State(NamedTuple):
-    base: Fit
-    footing: Footing
-    weights: Array  # which turn the base's residuals into distances
+    base: Fit  # the best so far
+    footing: Footing  # at the base
     trial: Array
-    radius: Array
-    newton: Array  # the length of the step to the trial, before any stretching or clipping
-    stretched: Array
+    radius: Array  # the longest step that is trusted
+    stretched: Array  # whether the step to the trial was doubled
     steps: Array
     poor_steps: Array
     done: Array
 
 
 def restore(
-    fit: Callable[[Array], Fit], owners: np.ndarray, x: Array, free: Array, sought: Array
+    fit: Callable[[Array, Array], Fit],
+    pattern: Pattern,
+    x: Array,
+    free: Array,
+    sought: Array,
+    most_steps: Array,
 ) -> Footing:
-    """`owners` is True where a row (second axis) is of an equation (first), as `sought` may be."""
-    rows, size = owners.shape[1], len(x)
-    active = jnp.any(owners & sought[:, None], axis=0)
+    """Move the `free` coordinates until the equations that are `sought` are met, if they can be."""
+    active = sought[pattern.owner]
+    patience = jnp.where(most_steps < FROM_AFAR, 1, 2) * _PATIENCE
 
     def step(state: _State) -> _State:
-        trial = fit(state.trial)
-        before, after = (_length(state.weights * at.residual) for at in (state.base, trial))
-        sound = jnp.isfinite(after + jnp.sum(trial.jacobian))
-        accepted = (state.steps == 0) | (sound & (after <= before))
+        is_first, movable = state.steps == 0, free | (state.poor_steps >= _PATIENCE)
+        trial = fit(state.trial, movable)
+        weights = state.footing.weights * pattern.is_needed
+        before, after = (_length(weights * _excess(at)) for at in (state.base, trial))
+        accepted = is_first | (jnp.isfinite(jnp.sum(trial.jacobian)) & (after <= before))
         base = jax.tree.map(lambda new, old: jnp.where(accepted, new, old), trial, state.base)
-        x, residual, terms, jacobian = jax.tree.map(jnp.nan_to_num, base)
-        moved, reach = _length(state.trial - state.base.x), 1 + _length(x)
-        radius = jnp.where(accepted, jnp.maximum(state.radius, 3 * moved), moved / 4)
-        radius = jnp.where(state.steps == 0, reach, radius)
 
-        # Rounding the coordinates alone would move a row by this times the unit roundoff.
-        miss = jnp.abs(base.residual)
-        scale = terms + matmul(jnp.abs(jacobian), jnp.abs(x) + _EPS * _length(x))
-        met = jnp.all(~owners | (miss <= MET * scale), axis=1)
-        settled = jnp.all(~active | (miss <= 2 * _EPS * scale))
-        slowed = (state.steps > 0) & ~(after < before / 2) & ~state.stretched
-        arrived = jnp.all(met | ~sought) & (settled | slowed)
-
-        jacobian = jnp.where(free | (state.poor_steps >= _PATIENCE), jacobian, 0)
-        slopes = jnp.sqrt(jnp.sum(jacobian * jacobian, axis=1))
-        expected = jnp.maximum(terms - jnp.abs(residual), 0) / reach
-        weights = jnp.where(active & (slopes > 0), 1 / (slopes + _FAINT * expected), 0)
-        normals, distances = weights[:, None] * jacobian, weights * residual
-        factor = _factor(normals, jnp.minimum((_length(distances) / radius) ** 2 / 4, 0.1))
-        unsure = distances + weights * _EPS * jnp.where(residual < 0, -scale, scale)
-        newton, doubt = _least_norm(normals, factor, jnp.stack([distances, unsure], axis=1)).T
+        x, moved = base.x, _length(state.trial - state.base.x)
+        radius = jnp.where(state.stretched, moved / 2, moved / 4)
+        radius = jnp.where(accepted, jnp.maximum(state.radius, 3 * moved), radius)
+        radius = jnp.where(is_first, 1 + _length(x), radius)
+        footing = _footing(base, pattern, active[:, None] & movable, radius)
+        length, earlier = _length(footing.newton), _length(state.footing.newton)
 
         # Near a double root each step is half the last, and one twice as long lands on it.
-        length = _length(newton)
-        creeps = (length > 0.4 * state.newton) & (length < 0.1 * (reach - 0.99)) & (state.steps > 0)
-        stretched = accepted & creeps & ~state.stretched
-        following = x - newton * jnp.minimum(1 + stretched, radius / (length + 1e-300))
+        creeps = (length > 0.4 * earlier) & (length < 0.1 * _length(x) + 1e-3)
+        is_plain = ~state.stretched & ~is_first
+        stretched = accepted & creeps & is_plain & pattern.is_needed.all()
+        following = x - footing.newton * jnp.minimum(1 + stretched, radius / (length + 1e-300))
         following = jnp.where(jnp.abs(following) < _CANCELLED * jnp.abs(x), 0, following)
 
-        poor = ~accepted | (~(after < 0.9 * before) & (state.newton < state.radius))
-        poor_steps = state.poor_steps + (poor & (state.steps > 0))
+        poor = ~accepted | (~(after < 0.9 * before) & (earlier < state.radius))
+        poor_steps = state.poor_steps + (poor & is_plain)
         shaken = (poor_steps == _PATIENCE) & (state.poor_steps < _PATIENCE)
-        lost = (poor_steps >= 2 * _PATIENCE) | (state.steps >= _MOST_STEPS)
+        shake = pattern.is_continuous * jnp.sin(np.arange(len(x)) ** 2 + 1 + _length(x)) / 4
+
+        settled = jnp.all(~active | (jnp.abs(base.residual) <= 2 * _EPS * _scale(base)))
+        slowed = is_plain & ~(after < before / 2)
+        arrived = jnp.all(footing.met | ~sought) & (settled | slowed)
+        lost = (poor_steps >= patience) | (state.steps >= most_steps)
         return _State(
             base=base,
-            footing=Footing(base.x, met, normals, factor, _clipped(doubt, _MOST_DOUBT * reach)),
-            weights=weights,
-            trial=jnp.where(shaken, x + jnp.sin(np.arange(size) ** 2 + reach) / 4, following),
+            footing=footing,
+            trial=jnp.where(shaken, x + shake, following),
             radius=radius,
-            newton=length,
             stretched=stretched,
             steps=jnp.where(shaken, 0, state.steps + 1),
             poor_steps=poor_steps,
             done=arrived | lost | jnp.isnan(jnp.sum(base.residual)),
         )
 
-    column, matrix, number = jnp.zeros(rows), jnp.zeros((rows, size)), jnp.zeros(())
-    square = jnp.zeros((size if _is_tall(matrix) else rows,) * 2)
-    footing = Footing(x, jnp.zeros(len(owners), bool), matrix, square, x)
-    base, count, no = Fit(x, column, column, matrix), jnp.zeros((), int), jnp.zeros((), bool)
-    first = _State(base, footing, column, x, number, number, no, count, count, no)
+    column, matrix = jnp.zeros(len(active)), jnp.zeros((len(active), len(x)))
+    square = jnp.zeros((len(x) if _is_tall(matrix) else len(matrix),) * 2)
+    blank = Fit(x, column, column, matrix), Footing(x, sought, column, matrix, square, x, x)
+    count, no = jnp.zeros((), int), jnp.zeros((), bool)
+    first = _State(*blank, x, jnp.zeros(()), no, count, count, no)
     return lax.while_loop(lambda state: ~state.done, step, first).footing
+
+
+def _footing(fit: Fit, pattern: Pattern, usable: Array, radius: Array) -> Footing:
+    """`usable` masks the Jacobian, and the damping keeps a step near the radius or below it."""
+    x, residual, terms, jacobian = finite = jax.tree.map(jnp.nan_to_num, fit)
+    miss, scale, reach = jnp.abs(fit.residual), _scale(finite), 1 + _length(x)
+    judges = (pattern.owner == np.unique(pattern.owner)[:, None]) & pattern.is_needed
+    met = jnp.all(~judges | ((miss <= MET * scale) & (scale < _LARGEST)), axis=1)
+
+    jacobian = jnp.where(usable, jacobian, 0)
+    slopes = jnp.sqrt(jnp.sum(jacobian * jacobian, axis=1))
+    expected = jnp.maximum(terms - jnp.abs(residual), 0) / reach
+    weights = jnp.where(slopes > 0, 1 / (slopes + _FAINT * expected), 0)
+    normals = weights[:, None] * jacobian
+    distances = weights * jnp.where(miss > _EPS * scale, residual, 0)
+    unsure = weights * (residual + _EPS * jnp.where(residual < 0, -scale, scale))
+
+    factor = _factor(normals, jnp.minimum((_length(distances) / radius) ** 2 / 4, 0.1))
+    newton, doubt = _least_norm(normals, factor, jnp.stack([distances, unsure], axis=1)).T
+    doubt *= jnp.minimum(1, _MOST_DOUBT * reach / (_length(doubt) + 1e-300))
+    # No row can vouch for a coordinate that is lost in the rounding of the others.
+    doubt += _EPS * _length(x) * jnp.sign(x) * pattern.is_continuous
+    return Footing(fit.x, met, weights, normals, factor, newton, doubt)
+
+
+def _scale(fit: Fit) -> Array:
+    """Rounding its terms, or the coordinates, moves a row by this times the unit roundoff."""
+    return fit.terms + matmul(jnp.abs(fit.jacobian), jnp.abs(fit.x) + _EPS * _length(fit.x))
+
+
+def _excess(fit: Fit) -> Array:
+    return jnp.maximum(jnp.abs(fit.residual) - _EPS * _scale(fit), 0)
 
 
 def _length(vector: Array) -> Array:
     return jnp.sqrt(jnp.sum(vector * vector))
-
-
-def _clipped(vector: Array, length: Array) -> Array:
-    return vector * jnp.minimum(1, length / (_length(vector) + 1e-300))
 
 
 def _is_tall(normals: Array) -> bool:
@@ -154,9 +188,7 @@ def _least_norm(normals: Array, factor: Array, changes: Array) -> Array:
     """The shortest move that changes the rows so, as nearly as the damping allows."""
 
     def solve(b: Array) -> Array:
-        return (
-            b / factor[0, 0] ** 2 if len(b) == 1 else jax.scipy.linalg.cho_solve((factor, True), b)
-        )
+        return b / factor[0, 0] ** 2 if len(b) == 1 else cho_solve((factor, True), b)
 
     if _is_tall(normals):
         return solve(matmul(normals.T, changes))

@@ -1,5 +1,6 @@
 """The points that meet a cell's equations, and how a start gets onto them."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -7,29 +8,43 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.custom_batching import sequential_vmap
 
 from conjsearch.floats.cancellation import term_sizes
-from conjsearch.floats.equations import followed, hypotheses, row_count
+from conjsearch.floats.equations import followed, hypotheses, is_flat, row_count
+from conjsearch.floats.linear import matmul
 from conjsearch.floats.lowering import Values
+from conjsearch.floats.spectral import decompose
 from conjsearch.floats.structure import reachable
 from conjsearch.search.branches import Branches
-from conjsearch.search.restoration import Fit, Footing, restore
+from conjsearch.search.restoration import Fit, Footing, Pattern, restore
+from conjsearch.search.runtime import current_device
 from conjsearch.search.starts import Style
-from proofs_check.graph import Comparison, Node, Program, Region
+from conjsearch.sets.layout import Family, Role
+from proofs_check.graph import Comparison, Node, Op, Program, Region
 from proofs_check.language.zeros import zeros
 
 Evaluate = Callable[[list[Node], Array, Style], Values]  # some nodes, at some coordinates
 
+_STRAIGHT = 1e-9  # a curvature below this share of the largest counts as none
+
 
 class Variety:
-    def __init__(self, region: Region, evaluate: Evaluate) -> None:
+    def __init__(self, region: Region, layout: tuple[Family, ...], evaluate: Evaluate) -> None:
         self._region, self._evaluate = region, evaluate
         self.equations = followed(region)
-        by_equation = [zeros(equation) for equation in self.equations]
-        self._zeros = [(zero, term_sizes(zero)) for some in by_equation for zero in some]
-        self._nodes = reachable([node for pair in self._zeros for node in pair])
-        counts = [sum(map(row_count, some)) for some in by_equation]
-        self._owners = np.repeat(np.eye(len(counts), dtype=bool), counts, axis=1)
+        owned = [(zero, each) for each in self.equations for zero in zeros(each)]
+        owned.sort(key=lambda pair: is_flat(pair[0]))
+        self._steep = [zero for zero, _ in owned if not is_flat(zero)]
+        self._flat = [zero for zero, _ in owned if is_flat(zero)]
+        roles = [(block.role, math.prod(f.full_shape(block))) for f in layout for block in f.blocks]
+        is_continuous = np.concatenate([[role is not Role.WHOLE] * count for role, count in roles])
+        rows = [
+            (self.equations.index(owner), place == 0 or zero not in self._flat)
+            for zero, owner in owned
+            for place in range(row_count(zero) + (zero in self._flat) * len(is_continuous))
+        ]
+        self._pattern = Pattern(*map(np.array, zip(*rows, strict=True)), is_continuous)
 
     def sought(self, branches: Branches) -> tuple[Array, Array]:
         """For each equation: whether a start must meet it, and whether it tries to."""
@@ -43,12 +58,16 @@ class Variety:
         claimed = self._flags(branches.pursued(self._region.claim, False))
         return needed, needed | (claimed & branches.pick("claim", 2)[0])
 
-    def restore(self, x: Array, style: Style[Array], free: Array, sought: Array) -> Footing:
-        def restored(x: Array, style: Style[Array], free: Array, sought: Array) -> Footing:
-            return restore(partial(self._fit, style), self._owners, x, free, sought)
+    def restore(self, style: Style[Array], *arguments: Array) -> Footing:
+        """The arguments are the last four of `restoration.restore`."""
 
-        # In step with each other, all starts would wait for the one that is furthest away.
-        return jax.custom_batching.sequential_vmap(jax.jit(restored))(x, style, free, sought)
+        def restored(style: Style[Array], *arguments: Array) -> Footing:
+            return restore(partial(self._fit, style), self._pattern, *arguments)
+
+        if current_device().platform == "cpu":
+            # In step with each other, all starts would wait for the one that is furthest away.
+            return sequential_vmap(jax.jit(restored))(style, *arguments)
+        return restored(style, *arguments)
 
     def _flags(self, pairs: list[tuple[Comparison, Array]]) -> Array:
         flags = dict.fromkeys(self.equations, jnp.zeros((), bool))
@@ -57,25 +76,58 @@ class Variety:
                 flags[comparison] |= flag
         return jnp.stack([*flags.values()])
 
-    def _fit(self, style: Style[Array], x: Array) -> Fit:
-        def residual(x: Array) -> tuple[Array, tuple[Array, Array]]:
-            values = self._evaluate(self._nodes, x, style)
-            parts = [_measure(values, *pair) for pair in self._zeros]
-            rows, terms = map(jnp.concatenate, zip(*parts, strict=True))
-            defined = jnp.isfinite(jnp.sum(rows))
-            for premise in values.premises:
-                defined &= premise.met
-            return rows, (jnp.where(defined, rows, jnp.nan), terms)
-
-        differentiate = jax.jacrev if self._owners.shape[1] <= 2 * len(x) else jax.jacfwd
+    def _fit(self, style: Style[Array], x: Array, free: Array) -> Fit:
         with jax.disable_jit():  # as in `Objective`
-            jacobian, (rows, terms) = differentiate(residual, has_aux=True)(x)
-        return Fit(x, rows, terms, jacobian)
+            fits = [self._fit_steep(style, x)] if self._steep else []
+            fits += [self._fit_flat(zero, style, x, free) for zero in self._flat]
+        return Fit(x, *map(jnp.concatenate, [*zip(*fits, strict=True)][1:]))
 
+    def _fit_steep(self, style: Style[Array], x: Array) -> Fit:
+        is_tall = sum(map(row_count, self._steep)) > 2 * len(x)
+        differentiate = jax.jacfwd if is_tall else jax.jacrev
+        rows = partial(self._rows, self._steep, style)
+        jacobian, (residual, terms) = differentiate(rows, has_aux=True)(x)
+        return Fit(x, residual, terms, jacobian)
 
-def _measure(values: Values, zero: Node, sizes: Node) -> tuple[Array, Array]:
-    """Its rows, and the size of the terms in each."""
-    rows, terms = jnp.ravel(values[zero]), jnp.ravel(values[sizes])
-    if zero.facts.real:
-        return rows, terms
-    return jnp.concatenate([jnp.real(rows), jnp.imag(rows)]), jnp.tile(terms, 2)
+    def _fit_flat(self, zero: Node, style: Style[Array], x: Array, free: Array) -> Fit:
+        """Its zeros are its least values: Newton's step to one adds a row for each curved axis."""
+
+        def slopes(x: Array) -> tuple[Array, tuple[Array, ...]]:
+            gradient, rest = jax.jacrev(partial(self._rows, [zero], style), has_aux=True)(x)
+            return gradient[0], (gradient[0], *rest)
+
+        hessian, (gradient, value, terms) = jax.jacfwd(slopes, has_aux=True)(x)
+        terms += matmul(matmul(jnp.abs(hessian), jnp.abs(x)), jnp.abs(x))
+        curvatures, axes = decompose(jnp.nan_to_num(hessian) * free * free[:, None])
+        curvatures = jnp.abs(curvatures)
+        # Along the zeros the curvature is false, and about as large as this damping.
+        damping = 8 * jnp.linalg.norm(gradient * free) / jnp.linalg.norm(x)
+        is_curved = curvatures > damping / 100 + _STRAIGHT * jnp.max(curvatures)
+        offsets = jnp.where(is_curved, matmul(gradient, axes) / (curvatures + damping), 0)
+        return Fit(
+            x,
+            jnp.concatenate([2 * value, offsets]),  # a parabola's tangent stops halfway to its root
+            jnp.concatenate([terms, jnp.zeros(len(x))]),
+            jnp.vstack([gradient, is_curved[:, None] * axes.T]),
+        )
+
+    def _rows(
+        self, zeros: list[Node], style: Style[Array], x: Array
+    ) -> tuple[Array, tuple[Array, Array]]:
+        """Their entries as real numbers; and those as a `Fit` has them, with their terms."""
+        sizes = [term_sizes(zero) for zero in zeros]
+        nodes = reachable(zeros + sizes)
+        values = self._evaluate(nodes, x, style)
+        entries, terms = [], []
+        for zero, size in zip(zeros, sizes, strict=True):
+            for part in (jnp.real,) if zero.facts.real else (jnp.real, jnp.imag):
+                entries.append(jnp.ravel(part(values[zero])))
+                terms.append(jnp.ravel(values[size]))
+        rows = jnp.concatenate(entries)
+        defined = jnp.isfinite(jnp.sum(rows))
+        for node in nodes:
+            if node.op is Op.EXP:  # an underflow is no zero
+                defined &= jnp.all(values[node] != 0)
+        for premise in values.premises:
+            defined &= premise.met
+        return rows, (jnp.where(defined, rows, jnp.nan), jnp.concatenate(terms))

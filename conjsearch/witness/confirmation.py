@@ -53,7 +53,7 @@ def confirm(
         document = certificate_document(statement, new, point)
         return Finding(statement.cells.index(new), Status.CERTIFIED, document) if document else None
 
-    examiner = Examiner(statement, cell, stop)
+    examiner = Examiner(statement, cell, stop, simplify)
     examine = examiner.follow_rays if along_rays else examiner.examine
     statuses = [Status.UNCHECKED] * len(points)
     finding = None

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 from itertools import islice
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +92,7 @@ def evaluate(nodes: Sequence[Node], values: Values) -> Evaluation:
 
 def nearest_equations(program: Program, values: Values) -> tuple[float, list[Comparison]]:
     """Those that a counterexample near this point would meet, and how far the point misses them."""
-    possible = followed(program)
+    possible = set(followed(program))
     evaluation = evaluate(program.nodes, values)
 
     def needs(condition: Condition, truth: bool) -> tuple[float, list[Comparison]]:
@@ -115,11 +117,12 @@ def nearest_equations(program: Program, values: Values) -> tuple[float, list[Com
 
 def granting(program: Program, equations: Sequence[Comparison]) -> Program:
     """The program as it would be if the sides of these were equal everywhere."""
+    given = set(equations)
 
     def granted(condition: Condition) -> Condition:
         if isinstance(condition, Junction):
             return replace(condition, parts=tuple(map(granted, condition.parts)))
-        is_granted = condition in equations
+        is_granted = condition in given
         return replace(condition, smaller=_NOUGHT, larger=_NOUGHT) if is_granted else condition
 
     assumptions, nodes = tuple(map(granted, hypotheses(program))), (_NOUGHT, *program.nodes)
@@ -127,7 +130,7 @@ def granting(program: Program, equations: Sequence[Comparison]) -> Program:
 
 
 class Coordinate(NamedTuple):
-    """One part of an entry. Along its direction, no other coordinate changes."""
+    """One part of an entry, or an eigenvalue. Along its direction, no other coordinate changes."""
 
     name: str
     value: fmpq
@@ -135,12 +138,21 @@ class Coordinate(NamedTuple):
     direction: Value
 
 
-class System:
+class LocalSystem:
     """Equations near an exact point of the domains, with those of the sets themselves."""
 
     def __init__(
-        self, program: Program, equations: Sequence[Comparison], start: Values, meter: Meter
+        self,
+        program: Program,
+        equations: Sequence[Comparison],
+        start: Values,
+        meter: Meter,
+        given: Mapping[str, Sequence[Coordinate]] | None = None,
     ) -> None:
+        """A variable that is `given` by coordinates of its own is the sum of their terms."""
+        given = given or {}
+        for name, terms in given.items():
+            start = {**start, name: reduce(add, (x.direction * Value(x.value) for x in terms))}
         self.start, self.meter = start, meter
         nodes = ancestors([x for each in equations for x in (each.smaller, each.larger)])
         names = [node.attrs[0] for node in nodes if node.op is Op.VARIABLE]
@@ -156,7 +168,8 @@ class System:
         self.count = sum(map(row_count, self._zeros))
         self.coordinates: list[Coordinate] = []
         for name, domain in self.domains.items():
-            found = _coordinates(name, domain, start[name], _used(name, self._nodes))
+            found = given.get(name) or _coordinates(name, domain, start[name], _used(name, nodes))
+            found = (coordinate for coordinate in found if coordinate.room)
             self.coordinates += islice(found, _SPARE_COORDINATES + 2 * self.count)
 
     def at(self, moves: Mapping[int, fmpq]) -> dict[str, Value]:

@@ -65,7 +65,10 @@ class Examination(NamedTuple):
 class Examiner:
     """Examines the candidates of one cell. A point that several round to is checked once."""
 
-    def __init__(self, statement: Statement, cell: Cell, stop: Callable[[], bool]) -> None:
+    def __init__(
+        self, statement: Statement, cell: Cell, stop: Callable[[], bool], simplify: bool = True
+    ) -> None:
+        self._simplify = simplify
         self._statement, self._cell, self._stop = statement, cell, stop
         self._program = statement.program(cell)
         self._sets = sets_of(self._program.domains)
@@ -131,7 +134,8 @@ class Examiner:
         from conjsearch.witness.solving import Approach
 
         check = partial(self._check, thorough=True)
-        return Approach(self._statement, self._cell, floats, self._poll, check, self._box).clears()
+        approach = Approach(self._statement, self._cell, floats, self._poll, check, self._box)
+        return approach.clears(self._simplify)
 
     def _box(self, box: Certificate) -> None:
         """Note a box in which the claim seems false. A certificate ends the work."""

@@ -1,8 +1,9 @@
 """Rational points of a quadric: a line through one that is known meets it in one more."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, product
+from itertools import combinations
+from math import isqrt
 
 import numpy as np
 from flint import fmpq
@@ -13,18 +14,13 @@ from conjsearch.witness.roots import Solver, solved_for
 from proofs_check.exact.scalars import ONE, ZERO, rational_root
 from proofs_check.exact.values import each, to_array, to_matrix
 
-# Of the slopes of the lines. A point has about twice their digits.
-_HEIGHTS = (1, 2, 3, 4, 5, 7, 9, 12, 17, 24, 33, 50, 99, 200, 999, 10**4, 10**6, 10**8)
-_SMALL = [
-    fmpq(*x) for x in ((0, 1), (1, 1), (2, 1), (1, 2), (3, 1), (1, 3), (4, 1), (5, 1), (1, 4))
-]
-_MOST_GUESSES = 40  # at a first rational point
+_MOST_GUESSES, _MOST_PLACES = 600, 6  # for a first rational point
 
 Moves = dict[int, fmpq]
 
 
-def on_quadrics(solver: Solver) -> Iterator[Values]:
-    """Ever nearer the start, points on each quadratic equation that shares no unknown with another.
+def on_quadrics(solver: Solver, heights: Sequence[int]) -> Iterator[Values]:
+    """Near the start, points on each quadratic equation that shares no unknown with another.
 
     They meet the linear equations that those unknowns are in, too.
     """
@@ -42,7 +38,7 @@ def on_quadrics(solver: Solver) -> Iterator[Values]:
         if (rows & ~is_linear).sum() == 1:
             with suppress(Stuck):
                 lines.append(_lines(solver, row, rows & is_linear, np.flatnonzero(columns)))
-    for height in _HEIGHTS if lines else ():
+    for height in heights if lines else ():
         with suppress(Stuck):
             yield system.at({k: x for line in lines for k, x in line(height).items()})
 
@@ -54,7 +50,6 @@ def _lines(
     system, matrix = solver.system, solver.slopes[linear][:, columns]
     if any(type(x) is not fmpq for x in solver.residuals[linear]):
         raise Stuck
-    # With the residuals as a last column, the last null vector leads onto the linear equations.
     free, basis = solved_for(np.column_stack([matrix, solver.residuals[linear]]))
     if len(free) < 3 or free[-1] != len(columns):
         raise Stuck
@@ -64,46 +59,52 @@ def _lines(
         weights = to_matrix(np.append(point - start, ONE)[None])
         return dict(zip(columns, to_array(weights * to_matrix(basis))[0], strict=False))
 
-    def along(point: np.ndarray, direction: np.ndarray) -> tuple[fmpq, fmpq, fmpq]:
-        """The coefficients of the equation on a line, if it is quadratic there."""
-        found = [system.residuals(system.at(moves(point + k * direction)))[row] for k in range(3)]
-        if any(type(x) is not fmpq for x in found):
+    def value(point: np.ndarray) -> fmpq:
+        if type(found := system.residuals(system.at(moves(point)))[row]) is not fmpq:
             raise Stuck
-        a = (found[0] - 2 * found[1] + found[2]) / 2
-        return a, found[1] - found[0] - a, found[0]
+        return found
 
-    a, b, c = along(start, ones := start * ZERO + ONE)
-    if system.residuals(system.at(moves(start + 3 * ones)))[row] != 9 * a + 3 * b + c:
+    ones = start * ZERO + ONE
+    if np.diff([value(start + k * ones) for k in range(4)], 3).item():  # it is no quadric
         raise Stuck
-    known = _first_point(start, along)
+    known = _first_point(start, value)
 
     def line(height: int) -> Moves:
         towards = each(to_float, start - known).astype(float)
         slopes = Farey(height).round(towards / (abs(towards).max() or 1)).re
         direction = each(lambda x: fmpq(x.numerator, x.denominator), slopes)
-        a, b, _ = along(known, direction)
-        return moves(known - direction * (b / a if a else ZERO))
+        ahead, behind = value(known + direction), value(known - direction)
+        return moves(known - direction * (ahead + behind and (ahead - behind) / (ahead + behind)))
 
     return line
 
 
-def _first_point(start: np.ndarray, along: Callable[..., tuple[fmpq, ...]]) -> np.ndarray:
-    """Small numbers in all places but one, where the equation then has a rational root."""
-    n, generator = len(start), np.random.default_rng(0)
-    plain = (np.full(n, x, dtype=object) for x in _SMALL)
-    mixed = (
-        generator.choice(np.array(_SMALL), n) * generator.choice([1, -1], n).tolist()
-        for _ in range(99)
-    )
-    guesses = chain(product(plain, (0, n - 1)), ((x, generator.integers(n)) for x in mixed))
-    for _, (point, place) in zip(range(_MOST_GUESSES), guesses, strict=False):
-        axis = np.where(np.arange(n) == place, ONE, ZERO)
-        a, b, c = along(point, axis)
-        square = b * b - 4 * a * c
-        if a and square > 0 and (root := rational_root(square, 2)) is not None:
-            # The lines are best told apart from the far side.
-            ends = [point + axis * ((sign * root - b) / (2 * a)) for sign in (1, -1)]
-            return max(ends, key=lambda end: abs(end[place] - start[place]))
-        if b and not a:
-            return point - axis * (c / b)
+def _first_point(start: np.ndarray, value: Callable[[np.ndarray], fmpq]) -> np.ndarray:
+    """A zero of the homogeneous form, with small integers in all places but one.
+
+    Only the start's largest coordinates are used: with five variables, a real zero implies one.
+    """
+    places = np.argsort([-abs(to_float(x)) for x in start], kind="stable")[:_MOST_PLACES]
+    axes = np.where(places[:, None] == np.arange(len(start)), ONE, ZERO)
+    n, middle = len(axes), value(axes[0] * ZERO)
+    ahead, behind = (np.array([value(sign * axis) for axis in axes]) for sign in (1, -1))
+    form = np.diag([*((ahead + behind) / 2 - middle), middle])
+    form[n, :n] = form[:n, n] = (ahead - behind) / 4
+    for i, j in combinations(range(n), 2):
+        form[i, j] = form[j, i] = (value(axes[i] + axes[j]) - ahead[i] - ahead[j] + middle) / 2
+    generator, matrix = np.random.default_rng(0), to_matrix(form)
+    for turn in range(_MOST_GUESSES):
+        reach, place = 1 + isqrt(turn) // 2, turn % (n + 1)
+        guess = np.array(list(map(fmpq, generator.integers(-reach, reach + 1, n + 1).tolist())))
+        guess[place] = ZERO
+        image = to_array(matrix * to_matrix(guess[:, None]))[:, 0]
+        a, b, c = form[place, place], image[place], image @ guess
+        if b * b > a * c and (root := rational_root(b * b - a * c, 2)) is not None:
+            guess[place] = (root - b) / a if a else -c / (2 * b)
+            # Lines are told apart badly from a point too near the start.
+            if (
+                guess[n]
+                and max(abs((point := guess[:n] @ axes / guess[n]) - start)) > max(abs(start)) / 2
+            ):
+                return point
     raise Stuck

@@ -1,6 +1,6 @@
 """Solving equations for a few coordinates, while the others keep their simple values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from conjsearch.sets.snapping import Meter
 from conjsearch.witness.costs import check_cost
 from conjsearch.witness.equations import (
     BITS,
+    LocalSystem,
     Stuck,
-    System,
     Values,
     nearest_equations,
     to_float,
@@ -21,7 +21,6 @@ from conjsearch.witness.equations import (
 )
 from proofs_check.domains import C
 from proofs_check.exact import Point, precision
-from proofs_check.exact.boxes import RootBox
 from proofs_check.exact.scalars import ONE, ZERO, Real, may_equal
 from proofs_check.exact.values import Value, each, to_array, to_matrix
 from proofs_check.graph import Program
@@ -39,7 +38,7 @@ class Pivots(NamedTuple):
 
 
 class Root(NamedTuple):
-    system: System
+    system: LocalSystem
     moves: dict[int, fmpq]  # from the start, for each unknown
     is_rational: bool  # or else it is only near
 
@@ -49,7 +48,7 @@ class Root(NamedTuple):
 
 
 class Solver:
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: LocalSystem) -> None:
         self.system = system
         self.residuals = system.residuals(system.start)
         self._slopes: np.ndarray | None = None
@@ -112,11 +111,11 @@ class Solver:
         weights = np.where(bent, 1e-3, 1.0)
         names = np.array([coordinate.name for coordinate in coordinates])
         whole, needed = (
-            _pivots(matrix, weights),
+            pivots_of(matrix, weights),
             np.array([x != ZERO for x in self.residuals[:count]]),
         )
         alone = [
-            _pivots(matrix * (names == name), weights) for name in reversed(self.system.domains)
+            pivots_of(matrix * (names == name), weights) for name in reversed(self.system.domains)
         ]
         alone = [x for x in alone if matrix[needed][:, list(x.unknowns)].any(axis=1).all()]
         alone.sort(key=lambda x: (bent[list(x.unknowns)].any(), -len(x.rows)))
@@ -125,7 +124,7 @@ class Solver:
         yield from alone[2:]
         generator = np.random.default_rng(0)
         for _ in range(8):
-            yield _pivots(matrix, weights * generator.uniform(0.02, 1, len(weights)))
+            yield pivots_of(matrix, weights * generator.uniform(0.02, 1, len(weights)))
 
     def _newton(self, pivots: Pivots, count: int) -> Root:
         """The first step is exact, and so ends the matter for linear equations."""
@@ -178,7 +177,7 @@ def mended(program: Program, point: Point, meter: Meter) -> list[Point]:
     with precision(BITS), suppress(Stuck):
         meter(2 * check_cost(program))
         if equations := nearest_equations(program, start := to_values(point))[1]:
-            solutions = Solver(System(program, equations, start, meter)).solutions(2)
+            solutions = Solver(LocalSystem(program, equations, start, meter)).solutions(2)
             found += (to_point(x) for x in solutions if not (x is start or isinstance(x, Root)))
     return found
 
@@ -205,7 +204,7 @@ def _solve(matrix: np.ndarray, column: np.ndarray) -> np.ndarray:
     return to_array(arb_mat(left).solve(arb_mat(right), algorithm="approx"))[:, 0]
 
 
-def _pivots(matrix: np.ndarray, weights: np.ndarray) -> Pivots:
+def pivots_of(matrix: np.ndarray, weights: np.ndarray) -> Pivots:
     """By elimination, each time at the entry that is largest once its column is weighted."""
     matrix, rows, columns = matrix.copy(), [], []
     while (sizes := np.where(abs(matrix) > _DEPENDENT, abs(matrix), 0) * weights).any():
@@ -231,7 +230,10 @@ def _standing_out(x: fmpq, tolerance: fmpq) -> fmpq | None:
 
 
 def solved_for(matrix: np.ndarray) -> tuple[list[int], np.ndarray]:
-    """The free columns, and for each the null vector with 1 there and 0 at the others."""
+    """The free columns, and for each the null vector with 1 there and 0 at the others.
+
+    With residuals as a last column that is free, the last vector solves the linear equations.
+    """
     echelon, rank = to_matrix(matrix).rref() if matrix.size else (None, 0)
     rows = to_array(echelon)[:rank] if rank else matrix[:0]
     dependent = [int(np.flatnonzero(row != ZERO)[0]) for row in rows]
@@ -240,34 +242,3 @@ def solved_for(matrix: np.ndarray) -> tuple[list[int], np.ndarray]:
     basis[range(len(free)), free] = ONE
     basis[:, dependent] = -rows[:, free].T
     return free, basis
-
-
-def box_around(root: Values | Root, digits: int) -> RootBox:
-    """Its directions keep the sets' linear constraints, and its centre has so many digits."""
-    if not isinstance(root, Root):
-        return RootBox({name: _measured(x) for name, x in root.items()}, [], ZERO)
-    system, unknowns = root.system, list(root.moves)
-    here = system.residuals(system.start)
-    has_linear = len(here) > system.count
-    linear = system.slopes(system.start, here, unknowns)[system.count :] if has_linear else None
-    free, basis = solved_for(np.empty((0, len(unknowns))) if linear is None else linear)
-    moves, directions, radius = basis[0] * ZERO, [], fmpq(1, 10**digits)
-    for index, vector in zip((unknowns[k] for k in free), basis, strict=True):
-        name, value, room, _ = system.coordinates[index]
-        exponent = round(np.log10(to_float(room)))
-        scale = fmpq(10) ** (exponent if abs(exponent) > 3 else 0)
-        unit = scale * radius / 10
-        moves += vector * (((value + root.moves[index]) / unit).round() * unit - value)
-        terms = zip(vector * scale, map(system.coordinates.__getitem__, unknowns), strict=True)
-        directions.append({name: _total([c.direction * Value(x) for x, c in terms if x])})
-    centre = system.at(dict(zip(unknowns, moves, strict=True)))
-    return RootBox({name: _measured(x) for name, x in centre.items()}, directions, radius)
-
-
-def _total(values: Sequence[Value]) -> Value:
-    return _measured(sum(values[1:], values[0]))
-
-
-def _measured(value: Value) -> Value:
-    im = value.im if value.im is not None and (value.im != ZERO).any() else None
-    return Value(value.re, im, max(x.height_bits() for x in value.numbers()))

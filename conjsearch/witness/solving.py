@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 from flint import arb
@@ -17,10 +17,13 @@ from conjsearch.sets.snapping import Meter, Plans, RoundingPlan, faithful_plans,
 from conjsearch.witness import guesses
 from conjsearch.witness.bases import diagonalised
 from conjsearch.witness.costs import check_cost
+from conjsearch.witness.eigenbases import by_eigenvalues
+from conjsearch.witness.enclosing import box_around, linear_relations
 from conjsearch.witness.equations import (
     BITS,
+    Coordinate,
+    LocalSystem,
     Stuck,
-    System,
     Values,
     granting,
     nearest_equations,
@@ -29,7 +32,7 @@ from conjsearch.witness.equations import (
 )
 from conjsearch.witness.order import fingerprint
 from conjsearch.witness.quadrics import on_quadrics
-from conjsearch.witness.roots import Root, Solver, box_around
+from conjsearch.witness.roots import Root, Solver
 from conjsearch.witness.trials import Spent
 from proofs_check.certificates.box import BoxCertificate
 from proofs_check.exact import Point, Verdict, precision
@@ -42,6 +45,9 @@ from proofs_check.language import Cell, Statement
 SECONDS = 1.0  # estimated, for the simple points near one candidate
 # In turn; a number stands for so many decimals after the first of the largest entry.
 _ROUNDINGS = (Multiples(1), Multiples(2), Farey(9), 1, 2, Simplest(1e-4), 3, 5, 8, 12)
+_DENOMINATORS = (1, 2, 3, 5, 10, 30, 100, 10**4, 10**6, 10**10)  # of eigenvectors, at each turn
+# Of the slopes of lines through a quadric, three at each turn. A point has twice their digits.
+_HEIGHTS = (1, 2, 3, 4, 5, 7, 9, 12, 17, 24, 33, 50, 99, 200, 999, 10**4, 10**6, 10**8)
 _BOX_DIGITS, _CLOSE_DIGITS = (15, 25, 40), 42
 _MOST_BOXES = 4
 # As shares of a variable's size: how near a solution must be to speak for the candidate, where no
@@ -70,8 +76,11 @@ class Approach:
         self._clear_at = np.inf  # the distance to the nearest at which it holds
         self._may_tie = False
 
-    def clears(self) -> bool:
-        """Whether the claim holds where the candidate meets the equations exactly."""
+    def clears(self, simplify: bool) -> bool:
+        """Whether the claim holds where the candidate meets the equations exactly.
+
+        Without `simplify` the finest roundings come first, which keep more of the violation.
+        """
         faithful = snap_point(faithful_plans(self._sets, self._floats), self._poll)
         with precision(BITS), suppress(Stuck):
             start = to_values(faithful or {})
@@ -79,7 +88,7 @@ class Approach:
             if not self._equations:
                 return False
             self._granted = granting(self._program, self._equations)
-            nearest = self._solver(start)
+            nearest = Solver(self._system(start))
             for solution in nearest.solutions(2):
                 self._note(solution)
                 if self._clear_at <= _SAME and not self._may_tie:
@@ -91,8 +100,10 @@ class Approach:
             fallback, self._against = self._against, []
             with suppress(Spent):
                 self._left = SECONDS
-                self._try_simple_points(nearest)
-            self._left, self._against = np.inf, self._against[: _MOST_BOXES - 1] + fallback
+                self._try(self._simple_starts(nearest, 1 if simplify else -1))
+            roots = [x for x in self._against if isinstance(x, Root)]
+            roots.sort(key=lambda root: len(root.moves))
+            self._left, self._against = np.inf, [*roots[: _MOST_BOXES - 1], *fallback]
             self._settle()
         return self._clear_at <= _NEAR and not self._against
 
@@ -102,37 +113,45 @@ class Approach:
         if self._left < 0:
             raise Spent
 
-    def _solver(self, start: Values) -> Solver:
-        return Solver(System(self._program, self._equations, start, self._meter))
+    def _system(
+        self, start: Values, given: dict[str, list[Coordinate]] | None = None
+    ) -> LocalSystem:
+        return LocalSystem(self._program, self._equations, start, self._meter, given)
 
-    def _try_simple_points(self, nearest: Solver) -> None:
-        for start in self._simple_starts(nearest):
+    def _try(self, systems: Iterator[LocalSystem]) -> None:
+        for system in systems:
             with suppress(Stuck):
-                for solution in self._solver(start).solutions(3):
+                for solution in Solver(system).solutions(3):
                     if self._note(solution) and not isinstance(solution, Root):
                         self._against.pop()
                         self._check(to_point(solution))
 
-    def _simple_starts(self, nearest: Solver) -> Iterator[Values]:
-        """The coarsest first. Points on quadrics have about twice the digits of their lines."""
-        seen, chords = set(), on_quadrics(nearest)
-        for rounding in _ROUNDINGS:
-            for plans in _roundings(self._sets, self._floats, rounding):
-                point = snap_point(plans, self._meter)
-                if point and (key := fingerprint(point)) not in seen:
+    def _simple_starts(self, nearest: Solver, order: int) -> Iterator[LocalSystem]:
+        seen, chords = set(), on_quadrics(nearest, _HEIGHTS[::order])
+        for rounding, denominator in zip(_ROUNDINGS[::order], _DENOMINATORS[::order], strict=True):
+            for turn, plans in enumerate(_roundings(self._sets, self._floats, rounding)):
+                if (point := snap_point(plans, self._meter)) is None:
+                    continue
+                if (key := fingerprint(point)) not in seen:
                     seen.add(key)
-                    yield to_values(point)
+                    yield self._system(to_values(point))
+                if not turn and nearest.system.count > 1:
+                    lattices = {name: plan.lattice for name, plan in plans.items()}
+                    where = nearest.system.domains, self._floats, lattices
+                    with suppress(Undefined, np.linalg.LinAlgError):
+                        if given := by_eigenvalues(*where, denominator):
+                            yield self._system(to_values(point), given)
             with suppress(Stuck):
-                yield from islice(chords, 3)
+                yield from map(self._system, islice(chords, 3))
 
     def _note(self, solution: Values | Root) -> bool:
         """Judge the rest of the statement at a solution. Whether that speaks against the claim."""
-        box = box_around(solution, _CLOSE_DIGITS)
-        self._meter(check_cost(self._program) * (1 + len(box.directions) / 4))
         try:
+            box = box_around(solution, _CLOSE_DIGITS)
+            self._meter(check_cost(self._program) * (1 + len(box.directions) / 4))
             evaluation = evaluate_on(Work(BITS), self._granted, box)
             decision = conclude(evaluation, self._granted, evaluation.unproved)
-        except (Undefined, Imprecise, Exhausted):
+        except (Stuck, Undefined, Imprecise, Exhausted):
             return False
         if decision.margin is None:
             return False
@@ -156,12 +175,14 @@ class Approach:
         for solution in (x for x in self._against if not isinstance(x, Root)):
             self._check(to_point(solution))
         for root in (x for x in self._against if isinstance(x, Root)):
-            for digits in _BOX_DIGITS:
+            tries = [None] if (relations := linear_relations(root)) is None else [relations, None]
+            for digits, kept in product(_BOX_DIGITS, tries):
                 self._poll(0)
-                box = box_around(root, digits)
-                centre, *directions = map(to_point, (box.centre, *box.directions))
-                radius = Fraction(1, 10**digits)
-                self._certify(BoxCertificate(*self._where, centre, tuple(directions), radius))
+                with suppress(Stuck):
+                    box = box_around(root, digits, kept)
+                    centre, *directions = map(to_point, (box.centre, *box.directions))
+                    radius = Fraction(1, 10**digits)
+                    self._certify(BoxCertificate(*self._where, centre, tuple(directions), radius))
 
 
 def _roundings(sets: Sets, floats: Floats, rounding: Lattice | int) -> Iterator[Plans]:

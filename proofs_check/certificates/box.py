@@ -15,11 +15,12 @@ from proofs_check.certificates.point import MAX_WITNESS_ENTRIES, Certificate
 from proofs_check.errors import BadInput
 from proofs_check.exact import Decision, Exact
 from proofs_check.exact.values import Value
-from proofs_check.graph import Condition, Facts, Junction, Node, Op, Program, Relation
+from proofs_check.graph import Condition, Facts, Junction, Node, Op, Program, Relation, sides
 from proofs_check.language import Statement
 from proofs_check.language.zeros import zeros
 
 MAX_DIRECTIONS = 500
+_MOST_PEELED = 200_000  # sides times nodes, which bounds the work of `_peeled`
 _WRITTEN = Context(prec=60)
 _SHOWN = Context(prec=12, rounding=ROUND_DOWN)  # digits of an entry that is not exact
 
@@ -78,8 +79,10 @@ class BoxCertificate(Certificate):
             for each in (self.point, *self.directions)
         )
         box = RootBox(centre, directions, fmpq(self.radius.numerator, self.radius.denominator))
-        assumptions, claim = tuple(map(_peeled, program.assumptions)), _peeled(program.claim)
-        program = replace(program, assumptions=assumptions, claim=claim)
+        conditions = (*program.assumptions, program.claim)
+        if len(sides(conditions)) * len(program.nodes) <= _MOST_PEELED:
+            *assumptions, claim = map(_peeled, conditions)
+            program = replace(program, assumptions=tuple(assumptions), claim=claim)
         return decide_box(program, box, max_bits, max_steps=options.get("max_steps"))
 
     def shown(self, name: str) -> Exact:
@@ -126,7 +129,7 @@ def _peeled(condition: Condition) -> Condition:
         left, right = (
             Node(f, (y,), (), x.shape, real) for f, y in ((op, x), (Op.BROADCAST, nought))
         )
-        pieces.append(replace(condition, smaller=left, larger=right))
+        pieces.append(replace(condition, smaller=left, larger=right, written_shape=None))
     return Junction(is_equal, tuple(pieces), condition.source)
 
 

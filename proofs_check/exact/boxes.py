@@ -2,12 +2,15 @@
 
 1. The whole box is in the domains, so their facts hold there, and the graph is evaluated on it.
 2. Krawczyk's test proves that some entries, where the sides overlap, vanish together in the box.
-3. The statement is judged at that root, where those entries are 0, and so are their combinations.
+3. The statement is judged at that root, where those entries are 0, and so are their multiples.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cache, reduce
 from math import prod
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -16,7 +19,7 @@ from flint import arb, arb_mat, fmpq
 from proofs_check.domains import C, Constraint, Domain
 from proofs_check.exact.decision import DEFAULT_BITS, Decision, Entry, Verdict, conclude, judge
 from proofs_check.exact.evaluation import Evaluation
-from proofs_check.exact.identities import Identities
+from proofs_check.exact.identities import NOUGHT, Identities
 from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.polynomials import Monomial, Polynomial
 from proofs_check.exact.scalars import ONE, plus_or_minus
@@ -26,6 +29,7 @@ from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passe
 from proofs_check.graph import Comparison, Facts, Node, Op, Program, Relation, ancestors, sides
 
 LEAST_BITS = 256
+_LOW_POWERS, _MOST_TERMS = [fmpq(n) for n in range(2, 9)], 2000
 # Each of these leaves a convex set. A variable under any other constraint may not move...
 CONVEX = {C.NONNEGATIVE, C.POSITIVE, C.BOUNDED, C.HERMITIAN, C.UNIT_DIAGONAL, C.ZERO_DIAGONAL}
 CONVEX |= {C.UNIT_SUM, C.UNIT_LINE_SUMS, C.UNIT_TRACE, C.SUM_TO_IDENTITY, C.METRIC}
@@ -121,7 +125,13 @@ def _decide_once(work: Work, program: Program, box: RootBox) -> Decision:
         return decision
     judged = (judge(evaluation, each) for each in (*program.assumptions, program.claim))
     open_entries = [entry for truth, entries in judged if truth is None for entry in entries]
-    evaluation.identities.vanish(_krawczyk(evaluation, open_entries, box))
+    open_entries.sort(key=evaluation.identities.degree)  # the lowest imply the most
+    try:
+        solved = _krawczyk(evaluation, open_entries, box)
+    except Imprecise:
+        if not (solved := _sign_change(evaluation, open_entries, box)):
+            raise
+    evaluation.identities.vanish(solved)
     return conclude(evaluation, program, [])
 
 
@@ -138,7 +148,8 @@ def _check_domain(
 
     If those are PSD, each D has its range within the centre's, so that no rank is above that one's.
     """
-    within = _Straightened(**vars(domain)) if directions else domain
+    options = {field.name: getattr(domain, field.name) for field in fields(Domain)}
+    within = _Straightened(**options) if directions else domain
 
     def fault(value: Value) -> str | None:
         return find_fault(work, within, value) or find_bounds_fault(work, within, value)
@@ -165,25 +176,42 @@ def _krawczyk(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> lis
     work.spend(4 * k * len(entries), work.max_height // 4)
     work.spend((len(entries) + 4 * k) * k * k, native=True)
     work.store(k * len(entries))
-
-    def differences(values: Mapping[Node, Value], entries: list[Entry]) -> list[arb]:
-        pairs = ((x.comparison.smaller, x.comparison.larger, x.at) for x in entries)
-        return [arb(values[b].re[at]) - values[a].re[at] for a, b, at in pairs]
-
     roots = sides([*dict.fromkeys(entry.comparison for entry in entries)])
     slopes = Slopes(evaluation, roots)
-    rows = list(zip(*(differences(slopes.along(d), entries) for d in box.directions), strict=True))
+    rows = list(zip(*(_differences(slopes.along(d), entries) for d in box.directions), strict=True))
     chosen = _independent(rows, k)
     entries, jacobian = [entries[i] for i in chosen], arb_mat([rows[i] for i in chosen])
     at_centre = Evaluation(work, ancestors(roots), box.centre)
     if at_centre.unproved:
         raise Imprecise(at_centre.unproved[0])
     inverse = jacobian.mid().solve(arb_mat(k, k, 1), nonstop=True, algorithm="approx").mid()
-    shifts = inverse * arb_mat(k, 1, differences(at_centre.values, entries))
+    shifts = inverse * arb_mat(k, 1, _differences(at_centre.values, entries))
     for shift, row in zip(shifts.entries(), (inverse * jacobian - 1).tolist(), strict=True):
         if not abs(shift) / box.radius + sum(map(abs, row)) < 1:
             raise Imprecise("Krawczyk's test does not show that the box holds a root")
     return entries
+
+
+def _sign_change(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> list[Entry]:
+    """On a segment, one continuous scalar has a root if its ends differ in sign.
+
+    An entry of an array will not do: it may be of eigenvalues, whose order can jump.
+    """
+    entry = next((entry for entry in entries if not entry.at), None)
+    if entry is None or len(box.directions) != 1:
+        return []
+    [direction], roots, ends = box.directions, sides([entry.comparison]), []
+    Slopes(evaluation, roots, for_continuity=True).along(direction)
+    for step in (Value(box.radius), Value(-box.radius)):
+        moved = {name: box.centre[name] + x * step for name, x in direction.items()}
+        end = Evaluation(evaluation.work, ancestors(roots), {**box.centre, **moved})
+        ends += [arb(0)] if end.unproved else _differences(end.values, [entry])
+    return [entry] if ends[0] * ends[1] < 0 else []
+
+
+def _differences(values: Mapping[Node, Value], entries: list[Entry]) -> list[arb]:
+    pairs = ((x.comparison.smaller, x.comparison.larger, x.at) for x in entries)
+    return [arb(values[b].re[at]) - values[a].re[at] for a, b, at in pairs]
 
 
 def _independent(rows: Sequence[Sequence[arb]], k: int) -> list[int]:
@@ -197,10 +225,14 @@ def _independent(rows: Sequence[Sequence[arb]], k: int) -> list[int]:
     for _ in range(k):
         if not (lengths := np.linalg.norm(left, axis=1)).any():
             raise Imprecise("the box has more directions than its equations determine")
-        chosen.append(best := int(lengths.argmax()))
+        chosen.append(best := int(np.argmax(lengths > lengths.max() / 2)))
         left -= np.outer(left @ left[best], left[best]) / lengths[best] ** 2
         left[best] = 0
     return chosen
+
+
+def _leading(form: Polynomial) -> tuple[Monomial, fmpq]:
+    return max(form.terms, key=lambda term: (len(term[0]), term[0]))
 
 
 class _Root(Identities):
@@ -210,34 +242,61 @@ class _Root(Identities):
         super().__init__(work, values)
         self._box = box
         self._entries: set[tuple[Node, Node, tuple[int, ...]]] = set()
-        self._zeros: dict[Monomial, Polynomial] = {}  # each under its last monomial
+        self._zeros: list[tuple[Counter, Polynomial]] = []  # each with its leading monomial
+        self._forms_between = cache(self._find_forms_between)
+
+    def degree(self, entry: Entry) -> int:
+        form = self._form_of(entry)
+        return len(_leading(form)[0]) if form.terms else 0
 
     def vanish(self, entries: list[Entry]) -> None:
         self._entries = {(x.comparison.smaller, x.comparison.larger, x.at) for x in entries}
-        for comparison in dict.fromkeys(entry.comparison for entry in entries):
-            forms = self._differences(comparison.smaller, comparison.larger)
-            for entry in (x for x in entries if x.comparison == comparison and forms is not None):
-                if terms := (rest := self._reduced(forms[entry.at])).terms:
-                    self._zeros[terms[-1][0]] = rest * (ONE / terms[-1][1])
+        for entry in entries:
+            if (rest := self._reduced(self._form_of(entry))).terms:
+                monomial, coefficient = _leading(rest)
+                self._zeros.insert(0, (Counter(monomial), rest * (ONE / coefficient)))
+
+    def _form_of(self, entry: Entry) -> Polynomial:
+        """Of its difference, or 0 if that is too long."""
+        forms = self._forms_between(entry.comparison.smaller, entry.comparison.larger)
+        return NOUGHT if forms is None else forms[entry.at]
 
     def equal(self, left: Node, right: Node) -> np.ndarray:
-        equal, forms = np.zeros(left.shape, bool), self._differences(left, right)
+        equal, forms = np.zeros(left.shape, bool), self._forms_between(left, right)
         for at in np.ndindex(left.shape):
             is_known = (left, right, at) in self._entries
             equal[at] = is_known or (forms is not None and not self._reduced(forms[at]).terms)
         return equal
 
-    def _differences(self, left: Node, right: Node) -> Any:
+    def _find_forms_between(self, left: Node, right: Node) -> Any:
         a, b = self.form(left), self.form(right)
         return None if a is None or b is None else (b - a).re
 
     def _reduced(self, form: Polynomial) -> Polynomial:
-        """Less a rational combination of those that vanish: nothing is left of any such one."""
-        while form.terms and (zero := self._zeros.get(form.terms[-1][0])):
-            longest = max(c.height_bits() for x in (form, zero) for _, c in x.terms)
-            self._work.spend(4 * (len(form.terms) + len(zero.terms)), 2 * longest)
-            form -= zero * form.terms[-1][1]
+        """Less multiples of those that vanish, for as long as they cancel its leading term."""
+        while form.terms:
+            self._work.spend(len(form.terms) + 4 * len(self._zeros))
+            monomial, coefficient = _leading(form)
+            powers = Counter(monomial)
+            lead, zero = next((pair for pair in self._zeros if pair[0] <= powers), (powers, None))
+            if zero is None:
+                break
+            self._work.spend(4 * (form.length + zero.length), 2 * coefficient.height_bits())
+            form -= zero * Polynomial([(tuple((powers - lead).elements()), coefficient)])
         return form
+
+    def _parts(self, node: Node) -> tuple[Node, ...]:
+        looks_inside = node.op is Op.MATMUL and not self._values[node].is_exact
+        return node.args if looks_inside else super()._parts(node)
+
+    def _function(self, op: Op, x: Polynomial, y: Polynomial, t: Polynomial) -> tuple[Any, Any]:
+        """A low power of a short form is multiplied out."""
+        n = t.constant if op is Op.POWER and t.constant in _LOW_POWERS else None
+        if n is None or (size := len(x.terms + y.terms) ** int(n.p)) > _MOST_TERMS:
+            return super()._function(op, x, y, t)
+        self._work.spend(8 * size, 64 * int(n.p) * (x.length + y.length))
+        power = reduce(mul, [Value(x, y)] * int(n.p))
+        return power.re.item(), power.imag.item()
 
     def _opaque(self, node: Node, name: Any) -> Value:
         """A variable is centre + Σ t D, so that its entries keep their linear relations."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,13 +56,14 @@ class Decision:
     bits: int = 0  # the precision of the last pass that was completed
     relation: Relation = Relation.AT_MOST  # that is claimed of these sides
     part: str = ""  # the comparison that they are of, if the claim has several
+    component: str = ""  # " (Re)" or " (Im)", of an equation between complex numbers
 
     @property
     def sides(self) -> dict[str, str]:
         """The two sides, under the names that a reader is given."""
         is_order = self.relation in (Relation.AT_MOST, Relation.BELOW)
         names = ("claimed smaller", "claimed larger") if is_order else ("left side", "right side")
-        return dict(zip(names, (self.smaller, self.larger), strict=True))
+        return {names[0] + self.component: self.smaller, names[1] + self.component: self.larger}
 
 
 def decide(
@@ -179,7 +181,7 @@ class Entry(NamedTuple):
     def gap(self) -> arb:
         """The lower, the worse for the comparison. It is 0 where the sides are equal."""
         middle, relation = arb(self.difference).mid(), self.comparison.relation
-        return {Relation.EQUAL: -abs(middle), Relation.UNEQUAL: abs(middle)}.get(relation, middle)
+        return -abs(middle) if relation == "==" else abs(middle) if relation == "!=" else middle
 
 
 def judge(evaluation: Evaluation, condition: Condition) -> tuple[bool | None, list[Entry]]:
@@ -223,22 +225,19 @@ def _truth(entries: list[Entry], relation: Relation) -> tuple[bool | None, list[
     return (None, unproved) if unproved else (True, entries)
 
 
-def _worst(condition: Condition, entries: list[Entry]) -> list[Entry]:
+def _worst(condition: Condition, entries: Mapping[Comparison, list[Entry]]) -> list[Entry]:
     """That of the entries which gives the condition its gap, if one is its own."""
     if isinstance(condition, Comparison):
-        own = [entry for entry in entries if entry.comparison is condition]
-        needs_all = condition.relation is not Relation.UNEQUAL
+        own, needs_all = entries.get(condition, []), condition.relation is not Relation.UNEQUAL
     else:
         own = [entry for part in condition.parts for entry in _worst(part, entries)]
         if not (needs_all := condition.needs_all):  # a false `!=` is never more or less so
-            own = [
-                x for x in own if x.comparison.relation is not Relation.UNEQUAL or x.gap != 0
-            ] or own
+            own = [x for x in own if x.gap != 0 or x.comparison.relation != "!="] or own
     return [(min if needs_all else max)(own, key=lambda entry: entry.gap)] if own else []
 
 
 def _with_sides(decision: Decision, claim: Condition, entries: list[Entry]) -> Decision:
-    [worst] = _worst(claim, entries)
+    [worst] = _worst(claim, {k: list(own) for k, own in groupby(entries, lambda x: x.comparison)})
     (comparison, at, smaller, larger, difference), gap = worst, worst.gap
     size = abs(arb(smaller).mid()) + abs(arb(larger).mid())
     margin = float(gap / size) if size > 0 else 0.0
@@ -247,6 +246,10 @@ def _with_sides(decision: Decision, claim: Condition, entries: list[Entry]) -> D
     sides: dict[str, Any] = {"smaller": _show(smaller, digits), "larger": _show(larger, digits)}
     sides |= {"difference": _show(difference, 6), "relation": comparison.relation}
     sides["part"] = "" if comparison is claim else comparison.source
+    if (shape := comparison.written_shape) is not None and at:
+        part, *place = map(int, np.unravel_index(at[0], (2, *shape)))
+        at, is_complex = tuple(place), comparison.larger.shape[0] > np.prod(shape)
+        sides["component"] = (" (Re)", " (Im)")[part] * bool(is_complex)
     return replace(decision, **sides, entry=at, gap=float(gap), margin=margin)
 
 

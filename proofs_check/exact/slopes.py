@@ -8,15 +8,15 @@ rule here, raises `Imprecise`. An entry whose value is exact on the whole box is
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
-from operator import add
+from operator import add, attrgetter
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
 from proofs_check.exact.evaluation import Evaluation
-from proofs_check.exact.scalars import ONE, ZERO, Real, may_equal, plus_or_minus
+from proofs_check.exact.scalars import FUNCTION_COST, ONE, ZERO, Real, may_equal, plus_or_minus
 from proofs_check.exact.table import REARRANGEMENTS, computation
 from proofs_check.exact.values import Value, each, filled, join, lines_of, settle
 from proofs_check.exact.work import Imprecise, Undefined, Work
@@ -25,11 +25,17 @@ from proofs_check.graph import Node, Op, ancestors
 Map = Callable[[Value], Value]  # from an argument's slope to its share of the result's
 
 _LINEAR = {Op.ADD, Op.SUBTRACT, Op.NEGATIVE, Op.CONJ, Op.SUM, Op.CUMSUM, *REARRANGEMENTS}
+_CONTINUOUS = {Op.SPECTRAL_RADIUS, Op.NUMERICAL_RADIUS, Op.EIGVALS}  # and with no rule
 _ONE = Value(ONE, height=1)
 
 
 class Slopes:
-    def __init__(self, evaluation: Evaluation, roots: Sequence[Node]) -> None:
+    """With `for_continuity` they mean nothing, but to get them proves the roots continuous."""
+
+    def __init__(
+        self, evaluation: Evaluation, roots: Sequence[Node], for_continuity: bool = False
+    ) -> None:
+        self._excused = _CONTINUOUS if for_continuity else set()
         self._work, self._values, self._roots = evaluation.work, evaluation.values, roots
         found = ((node, self._values[node]) for node in ancestors(roots))
         self._nodes = [node for node, x in found if isinstance(x, Value) and not x.is_exact]
@@ -60,6 +66,8 @@ class Slopes:
         return slope
 
     def _chained(self, node: Node, slopes: Mapping[Node, Value]) -> Value:
+        if node.op in self._excused:
+            return Value(*filled((2, *node.shape), plus_or_minus(ONE)))
         if node.op in _LINEAR:
             given = [slopes.get(arg) or _zeros(arg) for arg in node.args]
             if node.op in REARRANGEMENTS:
@@ -100,7 +108,7 @@ def _map(work: Work, op: Op, place: int, *given: Any) -> Map:
     match op, place, given:
         case Op.REQUIRE, 0, _:
             return lambda d: d
-        case Op.MULTIPLY | Op.MATMUL, _, (_, a, b):
+        case Op.MULTIPLY | Op.MATMUL | Op.CONVOLVE, _, (_, a, b):
             return (lambda d: do(op, a, d)) if place else (lambda d: do(op, d, b))
         case Op.INV, 0, (y, _):
             return lambda d: -do(Op.MATMUL, do(Op.MATMUL, y, d), y)
@@ -125,6 +133,13 @@ def _map(work: Work, op: Op, place: int, *given: Any) -> Map:
         case Op.ABS, 0, (y, x) if x.im is not None:
             unit = do(Op.DIVIDE, x.conjugate(), harmless(y, y))
             return lambda d: Value(do(Op.MULTIPLY, unit, d).re)
+        case Op.GAMMA, 0, (y, x):
+            work.spend((FUNCTION_COST + work.bits // 8) * 2 * x.re.size)
+            psi = np.asarray(
+                np.frompyfunc(lambda *z: acb(*map(arb, z)).digamma(), 2, 1)(x.re, x.imag)
+            )
+            re, im = (each(attrgetter(part), psi) for part in ("real", "imag"))
+            return partial(do, Op.MULTIPLY, do(Op.MULTIPLY, y, Value(re, im)))
         case Op.EACH, _, (inner, attrs, are_stacks, *values):
             return _of_members(work, inner, place, attrs, (True, *are_stacks), values)
     if (factor := _factor(do, op, place, given)) is not None:

@@ -74,6 +74,8 @@ class Comparison:
     larger: Node
     relation: Relation
     source: str
+    # Of an equation, whose sides are flattened, with the real parts before any imaginary ones.
+    written_shape: tuple[int, ...] | None = None
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:

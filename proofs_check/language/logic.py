@@ -32,7 +32,7 @@ def equation(g: Builder, a: Node, b: Node, relation: Relation) -> Comparison:
     if not (a.facts.real and b.facts.real):
         pair = [g.stack([real(g, side), imag(g, side)]) for side in pair]
     left, right = (reshape(g, side, -1) if side.shape else side for side in pair)
-    return Comparison(left, right, relation, g.source)
+    return Comparison(left, right, relation, g.source, shape)
 
 
 def join(needs_all: bool, g: Builder, items: Iterable[Condition | bool]) -> Condition | bool:

@@ -1,6 +1,6 @@
 """An equation in the form that suits Newton's method."""
 
-from proofs_check.graph import Comparison, Facts, Node, Op
+from proofs_check.graph import Comparison, Facts, Node, Op, ancestors
 
 # Each of these vanishes exactly where its first argument does.
 _KEEP_ZEROS = {Op.ABS, Op.NEGATIVE, Op.CONJ, Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE}
@@ -19,14 +19,7 @@ def zeros(equation: Comparison) -> list[Node]:
     pending = [side for side in sides if not _is_zero(side)]
     if len(pending) != 1:
         return [Node(Op.SUBTRACT, sides, (), sides[0].shape, Facts(real=True))]
-    found = []
-    while pending:
-        node = pending.pop()
-        if inner := _within(node):
-            pending += inner
-        else:
-            found.append(node)
-    return list(dict.fromkeys(found))
+    return [node for node in ancestors(pending, _within) if not _within(node)]
 
 
 def _within(node: Node) -> list[Node]:

@@ -1,6 +1,5 @@
 """A user's function of a Hermitian matrix. At tied eigenvalues its derivative needs f's own."""
 
-from dataclasses import replace
 from typing import Any
 
 import jax
@@ -20,24 +19,17 @@ def arguments(node: Node, values: Any) -> list[Array]:
     given = [values[arg] for arg in node.args]
     if node.applied is not Op.FUNM:
         return given
-    # The graph of f is evaluated once more, with the eigenvalues and all that it uses as inputs.
+    # The graph of f is evaluated once more, as a function of the eigenvalues.
     _, eigenvalues, images = node.args
-    inner = {eigenvalues}
+    inner: dict[Node, None] = {}
     for step in ancestors([images]):
-        if not inner.isdisjoint(step.args):
-            inner.add(step)
-    inner.remove(eigenvalues)
-    copies: dict[Node, Node] = {}
-    inputs: dict[Any, Array] = {}
-    for step in ancestors([images], lambda step: step.args if step in inner else ()):
-        if step in inner or step.op is Op.CONSTANT:
-            copies[step] = replace(step, args=tuple(copies[arg] for arg in step.args))
-        else:
-            copies[step] = replace(step, op=Op.VARIABLE, args=(), attrs=(id(step),))
-            inputs[id(step)] = values[step]
+        if any(arg is eigenvalues or arg in inner for arg in step.args):
+            inner[step] = None
+    inputs = [images, *(arg for step in inner for arg in step.args)]
+    known = {each: values[each] for each in inputs if each not in inner}
 
     def f(x: Array) -> Array:
-        return type(values)([*copies.values()], inputs | {id(eigenvalues): x}, {})[copies[images]]
+        return type(values)([*inner], {}, {}, known=known | {eigenvalues: x})[images]
 
     found, slopes = jax.jvp(f, [lax.stop_gradient(given[1])], [jnp.ones(eigenvalues.shape)])
     return [*given[:2], jnp.stack([found, lax.stop_gradient(slopes)], -1)]

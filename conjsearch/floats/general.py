@@ -18,27 +18,25 @@ _FIRST_ANGLES = np.pi * (np.arange(4) + 0.2) / 4
 _MOST_ROUNDS = 12
 
 
-def _finite(a: Array) -> tuple[Array, Array]:
-    """A matrix that LAPACK can be given, and a factor that makes the result NaN if it was not."""
-    finite = jnp.all(jnp.isfinite(a))
-    return jnp.where(finite, a, 0), jnp.where(finite, 1, jnp.nan)
-
-
 @jax.custom_jvp
 def eigvals(a: Array) -> Array:
-    a, failure = _finite(a)
+    a, failure = spectral.made_finite(a)
     return jnp.linalg.eigvals(a) * failure
 
 
 @eigvals.defjvp
 def _eigvals_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    a, failure = _finite(*primals)
+    a, failure = spectral.made_finite(*primals)
     values, right = jnp.linalg.eig(a)
     left = jnp.linalg.inv(right)
     # A defective eigenvalue has an infinite slope. That of its Rayleigh quotient stands in.
     is_regular = jnp.sum(jnp.abs(left), axis=1, keepdims=True) < _WORST_CONDITION
     left = jnp.where(is_regular, left, adjoint(right))
     return values * failure, jnp.sum(left.T * matmul(tangents[0], right), axis=0)
+
+
+def spectral_radius(a: Array) -> Array:
+    return jnp.max(jnp.abs(eigvals(a)))
 
 
 def rank(a: Array, most: int | None) -> Array:
@@ -49,7 +47,7 @@ def rank(a: Array, most: int | None) -> Array:
 
 def numerical_radius(a: Array) -> Array:
     """|xᴴ A x| at the best unit x, which may be held fixed for the derivative."""
-    fixed, failure = _finite(lax.stop_gradient(a))
+    fixed, failure = spectral.made_finite(lax.stop_gradient(a))
     size = jnp.max(jnp.abs(fixed))
     with jax.disable_jit(False):  # or its loop would run in Python
         x = _farthest(fixed / jnp.where(size > 0, size, 1))

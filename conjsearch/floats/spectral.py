@@ -89,17 +89,18 @@ def weighted_eigenvalues(z: Array, p: Array, rank: int | None = None) -> Array:
     return _masked(jnp.where(values < floor / 2, floor, values), unweighted == 0)
 
 
+def made_finite(a: Array) -> tuple[Array, Array]:
+    """The matrix or else 0, and a factor that then makes the result NaN.
+
+    LAPACK prints a complaint, or never returns, when it is given a NaN or an infinity.
+    """
+    finite = jnp.all(jnp.isfinite(a))
+    return jnp.where(finite, a, 0), jnp.where(finite, 1, jnp.nan)
+
+
 def singular_values(a: Array) -> Array:
-    finite = jnp.all(jnp.isfinite(a))
-    # LAPACK's SVD prints a complaint, or never returns, when it is given a NaN or an infinity.
-    values = jnp.linalg.svd(jnp.where(finite, a, 0), compute_uv=False)
-    return values * jnp.where(finite, 1, jnp.nan)
-
-
-def spectral_radius(a: Array) -> Array:
-    finite = jnp.all(jnp.isfinite(a))
-    values = jnp.linalg.eigvals(jnp.where(finite, a, 0))
-    return jnp.max(jnp.abs(values)) * jnp.where(finite, 1, jnp.nan)
+    a, failure = made_finite(a)
+    return jnp.linalg.svd(a, compute_uv=False) * failure
 
 
 def _assemble(values: Array, vectors: Array) -> Array:

@@ -7,7 +7,7 @@ Ando's theorem some Z attains it, whatever the shape of the numerical range.
 
 import numpy as np
 
-from proofs_check.exact import radius, range_guesses, spectra
+from proofs_check.exact import matrix_functions, range_guesses, spectra
 from proofs_check.exact.scalars import HALF, ZERO, between, clamp, is_zero
 from proofs_check.exact.values import Value, matmul, settle, to_array
 from proofs_check.exact.work import Work
@@ -23,7 +23,7 @@ def numerical_radius(work: Work, value: Value) -> Value:
     if value.im is None and (value.re >= ZERO).all():
         return greatest(value)
     if value.is_exact and _is_normal(work, value):
-        return radius.spectral_radius(work, value)
+        return matrix_functions.singular_values(work, value)[0]
     angle, guess = range_guesses.guess(work, value)
     low = greatest(value * Value(angle.cos(), angle.sin()))
     # The embedding is unitarily similar to A ⊕ conj(A), so it has the same numerical radius.

@@ -16,7 +16,7 @@ from proofs_check.exact.values import Value, afford, identity, join, to_array, t
 from proofs_check.exact.work import Imprecise, Work
 
 Root = tuple[Real, Real]
-_HIGHEST_FACTORED = 100  # degree; beyond it a hostile polynomial could take long
+_HIGHEST_FACTORED = 64  # degree; beyond it a hostile polynomial could take long
 
 
 def eigvals(work: Work, value: Value) -> Value:
@@ -61,7 +61,7 @@ def _characteristic(work: Work, value: Value) -> Value:
 def _of_rationals(work: Work, re: fmpq_poly, im: fmpq_poly) -> list[Root]:
     """Of a monic polynomial. Its real roots are those that its two parts share."""
     n, height = re.degree(), max(x.numer().height_bits() for x in (re, im))
-    work.spend(10 * n * n * min(n, _HIGHEST_FACTORED) + 1000, height, native=True)
+    work.spend(10 * (n * n + min(n, _HIGHEST_FACTORED) ** 3) + 1000, height, native=True)
     shared = re.gcd(im)
     re, im = re // shared, im // shared
     found = _enclose(work, Value(re.coeffs(), [im[k] for k in range(re.length())]))

@@ -11,6 +11,11 @@ from proofs_check.language.messages import Fault
 
 
 def _reduce(op: Op, g: Builder, x: Value, *, axis: Value = None) -> Node:
+    result = _reduced(op, g, x, axis)
+    return load("unordered:with_realness")(g, result) if g.has_unordered else result
+
+
+def _reduced(op: Op, g: Builder, x: Value, axis: Value) -> Node:
     if isinstance(x, tuple) and axis is None:
         g.budget.spend(len(x))
         if any(isinstance(item, tuple) for item in x):

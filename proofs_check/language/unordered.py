@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from proofs_check.graph import Comparison, Condition, Hypothesis, Node, Op, ancestors, sides
+from proofs_check.graph import Comparison, Condition, Junction, Node, Op, Relation, ancestors, sides
 from proofs_check.language.builder import Builder
 from proofs_check.language.messages import Fault, StatementError, quoted
 from proofs_check.language.reader import Reader
-from proofs_check.ops import entrywise, reduced
+from proofs_check.ops import Hypothesis, entrywise, reduced
 
 Labels = Any  # an array of integers, with the shape of its node
 
@@ -29,6 +29,11 @@ _MOVES: dict[Op, Any] = {
     Op.CONCATENATE: lambda node, *xs: np.concatenate(xs, node.attrs[0]),
 }
 _ODD = {Op.REAL, Op.IMAG, Op.CONJ, Op.MULTIPLY, Op.DIVIDE}  # in each argument
+# Conjugating all the arguments of these conjugates the value.
+_CONJUGATING = {*_MOVES, *_ODD, Op.ADD, Op.SUBTRACT, Op.NEGATIVE, Op.POWER, Op.SUM, Op.PROD} - {
+    Op.IMAG
+}
+_CONJUGATING |= {Op.ABS, Op.EXP, Op.SIN, Op.COS, Op.GAMMA, Op.MATMUL}
 _OF_ENTRIES = {(Hypothesis.REAL,), (Hypothesis.NONNEGATIVE,), (Hypothesis.POSITIVE,)}
 _ADVICE = (
     "Its values may go through entrywise functions and comprehensions into `sum`, `prod`, `mean`, "
@@ -36,49 +41,81 @@ _ADVICE = (
 )
 
 
-def check(reader: Reader, place: str, conditions: Sequence[Condition]) -> None:
+def check(reader: Reader, place: str, *groups: Sequence[Condition]) -> None:
+    """Within a group, such as the assumptions, the conditions may change places."""
     try:
-        _check(reader.g, [comparison for each in conditions for comparison in each.comparisons])
+        if rule := _objection(reader.g, groups, reader.g.partial):
+            raise Fault(f"{rule} {_ADVICE}")
     except Fault as fault:
         raise StatementError(place, str(fault), reader.context) from None
 
 
-def _check(g: Builder, comparisons: list[Comparison]) -> None:
+def with_realness(g: Builder, x: Node) -> Node:
+    """Conjugation only reorders a real matrix's eigenvalues, so sum(eigvals(A) ** 3) is real."""
+    if x.shape or x.facts.real or not (affected := _affected(g, [x])):
+        return x
+    for node in affected:
+        is_fit = node.op in _CONJUGATING or (_is_spectrum(node) and node.args[0] not in affected)
+        if not (is_fit and all(arg in affected or arg.facts.real for arg in node.args)):
+            return x
+    return g.learn(x, real=not _objection(g, [[Comparison(x, x, Relation.EQUAL, "")]], []))
+
+
+def _affected(g: Builder, roots: Sequence[Node]) -> dict[Node, None]:
+    """The spectra, and all that is made of them, arguments first."""
     affected: dict[Node, None] = {}
-    for node in ancestors([*sides(comparisons), *g.partial]):
+    for node in (nodes := ancestors(roots)):
         if _is_spectrum(node) or any(arg in affected for arg in node.args):
             affected[node] = None
-    comparisons = [c for c in comparisons if c.smaller in affected or c.larger in affected]
-    compared = [(c.smaller, c.larger) for c in comparisons]
-    partial = [node for node in g.partial if node in affected]
+    g.budget.spend(len(nodes) // 2)
+    return affected
+
+
+def _objection(g: Builder, groups: Sequence[Sequence[Condition]], partial: list[Node]) -> str:
+    """What may rest on an order, if anything does."""
+    compared = sides([condition for group in groups for condition in group])
+    affected = _affected(g, [*compared, *partial])
+    partial = [node for node in partial if node in affected]
 
     def parts(node: Node) -> tuple[Node, ...]:
         is_plain = node.shape and (node.op in _MOVES or _is_entrywise(node))
         return node.args if node in affected or is_plain else ()
 
     labeller, labels = _Labeller(g), dict[Node, Labels]()
-    for node in ancestors([*affected, *sides(comparisons)], parts):
+    for node in ancestors([*affected, *compared], parts):
         labels[node] = labeller.of(node, [labels[arg] for arg in parts(node)])
 
-    def meaning(found: dict[Node, Labels]) -> list[set[Hashable]]:
-        pairs = [set[Hashable](zip(found[a].flat, found[b].flat, strict=True)) for a, b in compared]
-        return [*pairs, {abs(label) for node in partial for label in found[node].flat}]
+    def meanings(found: dict[Node, Labels]) -> dict[Hashable, str]:
+        """Each with words for it."""
+        g.budget.spend(len(found) // 8 + sum(found[x].size for x in (*compared, *partial)) // 8)
+        needed = frozenset(abs(label) for node in partial for label in found[node].flat)
+        return {
+            (place, _meaning(condition, found)): quoted(condition.source)
+            for place, group in enumerate(groups)
+            for condition in group
+        } | {(None, needed): "whether the statement has a value"}
 
-    original = meaning(labels)
-    texts = [*(quoted(c.source) for c in comparisons), "whether the statement has a value"]
+    original = meanings(labels)
     for spectrum in filter(_is_spectrum, affected):
         for reordered in _reorderings(labels[spectrum]):
-            g.budget.spend(len(labels) // 8 + sum(map(len, original)) // 8)
             changed = {spectrum: reordered}
             for node in affected:
                 if any(arg in changed for arg in node.args):
                     found = labeller.of(node, [changed.get(x, labels[x]) for x in node.args])
                     if not np.array_equal(found, labels[node]):
                         changed[node] = found
-            for text, before, after in zip(texts, original, meaning(labels | changed), strict=True):
-                if before != after:
-                    rule = f"is in no set order, and {text} may rest on one. {_ADVICE}"
-                    raise Fault(f"{quoted(spectrum.source)} {rule}")
+            kept = meanings(labels | changed)
+            if lost := [text for meaning, text in original.items() if meaning not in kept]:
+                name = quoted(spectrum.source)
+                return f"{name} is in no set order, and {lost[0]} may rest on one."
+    return ""
+
+
+def _meaning(condition: Condition, labels: dict[Node, Labels]) -> Hashable:
+    if isinstance(condition, Junction):
+        return condition.needs_all, frozenset(_meaning(part, labels) for part in condition.parts)
+    pairs = zip(labels[condition.smaller].flat, labels[condition.larger].flat, strict=True)
+    return condition.relation, frozenset(pairs)
 
 
 def _is_spectrum(node: Node) -> bool:

@@ -6,7 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from conjsearch.floats import spectral
+from conjsearch.floats import general, spectral
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -87,7 +87,7 @@ def test_no_mask_swallows_a_failure(bad, n):
             spectral.psd_eigenvalues(a, rank=1),
             spectral.weighted_eigenvalues(a, jnp.full(n, 1 / n)),
             spectral.singular_values(a),
-            spectral.spectral_radius(a),
+            general.spectral_radius(a),
         )
     )
     assert [bool(np.isfinite(values).all()) for values in spectra(a)] == [False] * 4

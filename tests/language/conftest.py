@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import scipy.linalg
-import scipy.optimize
 import scipy.special
 
 from conjsearch.costs import member_of
@@ -75,15 +74,6 @@ def power_mean(x, w, t):
     if np.isinf(t):
         return x.max() if t > 0 else x.min()
     return np.prod(x**w) if t == 0 else (w @ x**t) ** (1 / t)
-
-
-def numerical_radius(a):
-    def depth(angle):
-        turned = np.exp(1j * angle) * a
-        return -np.linalg.eigvalsh(turned + adjoint(turned))[-1] / 2
-
-    best = min(np.linspace(0, 2 * np.pi, 100), key=depth)
-    return -scipy.optimize.minimize_scalar(depth, bounds=(best - 0.1, best + 0.1)).fun
 
 
 def funm(a, eigenvalues, images):
@@ -170,7 +160,6 @@ PLAIN = {
     Op.WEIGHTED_EIG: lambda z, p: spectrum(z * np.sqrt(np.outer(p, p)))[0][::-1],
     Op.SINGULAR_VALUES: scipy.linalg.svdvals,
     Op.SPECTRAL_RADIUS: lambda a: np.abs(np.linalg.eigvals(a)).max(),
-    Op.NUMERICAL_RADIUS: numerical_radius,
     Op.MATRIX_RANK: lambda a: np.linalg.matrix_rank(a, tol=1e-9),
     Op.EIGVALS: np.linalg.eigvals,
     Op.ARGUMENT: lambda x: x,
@@ -185,14 +174,14 @@ PLAIN = {
 }
 
 
-def evaluate(program, point):
+def evaluate(program, point, given=None):
     """Every node's value. It uses no fact, so that the facts can be tested against it."""
     values = {}
     with np.errstate(all="ignore"):
         for node in program.nodes:
             args = [values[arg] for arg in node.args]
             value = point[node.attrs[0]] if node.op is Op.VARIABLE else compute(node, *args)
-            values[node] = np.asarray(value)
+            values[node] = np.asarray((given or {}).get(node, value))
             assert values[node].shape == node.shape, node.source
             need(isinstance(node.value, float) or np.abs(value) < 1e300)
     return values

@@ -52,8 +52,7 @@ SCALARS = [2, 0, -1, F(1, 2)]
 CALLS = {
     **dict.fromkeys((*ELEMENTARY, Op.XLOGX, Op.NEGATIVE, Op.REAL, Op.IMAG, Op.CONJ), ("X",)),
     **dict.fromkeys((Op.DET, Op.PER, Op.INV, Op.EXPM, Op.LOGM, Op.EIG), ("X",)),
-    **dict.fromkeys((Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS), ("X",)),
-    **dict.fromkeys((Op.NUMERICAL_RADIUS, Op.MATRIX_RANK), ("X",)),
+    **dict.fromkeys((Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS, Op.MATRIX_RANK), ("X",)),
     **dict.fromkeys((Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE), ("XY",)),
     **dict.fromkeys((Op.MATMUL, Op.TRACE_LOG), ("XY",)),
     **dict.fromkeys((Op.POWER, Op.POWM), ("Xt",)),
@@ -154,8 +153,9 @@ def compare_with_jax(node, point, direction, t=0):
 
 
 # Variables and constants are the arguments of all the others. EACH is tested with large sums, and
-# the invariants of graphs against NetworkX. EIGVALS has no order, and FUNM takes a function.
-ELSEWHERE = (Op.VARIABLE, Op.CONSTANT, Op.EACH, *INVARIANTS, Op.EIGVALS, Op.FUNM)
+# the invariants of graphs against NetworkX.
+ELSEWHERE = (Op.VARIABLE, Op.CONSTANT, Op.EACH, *INVARIANTS)
+ELSEWHERE += (Op.EIGVALS, Op.FUNM, Op.NUMERICAL_RADIUS)  # against mpmath
 ELSEWHERE += (Op.ESTIMATE, Op.OPTIMUM)  # against brute force
 
 

@@ -15,7 +15,7 @@ DECOMPOSITIONS = {
     Op.SINGULAR_VALUES: 2,
     Op.SPECTRAL_RADIUS: 3,
     Op.EIGVALS: 4,
-    Op.NUMERICAL_RADIUS: 60,
+    Op.NUMERICAL_RADIUS: 120,
     Op.MATRIX_RANK: 1,
     Op.FUNM: 1.5,
     Op.EXPM: 1.5,
@@ -78,6 +78,8 @@ def float_cost(nodes: Iterable[Node]) -> float:
             work += 5e-8 + 2e-10 * entries * node.args[0].shape[-1]
         elif node.op is Op.PER:
             work += 2e-8 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
+        elif node.op is Op.CONVOLVE:
+            work += 6e-10 * node.args[0].shape[0] * node.args[1].shape[0]
         elif node.op in OF_GRAPHS:
             work += OF_GRAPHS[node.op](node.args[0].shape[0])
         elif node.op in DECOMPOSITIONS:
@@ -101,7 +103,8 @@ def exact_cost(nodes: Iterable[Node]) -> float:
             seconds += 100 * OF_GRAPHS[node.op](node.args[0].shape[0])
         elif node.op.has(Trait.SPECTRAL):
             size = max(node.args[0].shape)
-            seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * (1 if node.facts.real else 2)
+            times = {Op.NUMERICAL_RADIUS: 12, Op.EIGVALS: 3}.get(node.op, 2 - node.facts.real)
+            seconds += (8e-5 + 6e-6 * size**2 + 2e-7 * size**3) * times
         elif node.op is Op.PER:
             seconds += 1e-6 * node.args[0].shape[0] * 2 ** node.args[0].shape[0]
     return seconds

@@ -33,6 +33,7 @@ _FUNCTIONS = {
     "log2": "logm(M) / log(2)",
     "real": "(M + M.H) / 2",
     "imag": "(M - M.H) / 2j",
+    **{name: f"funm(M, {name})" for name in ("floor", "ceil", "sign", "gamma")},
     "sinh": "(expm(M) - expm(-M)) / 2",
     "cosh": "(expm(M) + expm(-M)) / 2",
     "tanh": "(expm(M) - expm(-M)) @ inv(expm(M) + expm(-M))",

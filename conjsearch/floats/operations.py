@@ -87,7 +87,7 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
         z, p, node.args[0].facts.rank
     ),
     Op.SINGULAR_VALUES: _plain(spectral.singular_values),
-    Op.SPECTRAL_RADIUS: _plain(spectral.spectral_radius),
+    Op.SPECTRAL_RADIUS: _plain(general.spectral_radius),
     Op.NUMERICAL_RADIUS: _plain(general.numerical_radius),
     Op.MATRIX_RANK: lambda node, a: general.rank(a, node.args[0].facts.rank),
     Op.EIGVALS: lambda node, a: (

@@ -14,6 +14,7 @@ from conjsearch.floats.cancellation import term_sizes
 from conjsearch.floats.equations import followed, hypotheses, is_flat, row_count
 from conjsearch.floats.linear import matmul
 from conjsearch.floats.lowering import Values
+from conjsearch.floats.ramps import with_ramps
 from conjsearch.floats.spectral import decompose
 from conjsearch.floats.structure import reachable
 from conjsearch.search.branches import Branches
@@ -121,7 +122,7 @@ class Variety:
         entries, terms = [], []
         for zero, size in zip(zeros, sizes, strict=True):
             for part in (jnp.real,) if zero.facts.real else (jnp.real, jnp.imag):
-                entries.append(jnp.ravel(part(values[zero])))
+                entries.append(jnp.ravel(part(with_ramps(zero, values))))
                 terms.append(jnp.ravel(values[size]))
         rows = jnp.concatenate(entries)
         defined = jnp.isfinite(jnp.sum(rows))

@@ -96,7 +96,13 @@ class Examiner:
 
         def gap_at(point: Point) -> float | None:
             check = self._check(point, thorough=True)
-            return check.decision.gap if check.answer is Answer.HOLDS else None
+            if check.answer is not Answer.HOLDS:
+                return None
+            # The midpoint of a tie is rounding error, which can grow along a ray as a gap would.
+            is_tie = check.decision.verdict is Verdict.UNDECIDED and arb(
+                check.decision.difference
+            ).contains(0)
+            return 0.0 if is_tie else check.decision.gap
 
         self._found, endless = None, False
         with surviving("following a ray"):

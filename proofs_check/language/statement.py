@@ -53,7 +53,7 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
             rewrite = load("independence:rewritten")
             assumptions = conjuncts(rewrite(g, system, each) for each in assumptions)
     if g.has_unordered:  # before any node is hidden within another
-        load("unordered:check")(reader, outline.origin, [*claims, *assumptions])
+        load("unordered:check")(reader, outline.origin, claims, assumptions)
     if reader.optima:
         reader.optima.settle(claims, assumptions, domains, bindings)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]

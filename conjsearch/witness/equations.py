@@ -218,7 +218,7 @@ def _used(name: str, nodes: Sequence[Node]) -> set[int]:
 
 
 def _coordinates(name: str, domain: Domain, value: Value, used: set[int]) -> Iterator[Coordinate]:
-    """Those with the most room. An entry on a wall has none, and a PSD matrix keeps its range."""
+    """Those with the most room. An entry on a wall has none, and a low rank stays low."""
     has, parts = domain.constraints.__contains__, (value.re, value.imag)
     sizes = np.hypot(*(each(to_float, part).astype(float) for part in parts))
     rooms = np.full(value.shape, sizes.max() or 1.0)
@@ -229,7 +229,8 @@ def _coordinates(name: str, domain: Domain, value: Value, used: set[int]) -> Ite
         rooms = np.minimum(rooms, sizes)
     for bound in domain.bounds or ():
         rooms = np.minimum(rooms, abs(each(to_float, value.re).astype(float) - approximate(bound)))
-    ranges = {at: _range(value[at]) for at in np.ndindex(value.shape[:-2])} if has(C.PSD) else {}
+    matrices = np.ndindex(value.shape[:-2]) if has(C.PSD) or domain.rank else ()
+    ranges = {at: _range(value[at], sizes[at].max(axis=0)) for at in matrices}
     flat = np.ravel(rooms)
     order = sorted(np.flatnonzero(flat > 0), key=lambda k: (k not in used, -flat[k]))
     for entry in order:
@@ -244,10 +245,9 @@ def _coordinates(name: str, domain: Domain, value: Value, used: set[int]) -> Ite
                 yield Coordinate(name, parts[part][at], room, direction)
 
 
-def _range(matrix: Value) -> dict[int, Value] | None:
-    """For a singular A, the columns of V with A = V A[P, P] Vᴴ, under their places P."""
-    n = len(matrix.re)
-    order = np.argsort([-to_float(x) for x in matrix.re.diagonal()], kind="stable")
+def _range(matrix: Value, sizes: np.ndarray) -> dict[int, Value] | None:
+    """If A has dependent columns: those of V with A = A[:, P] Vᴴ, under their places P."""
+    n, order = len(sizes), np.argsort(-sizes, kind="stable")
     # With a column beside its multiple by i, the pivots of a complex matrix come in pairs.
     width = 1 if matrix.im is None else 2
     columns = (order[:, None] + n * np.arange(width)).ravel()
@@ -271,6 +271,9 @@ def _direction(
         parts[(part, *at)] = ONE
         if mirrored:
             parts[(part, *at[:-2], at[-1], at[-2])] = -ONE if part else ONE
+    elif at[-1] in basis and not mirrored:
+        row = basis[at[-1]].conjugate() * (Value(ZERO, ONE) if part else Value(ONE))
+        parts[(0, *at[:-1])], parts[(1, *at[:-1])] = row.re, row.imag
     elif at[-2] in basis and at[-1] in basis:
         term = basis[at[-2]][:, None] * basis[at[-1]].conjugate()
         term = term * Value(ZERO, ONE) if part else term

@@ -45,7 +45,8 @@ from proofs_check.language import Cell, Statement
 SECONDS = 1.0  # estimated, for the simple points near one candidate
 # In turn; a number stands for so many decimals after the first of the largest entry.
 _ROUNDINGS = (Multiples(1), Multiples(2), Farey(9), 1, 2, Simplest(1e-4), 3, 5, 8, 12)
-_DENOMINATORS = (1, 2, 3, 5, 10, 30, 100, 10**4, 10**6, 10**10)  # of eigenvectors, at each turn
+# Of eigenvectors, at each turn. They come late, since even small ones give long entries.
+_DENOMINATORS = ((), (), (), (), (1, 2), (3, 5), (10, 30), (100,), (10**4,), (10**6, 10**10))
 # Of the slopes of lines through a quadric, three at each turn. A point has twice their digits.
 _HEIGHTS = (1, 2, 3, 4, 5, 7, 9, 12, 17, 24, 33, 50, 99, 200, 999, 10**4, 10**6, 10**8)
 _BOX_DIGITS, _CLOSE_DIGITS = (15, 25, 40), 42
@@ -128,14 +129,14 @@ class Approach:
 
     def _simple_starts(self, nearest: Solver, order: int) -> Iterator[LocalSystem]:
         seen, chords = set(), on_quadrics(nearest, _HEIGHTS[::order])
-        for rounding, denominator in zip(_ROUNDINGS[::order], _DENOMINATORS[::order], strict=True):
+        for rounding, denominators in zip(_ROUNDINGS[::order], _DENOMINATORS[::order], strict=True):
             for turn, plans in enumerate(_roundings(self._sets, self._floats, rounding)):
                 if (point := snap_point(plans, self._meter)) is None:
                     continue
                 if (key := fingerprint(point)) not in seen:
                     seen.add(key)
                     yield self._system(to_values(point))
-                if not turn and nearest.system.count > 1:
+                for denominator in denominators if not turn and nearest.system.count > 1 else ():
                     lattices = {name: plan.lattice for name, plan in plans.items()}
                     where = nearest.system.domains, self._floats, lattices
                     with suppress(Undefined, np.linalg.LinAlgError):

@@ -24,7 +24,8 @@ from proofs_check.exact.membership import find_bounds_fault, find_fault
 from proofs_check.exact.polynomials import Monomial, Polynomial
 from proofs_check.exact.scalars import ONE, plus_or_minus
 from proofs_check.exact.slopes import Slopes
-from proofs_check.exact.values import Value
+from proofs_check.exact.spectra import rank
+from proofs_check.exact.values import Value, join
 from proofs_check.exact.work import Exhausted, Imprecise, Undefined, Work, passes, precision
 from proofs_check.graph import Comparison, Facts, Node, Op, Program, Relation, ancestors, sides
 
@@ -48,9 +49,7 @@ class RootBox:
 
 
 def may_move(domain: Domain) -> bool:
-    """A bound on the rank is no obstacle for a PSD matrix: see `_check_domain`."""
-    has = domain.constraints
-    return has <= CONVEX | CURVED and (domain.rank is None or C.PSD in has)
+    return domain.constraints <= CONVEX | CURVED
 
 
 def curved_equations(program: Program, names: Collection[str]) -> Iterator[Comparison]:
@@ -146,7 +145,7 @@ def _check_domain(
 ) -> None:
     """With k directions, the box is in the convex hull of the 2k points centre ± k radius D.
 
-    If those are PSD, each D has its range within the centre's, so that no rank is above that one's.
+    No matrix in it has a higher rank than the centre and the directions, one above the other.
     """
     options = {field.name: getattr(domain, field.name) for field in fields(Domain)}
     within = _Straightened(**options) if directions else domain
@@ -156,6 +155,10 @@ def _check_domain(
 
     if reason := fault(centre):
         raise Undefined(f"{name} is outside its domain, {domain.kind}: {reason}")
+    if directions and domain.rank:
+        stacked = join(lambda parts: np.concatenate(parts, -2), (centre, *directions))
+        if any(rank(work, stacked[at]) > domain.rank for at in np.ndindex(domain.shape[:-2])):
+            raise Imprecise(f"the box may take the rank of {name} above {domain.rank}")
     reach = len(directions) * radius
     for direction, step in ((d, step) for d in directions for step in (reach, -reach)):
         height = 2 * (centre.height + direction.height + reach.height_bits())

@@ -146,6 +146,17 @@ REFUSED = {
         ),
         "undecided",
     ),
+    "a rank that only two directions together lose": (
+        matrix(
+            "tr(A) <= -1",
+            ["diag(A) == 1e-20"],
+            "matrix(2, 2, rank=1)",
+            [[0, 0], [0, 0]],
+            [[1, 0], [0, 0]],
+            [[0, 0], [0, 1]],
+        ),
+        "undecided",
+    ),
     "a length that is not solved for": (
         matrix("A[0] <= 0.7", ["A[0] == A[1] + 1e-20"], "sphere(2)", [HALF_ROOT] * 2, [1, 0]),
         None,

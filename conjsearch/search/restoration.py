@@ -19,14 +19,17 @@ _EPS = float(np.finfo(float).eps)
 MET = 1e-13
 # The most steps: from anywhere, and from a descent's trial, which is better dropped than pursued.
 FROM_AFAR, FROM_NEARBY = 120, 16
-# After so many poor steps every coordinate is thawed and shaken, and after as many again it ends.
-_PATIENCE = 7
+# After each run of so many poor steps from afar, every coordinate is thawed and shaken, by these.
+_PATIENCE, _SHAKES = 7, np.array([0.25, 3.0])
 # A slope below this share of what its equation leads one to expect may be rounding error.
 _FAINT = 1e-6
-# A step that leaves less than this share of a coordinate was meant to take all of it.
-_CANCELLED = 1e-9
-_LARGEST = 1e300  # of terms that have not overflowed
-_MOST_DOUBT = 1e-7  # as a share of the coordinates: a double root is known no better
+# A coordinate belongs at 0 if one step leaves so small a share of it, or if all steps do.
+_CANCELLED, _DWINDLED = 1e-9, 1e-24
+# Beyond these, products underflow or overflow, and a row would seem to be met.
+_LEAST_COORDINATE, _LARGEST_TERMS = 1e-100, 1e300
+# Damping hides most of the way to a double root, so the doubt is taken so many times as large,
+# up to this share of the coordinates.
+_CAUTION, _MOST_DOUBT = 1e4, 3e-6
 
 
 class Pattern(NamedTuple):
@@ -55,7 +58,7 @@ class Footing(NamedTuple):
     normals: Array  # the weighted Jacobian
     factor: Array  # as `_least_norm` takes it
     newton: Array  # the way from a zero to x, as nearly as the damping allows
-    doubt: Array  # the same with rounding error added: how far from a zero x may be
+    doubt: Array  # a move that is far larger than the error in x, and in its direction
 
     def along(self, gradient: Array) -> Array:
         """The part of a gradient that keeps the equations, to first order."""
@@ -68,6 +71,7 @@ class _State(NamedTuple):
     trial: Array
     radius: Array  # the longest step that is trusted
     stretched: Array  # whether the step to the trial was doubled
+    is_first: Array  # whether the trial is the start, or has been shaken
     steps: Array
     poor_steps: Array
     done: Array
@@ -82,11 +86,11 @@ def restore(
     most_steps: Array,
 ) -> Footing:
     """Move the `free` coordinates until the equations that are `sought` are met, if they can be."""
-    active = sought[pattern.owner]
-    patience = jnp.where(most_steps < FROM_AFAR, 1, 2) * _PATIENCE
+    active, origin = sought[pattern.owner], x
+    patience = jnp.where(most_steps < FROM_AFAR, 1, 1 + len(_SHAKES)) * _PATIENCE
 
     def step(state: _State) -> _State:
-        is_first, movable = state.steps == 0, free | (state.poor_steps >= _PATIENCE)
+        is_first, movable = state.is_first, free | (state.poor_steps >= _PATIENCE)
         trial = fit(state.trial, movable)
         weights = state.footing.weights * pattern.is_needed
         before, after = (_length(weights * _excess(at)) for at in (state.base, trial))
@@ -105,12 +109,14 @@ def restore(
         is_plain = ~state.stretched & ~is_first
         stretched = accepted & creeps & is_plain & pattern.is_needed.all()
         following = x - footing.newton * jnp.minimum(1 + stretched, radius / (length + 1e-300))
-        following = jnp.where(jnp.abs(following) < _CANCELLED * jnp.abs(x), 0, following)
+        dwindled = jnp.minimum(0.75 * jnp.abs(x), _DWINDLED * jnp.abs(origin)) + _LEAST_COORDINATE
+        following *= jnp.abs(following) >= jnp.maximum(_CANCELLED * jnp.abs(x), dwindled)
 
         poor = ~accepted | (~(after < 0.9 * before) & (earlier < state.radius))
         poor_steps = state.poor_steps + (poor & is_plain)
-        shaken = (poor_steps == _PATIENCE) & (state.poor_steps < _PATIENCE)
-        shake = pattern.is_continuous * jnp.sin(np.arange(len(x)) ** 2 + 1 + _length(x)) / 4
+        is_due = poor_steps == _PATIENCE * np.arange(1, 1 + len(_SHAKES))
+        shake = jnp.sum(is_due * _SHAKES) * (poor_steps > state.poor_steps)
+        noise = pattern.is_continuous * jnp.sin(1e3 * (origin + shake * np.arange(1, len(x) + 1)))
 
         settled = jnp.all(~active | (jnp.abs(base.residual) <= 2 * _EPS * _scale(base)))
         slowed = is_plain & ~(after < before / 2)
@@ -119,10 +125,11 @@ def restore(
         return _State(
             base=base,
             footing=footing,
-            trial=jnp.where(shaken, x + shake, following),
+            trial=jnp.where(shake > 0, x + shake * noise, following),
             radius=radius,
             stretched=stretched,
-            steps=jnp.where(shaken, 0, state.steps + 1),
+            is_first=shake > 0,
+            steps=state.steps + 1,
             poor_steps=poor_steps,
             done=arrived | lost | jnp.isnan(jnp.sum(base.residual)),
         )
@@ -131,16 +138,16 @@ def restore(
     square = jnp.zeros((len(x) if _is_tall(matrix) else len(matrix),) * 2)
     blank = Fit(x, column, column, matrix), Footing(x, sought, column, matrix, square, x, x)
     count, no = jnp.zeros((), int), jnp.zeros((), bool)
-    first = _State(*blank, x, jnp.zeros(()), no, count, count, no)
+    first = _State(*blank, x, jnp.zeros(()), no, ~no, count, count, no)
     return lax.while_loop(lambda state: ~state.done, step, first).footing
 
 
 def _footing(fit: Fit, pattern: Pattern, usable: Array, radius: Array) -> Footing:
     """`usable` masks the Jacobian, and the damping keeps a step near the radius or below it."""
-    x, residual, terms, jacobian = finite = jax.tree.map(jnp.nan_to_num, fit)
+    x, residual, terms, jacobian = finite = Fit(*(jnp.where(jnp.isfinite(a), a, 0) for a in fit))
     miss, scale, reach = jnp.abs(fit.residual), _scale(finite), 1 + _length(x)
     judges = (pattern.owner == np.unique(pattern.owner)[:, None]) & pattern.is_needed
-    met = jnp.all(~judges | ((miss <= MET * scale) & (scale < _LARGEST)), axis=1)
+    met = jnp.all(~judges | ((miss <= MET * scale) & (scale < _LARGEST_TERMS)), axis=1)
 
     jacobian = jnp.where(usable, jacobian, 0)
     slopes = jnp.sqrt(jnp.sum(jacobian * jacobian, axis=1))
@@ -152,15 +159,17 @@ def _footing(fit: Fit, pattern: Pattern, usable: Array, radius: Array) -> Footin
 
     factor = _factor(normals, jnp.minimum((_length(distances) / radius) ** 2 / 4, 0.1))
     newton, doubt = _least_norm(normals, factor, jnp.stack([distances, unsure], axis=1)).T
-    doubt *= jnp.minimum(1, _MOST_DOUBT * reach / (_length(doubt) + 1e-300))
+    doubt *= jnp.minimum(_CAUTION, _MOST_DOUBT * reach / (_length(doubt) + 1e-300))
     # No row can vouch for a coordinate that is lost in the rounding of the others.
-    doubt += _EPS * _length(x) * jnp.sign(x) * pattern.is_continuous
-    return Footing(fit.x, met, weights, normals, factor, newton, doubt)
+    doubt += 100 * _EPS * _length(x) * jnp.sign(x)
+    if not pattern.is_needed.all():  # nor for any of them closely, where it has no slope
+        doubt += _MOST_DOUBT / 10 * x * np.cos(np.arange(len(x)))
+    return Footing(fit.x, met, weights, normals, factor, newton, doubt * pattern.is_continuous)
 
 
 def _scale(fit: Fit) -> Array:
     """Rounding its terms, or the coordinates, moves a row by this times the unit roundoff."""
-    return fit.terms + matmul(jnp.abs(fit.jacobian), jnp.abs(fit.x) + _EPS * _length(fit.x))
+    return fit.terms + matmul(jnp.abs(fit.jacobian), jnp.abs(fit.x))
 
 
 def _excess(fit: Fit) -> Array:

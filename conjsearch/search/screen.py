@@ -22,8 +22,6 @@ _NUDGES = np.geomspace(1e-13, 1e-11, 5)
 _OPAQUE_NUDGES = np.geomspace(1e-13, 1e-11, 40)
 # Its terms are unknown too, so a tiny gap counts only if it stays negative this far around.
 _OPAQUE_STEPS = np.geomspace(1e-11, 1e-2, 20)
-# With each nudge the point leaves its equations, to either side, by this many times their miss.
-_STRAYS = 100.0, -100.0
 
 
 class Screening(NamedTuple):
@@ -46,8 +44,10 @@ class Screen:
         draws, axes = Draws(np.zeros(1, np.uint64)), np.arange(ends.x.shape[1])
 
         steady, survived = gap < 0, np.zeros(len(gap))
-        for size, stray in zip(_OPAQUE_NUDGES if self._is_opaque else _NUDGES, cycle(_STRAYS)):
-            strayed = with_style(starts, stray=stray)
+        # Each nudge also leaves any equations, since a violation may be owed to missing them.
+        thawed = starts._replace(free=np.ones_like(starts.free))
+        for size, stray in zip(_OPAQUE_NUDGES if self._is_opaque else _NUDGES, cycle((1, -1))):
+            strayed = with_style(thawed, stray=stray)
             moved = self._gaps(strayed, steady, stop, factor=1 + size * draws.normal(axes))
             steady = np.abs(moved / gap - 1) < 0.1
             survived += steady

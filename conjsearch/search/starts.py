@@ -37,7 +37,7 @@ class Style(NamedTuple, Generic[Numbers]):
     margin: Numbers  # how far inside the assumptions to stay, relative to their terms
     lift: Numbers  # as in `floats.lowering.Values`
     branch: Numbers  # in [0, 1), picks the part of each `or` to meet
-    stray: Numbers  # how far off the equations to evaluate, as a multiple of their miss
+    stray: Numbers  # how far off the equations to evaluate, as a multiple of `Footing.doubt`
 
 
 class Limits(NamedTuple):

@@ -79,6 +79,7 @@ class Examiner:
 
             self._inner = InnerSearch(self._program)
         self._checks: dict[Hashable, Check] = {}
+        self._boxes: set[str] = set()  # that were tried
         self._found: Examination | None = None  # what speaks against the claim at this candidate
 
     def examine(self, floats: Floats) -> Examination:
@@ -145,7 +146,9 @@ class Examiner:
 
     def _box(self, box: Certificate) -> None:
         """Note a box in which the claim seems false. A certificate ends the work."""
-        if fits_a_file(document := box.document) and is_accepted(document):
+        is_new = (key := repr(document := box.document)) not in self._boxes
+        self._boxes.add(key)
+        if is_new and fits_a_file(document) and is_accepted(document):
             self._found = Examination(Status.CERTIFIED, document)
             raise Stopped
         self._found = self._found or Examination(Status.UNCONFIRMED, document)

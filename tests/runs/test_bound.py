@@ -149,17 +149,18 @@ def test_an_end_where_no_point_meets_the_assumptions_closes_no_bracket(tmp_path,
 
 
 def test_an_end_with_violations_left_open_closes_no_bracket(tmp_path):
-    circle = ["x * x + y * y <= 3", "x * x + y * y >= 3"]  # it has no rational point
-    conjecture = cs.Conjecture("x + y <= c", {"x,y": "real()"}, assume=circle)
+    twice = ["exp(x) == 3", "exp(2 * x) == 9"]  # no box shows that one follows from the other
+    conjecture = cs.Conjecture("x <= c", {"x": "real()"}, assume=twice)
     result = cs.bound(conjecture, "c", (0, 3), starts=64, out=tmp_path)
     assert (result.status, result.bracket, list(result.inconclusive)) == ("inconclusive", None, [0])
 
 
-def test_a_constant_on_a_circle_is_right_or_has_no_bracket(tmp_path):
-    circle = ["x**2 + y**2 <= 1", "x**2 + y**2 >= 1"]
+def test_a_constant_on_a_circle_with_no_rational_point(tmp_path):
+    circle = ["x**2 + y**2 <= 3", "x**2 + y**2 >= 3"]
     conjecture = cs.Conjecture("x + y <= c", {"x,y": "real()"}, assume=circle)
-    result = cs.bound(conjecture, "c", (0, 2), starts=200, out=tmp_path)
-    assert result.bracket is None or result.bracket[0] < 2**0.5 < result.bracket[1]
+    result = cs.bound(conjecture, "c", (0, 3), starts=64, out=tmp_path)
+    assert result.bracket[0] < 6**0.5 < result.bracket[1]
+    assert main(["verify", str(result.certificate)]) == 0
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ MAX_ENUMERATED = 2**16  # points of one optimum, times those of the optima withi
 # These never fall as an argument rises, and they have values at all real or infinite arguments
 # that are infinite on one side only.
 _RISING = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.ADD}
-_RISING |= {Op.SUM, Op.CUMSUM, Op.MIN, Op.MAX, Op.SORT, Op.EXP, Op.ESTIMATE}
+_RISING |= {Op.SUM, Op.CUMSUM, Op.MIN, Op.MAX, Op.SORT, Op.EXP, Op.FLOOR, Op.CEIL, Op.SIGN}
+_RISING |= {Op.ESTIMATE}
 
 
 class InnerVariable(NamedTuple):

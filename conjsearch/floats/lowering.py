@@ -64,7 +64,7 @@ class Values:
                 elif node.op is Op.PARAMETER:
                     self._slots[node] = _Slot(parameters[node.attrs[0]])
                 elif node.op is Op.OPTIMUM:
-                    self._slots[node] = _Slot(self._enumerate(*node.attrs))
+                    self._slots[node] = _Slot(self._enumerate(*node.attrs, *node.args))
                 else:
                     alike[self._kind(node)].append(node)
             for batch in alike.values():
@@ -90,11 +90,11 @@ class Values:
         loss = -of.sense * self[of.body]
         return jnp.where(met & jnp.isfinite(loss), loss, NO_VALUE * (1 + jnp.nan_to_num(shortfall)))
 
-    def _enumerate(self, of: "Optimum") -> Array:
+    def _enumerate(self, of: "Optimum", *args: Node) -> Array:
         """Its derivative is that of its expression at the best point."""
         from conjsearch.floats.enumeration import best_point
 
-        known = {node: self[node] for node in of.given}
+        known = {node: self[arg] for node, arg in zip(of.given, args, strict=True)}
         fixed = {node: lax.stop_gradient(value) for node, value in known.items()}
         point = best_point(of.variables, lambda x: Values(of.nodes, x, {}, 0, fixed).inner_loss(of))
         best = Values(of.nodes, point, {}, self._lift, known)

@@ -15,11 +15,11 @@ from proofs_check.graph import Node, Op
 
 MAX_ENUMERATED = 2**16  # points of one optimum, times those of the optima within it
 
-# These never fall as an argument rises, and they have values at all real or infinite arguments
-# that are infinite on one side only.
-_RISING = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.ADD}
-_RISING |= {Op.SUM, Op.CUMSUM, Op.MIN, Op.MAX, Op.SORT, Op.EXP, Op.FLOOR, Op.CEIL, Op.SIGN}
-_RISING |= {Op.ESTIMATE}
+_SUMS = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.ADD, Op.SUM}
+_LINEAR = _SUMS | {Op.SUBTRACT, Op.NEGATIVE, Op.REAL, Op.IMAG, Op.CONJ}
+# These never fall as a real argument rises, and have a value unless both ∞ and -∞ are given.
+_RISING = _SUMS | {Op.CUMSUM, Op.MIN, Op.MAX, Op.SORT, Op.EXP, Op.FLOOR, Op.CEIL, Op.SIGN}
+_MOST_UNKNOWNS, _POWERS = 32, range(1, 5)  # in what counts as a polynomial
 
 
 class InnerVariable(NamedTuple):
@@ -55,6 +55,31 @@ class Optimum:
     def size(self) -> float:
         """How many points an enumeration goes through, if few."""
         return math.prod(_candidates(x) ** min(x.count or 1, 20) for _, x, _ in self.variables)
+
+    @property
+    def axes(self) -> list[range]:
+        """What each entry of each variable can be."""
+        return [levels(x) for _, x, _ in self.variables for _ in range(math.prod(x.shape))]
+
+    @property
+    def degree(self) -> float:
+        """Finite for an OPTIMUM of polynomials alone, in entries that vary independently."""
+        domains = [variable.domain for variable in self.variables]
+        is_grid = not any({C.HERMITIAN, C.UNIT_LINE_SUMS} & x.constraints for x in domains)
+        if not is_grid or sum(math.prod(x.shape) for x in domains) > _MOST_UNKNOWNS:
+            return math.inf
+        degrees: dict[Node, float] = {}
+        for node in self.nodes:
+            given = [degrees.get(arg, 0) for arg in node.args]
+            if node.op in (Op.MULTIPLY, Op.MATMUL):
+                degrees[node] = sum(given)
+            elif node.op is Op.POWER and (t := node.args[1].value) in _POWERS:
+                degrees[node] = given[0] * int(t or 0)
+            elif node.op in (Op.VARIABLE, *_LINEAR) or (node.op is Op.DIVIDE and not given[1]):
+                degrees[node] = max(given, default=1)
+            else:
+                return math.inf
+        return max(degrees.values(), default=math.inf)
 
 
 def _candidates(domain: Domain) -> float:
@@ -102,7 +127,7 @@ class Drifts(dict[Node, int]):
     def _slope(self, node: Node, place: int) -> int:
         """1 or -1 if the node rises or falls with an argument, all the way to its true value."""
         op, a, b = node.op, node.args[0], node.args[-1]
-        if op in _RISING:
+        if op in _RISING or op is Op.ESTIMATE:
             return 1
         match op:
             case Op.NEGATIVE | Op.SUBTRACT:

@@ -96,7 +96,7 @@ class Values:
 
         known = {node: self[arg] for node, arg in zip(of.given, args, strict=True)}
         fixed = {node: lax.stop_gradient(value) for node, value in known.items()}
-        point = best_point(of.variables, lambda x: Values(of.nodes, x, {}, 0, fixed).inner_loss(of))
+        point = best_point(of, lambda x: Values(of.nodes, x, {}, 0, fixed).inner_loss(of))
         best = Values(of.nodes, point, {}, self._lift, known)
         self.premises += best.premises
         return best[of.body]

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from conjsearch.outcomes import Ending, HuntVerdict, Status
-from conjsearch.report.account import UNPROVED, gap_text, ignored_files, notes, verdict_reading
+from conjsearch.report.account import gap_text, ignored_files, notes, unproved, verdict_reading
 from conjsearch.report.gap_map import gap_map
 from conjsearch.report.markup import Markup, tag
 from conjsearch.report.statement import statement_section
@@ -94,7 +94,7 @@ def _meaning(run: Run) -> str:
         return meaning
     if run.verdict is HuntVerdict.UNCONFIRMED:
         in_floats = "The function is negative at a point, in floats. It cannot be checked exactly."
-        return in_floats if run.settings.function else UNPROVED
+        return in_floats if run.settings.function else unproved(run)
     if run.verdict is HuntVerdict.NOT_FOUND:
         return f"No counterexample was found{verdict_reading(run)} This is not a proof."
     if not run.total.starts:

@@ -59,7 +59,7 @@ def minimise(
         is_best = value < now.least
         goes_on = restarts | (-slope > _TOLERANCE * (jnp.abs(now.loss) + scale))
         goes_on &= (value > -NO_VALUE) & (accepted | (short < (1 - 1e-12) * long))
-        return _Descent(*base, *now[5:])._replace(
+        return _Descent._make((*base, *now[5:]))._replace(
             best=jnp.where(is_best, trial, now.best),
             least=jnp.where(is_best, value, now.least),
             steps_left=jnp.where(goes_on, now.steps_left - 1, 0),

@@ -28,7 +28,7 @@ Arrays = Mapping[str, Array]
 
 _ACCURACY = 1e-7  # that a descent is trusted to reach, relative to the range of the values
 _DISTRUST = 100  # times the amount by which the best few descents disagree
-_ENDLESS = 1e100  # a best point this far out suggests that the optimum is infinite
+_ENDLESS = 1e100  # a best point with so large or small an entry suggests an infinite optimum
 
 
 class Located(NamedTuple):
@@ -50,7 +50,7 @@ def locate(
         given = lax.stop_gradient((found, dict(parameters)))
         loss = _loss(of, *given, {x: lax.stop_gradient(y) for x, y in (known or {}).items()})
         if of.variables[0].domain.is_discrete:
-            point, doubt = best_point(of.variables, loss), jnp.zeros(())
+            point, doubt = best_point(of, loss), jnp.zeros(())
         else:
             point, doubt = _descend(of, loss, given[1], effort)
         found |= point
@@ -116,5 +116,6 @@ def _descend(
     best = point(*jax.tree.map(lambda rows: rows[order[0]], (xs, bends)))
     least, third = losses[order[0]], losses[order[2]]
     doubt = _ACCURACY * (jnp.abs(least) + spread) + _DISTRUST * (third - least)
-    extent = jnp.max(jnp.array([jnp.abs(array).max() for array in best.values()]))
+    sizes = jnp.concatenate([jnp.abs(array).ravel() for array in best.values()])
+    extent = jnp.where(sizes > 0, jnp.maximum(sizes, 1 / sizes), 0).max()
     return best, jnp.where(jnp.maximum(extent, -least) < _ENDLESS, doubt, jnp.inf)

@@ -25,7 +25,10 @@ _FILTERS = (C.REGULAR, C.CONNECTED, C.BIPARTITE)
 
 def optimum(work: Work, of: Optimum, *arguments: Any) -> Value:
     given = dict(zip(of.given, arguments, strict=True))
+    stored = work.stored_bits
+    work.store(int(of.size), work.max_height)
     values = tabulate(work, of, given) or list(_values(work, of, given))
+    work.stored_bits = stored
     if not values:
         raise Undefined("a point at which its expression has a value")
     if all(type(x) is fmpq for x in values):

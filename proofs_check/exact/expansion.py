@@ -1,6 +1,7 @@
 """A rational polynomial of integer or signed entries, at all of their combinations at once.
 
-It is multiplied out first, so it takes a few operations a point however it was written.
+It is multiplied out first, so it takes a few operations a point however it was written. It has a
+value at every point, or else at none.
 """
 
 from collections import defaultdict
@@ -14,29 +15,21 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from proofs_check.domains import C
 from proofs_check.exact.identities import ARITHMETIC
 from proofs_check.exact.polynomials import Monomial, Polynomial
 from proofs_check.exact.scalars import ONE, ZERO
 from proofs_check.exact.values import Value, common_height, filled, reciprocal
 from proofs_check.exact.work import Work
 from proofs_check.graph import Node, Op
-from proofs_check.optima import Optimum, levels
+from proofs_check.optima import Optimum
 
 _WORDS_PER_POINT = 200  # of polynomials handled, beyond which it is no quicker than the plain way
-_MOST_DEGREE = 4  # of one power
-_MOST_UNKNOWNS = 32  # each is an axis
+_MOST_DEGREE = 32
 
 
 def tabulate(work: Work, of: Optimum, given: Mapping[Node, Any]) -> list[fmpq] | None:
     """Every value of the optimum's expression, or None if it is no such polynomial."""
-    domains = [variable.domain for variable in of.variables]
-    if (
-        any({C.HERMITIAN, C.UNIT_LINE_SUMS} & domain.constraints for domain in domains)
-        or sum(prod(domain.shape) for domain in domains) > _MOST_UNKNOWNS
-        or not all(_is_polynomial(node, given) for node in of.nodes)
-        or not all(value.is_exact for value in given.values())
-    ):
+    if of.degree > _MOST_DEGREE or not all(value.is_exact for value in given.values()):
         return None
     forms, numbers = {node: x.entrywise(Polynomial.of) for node, x in given.items()}, count()
     for _, domain, node in of.variables:
@@ -60,17 +53,7 @@ def tabulate(work: Work, of: Optimum, given: Mapping[Node, Any]) -> list[fmpq] |
     height = common_height(work, [c for _, c in terms], work.max_height)
     if height > work.max_height:
         return None
-    axes = [levels(domain) for domain in domains for _ in range(prod(domain.shape))]
-    return _table(work, terms, axes, height).ravel().tolist()
-
-
-def _is_polynomial(node: Node, given: Mapping[Node, Any]) -> bool:
-    """Then it has a value at every point, or else at none."""
-    if node.op is Op.POWER:
-        return node.args[1].value in range(1, _MOST_DEGREE + 1)
-    if node.op is Op.DIVIDE:
-        return node.args[1] in given
-    return node.op is Op.VARIABLE or (node.op in ARITHMETIC and node.op is not Op.REQUIRE)
+    return _table(work, terms, of.axes, height).ravel().tolist()
 
 
 def _words(node: Node, args: list[Value]) -> int:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
+from conjsearch.report.unproved import why_unproved
 from conjsearch.store.run import Run
 from conjsearch.store.verdicts import Shortfall
 
-_UNPROVED = "a violation survives at high precision, but could not be proved"
 _NO_POINT = "no point was found that meets the assumptions"
 
 
@@ -28,10 +28,11 @@ class Evidence:
         shortfalls = {i: run.shortfalls[i] for i in cells if i in run.shortfalls}
         blocked = [i for i, reason in shortfalls.items() if not reason.for_want_of_time]
         if unconfirmed:
-            self.unconfirmed[value], self.obstacles[value] = unconfirmed[0], _UNPROVED
+            self.unconfirmed[value] = unconfirmed[0]
+            self.obstacles[value] = why_unproved(unconfirmed[0])
         elif Shortfall.UNCHECKED in shortfalls.values():
             self.obstacles[value] = Shortfall.UNCHECKED.value
-        elif self.obstacles.get(value) in (_UNPROVED, Shortfall.UNCHECKED):
+        elif value in self.unconfirmed or self.obstacles.get(value) == Shortfall.UNCHECKED:
             pass  # a violation left open stays so, whatever a later hunt misses
         elif not shortfalls:
             self.obstacles.pop(value, None)

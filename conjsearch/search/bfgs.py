@@ -14,7 +14,7 @@ from jax import Array, lax
 from conjsearch.floats.lowering import NO_VALUE
 
 _SUFFICIENT_DECREASE, _FLATTENING = 1e-4, 0.9
-_TOLERANCE = 1e-15
+_TOLERANCE = 1e-16
 
 
 class _Descent(NamedTuple):
@@ -31,7 +31,7 @@ class _Descent(NamedTuple):
 def minimise(
     loss: Callable[[Array], Array], x: Array, steps: int, scale: Array
 ) -> tuple[Array, Array]:
-    """The best point of at most `steps` evaluations, and its loss. Losses vary by about `scale`."""
+    """The best point of at most `steps`, and its loss. Gains far below `scale` are negligible."""
     eye, unbracketed = jnp.eye(len(x)), jnp.array([0, 1, jnp.inf])
 
     def step(now: _Descent) -> _Descent:
@@ -57,7 +57,8 @@ def minimise(
         moved = trial, value, gradient, inverse, unbracketed
         base = jax.tree.map(lambda a, b: jnp.where(accepted, a, b), moved, (*now[:4], bracket))
         is_best = value < now.least
-        goes_on = restarts | (-slope > _TOLERANCE * (jnp.abs(now.loss) + scale))
+        is_short = falls & ~accepted & jnp.isinf(long)
+        goes_on = restarts | is_short | (-slope > _TOLERANCE * (jnp.abs(now.loss) + scale))
         goes_on &= (value > -NO_VALUE) & (accepted | (short < (1 - 1e-12) * long))
         return _Descent._make((*base, *now[5:]))._replace(
             best=jnp.where(is_best, trial, now.best),

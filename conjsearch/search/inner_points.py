@@ -19,6 +19,7 @@ from conjsearch.floats.lowering import NO_VALUE, Values
 from conjsearch.floats.structure import reachable, searched_optima
 from conjsearch.search.bfgs import minimise
 from conjsearch.search.starts import PLAIN_WARP
+from conjsearch.sets.base import set_of
 from conjsearch.sets.charts import Bend, to_points
 from conjsearch.sets.layout import dimension, families
 from proofs_check.graph import Node, Op, ancestors
@@ -109,13 +110,15 @@ def _descend(
     spread = jnp.sort(distances)[3 * effort.samples // 4]
 
     def descend(x: Array, bend: Bend) -> tuple[Array, Array]:
-        return minimise(partial(at, bend=bend), x, effort.steps, spread)
+        return minimise(partial(at, bend=bend), x, effort.steps, spread * (effort is INNER_EFFORT))
 
-    xs, losses = jax.vmap(descend)(xs, bends)
-    order = jnp.argsort(losses)
+    xs, reached = jax.vmap(descend)(xs, bends)
+    order = jnp.argsort(reached)
     best = point(*jax.tree.map(lambda rows: rows[order[0]], (xs, bends)))
-    least, third = losses[order[0]], losses[order[2]]
+    least, third = reached[order[0]], reached[order[2]]
     doubt = _ACCURACY * (jnp.abs(least) + spread) + _DISTRUST * (third - least)
     sizes = jnp.concatenate([jnp.abs(array).ravel() for array in best.values()])
     extent = jnp.where(sizes > 0, jnp.maximum(sizes, 1 / sizes), 0).max()
-    return best, jnp.where(jnp.maximum(extent, -least) < _ENDLESS, doubt, jnp.inf)
+    # On an unbounded set, a plain may only mean that the peak is far away.
+    is_lost = (least == losses.max()) & any(set_of(x.domain).is_cone for x in of.variables)
+    return best, jnp.where((jnp.maximum(extent, -least) < _ENDLESS) & ~is_lost, doubt, jnp.inf)

@@ -39,8 +39,8 @@ def missing_bounds(program: Program, evaluation: Evaluation, judge: Callable) ->
     if not (unknown or failing):
         return []
     held = ancestors(unknown[:1] or sides(failing[:1]))
-    # Those that a search had to compute are the likeliest to blame.
-    blamed = min((x for x in held if x in senses), key=lambda x: x.attrs[0].is_one_sided)
+    # The likeliest to blame is the outermost of those that a search had to compute.
+    blamed = min((x for x in held[::-1] if x in senses), key=lambda x: x.attrs[0].is_one_sided)
     bound = "an upper" if senses[blamed] > 0 else "a lower"
     return [f"a violation needs {bound} bound on `{blamed.source}`, {MISSING_BOUND}"]
 

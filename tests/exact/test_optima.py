@@ -87,6 +87,13 @@ def test_an_assumption_needs_the_opposite_of_a_claim(assumption, is_proved):
     assert (at_half("a < 0", [assumption]).verdict is Verdict.VIOLATED) == is_proved
 
 
+@pytest.mark.parametrize(
+    ("rest", "bound"), [("<= 0", "lower bound on `inf"), (">= 1", "upper bound on `sup")]
+)
+def test_the_missing_bound_is_named(rest, bound):
+    assert bound in at_half(f"infimum(supremum(x * y, y=real()), x=real()) {rest}").reason
+
+
 def test_a_violation_holds_for_the_true_optima():
     """Random claims about two optima, whose true values are known and may be infinite."""
     rng, refuted = random.Random(0), 0

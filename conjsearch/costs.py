@@ -51,7 +51,8 @@ def _inner_cost(node: Node, effort: Effort) -> float:
     """To find the best inner point of an optimum, in floats."""
     of = node.attrs[0]
     if node.op is Op.OPTIMUM:
-        return of.size * float_cost(of.nodes) / 4
+        once = float_cost(of.nodes)
+        return 3e-9 * of.size + 32 * once if of.degree <= 2 else of.size * once / 4
     points = of.size if math.isfinite(of.size) else effort.descents * effort.steps / 2
     return 0 if of.is_one_sided else points * (3e-7 + float_cost(ancestors([of.body])))
 
@@ -98,7 +99,8 @@ def exact_cost(nodes: Iterable[Node]) -> float:
         elif node.op is Op.ESTIMATE:
             seconds += 5 * _inner_cost(node, THOROUGH_EFFORT)
         elif node.op is Op.OPTIMUM:
-            seconds += node.attrs[0].size * exact_cost(node.attrs[0].nodes) / 10
+            of, once = node.attrs[0], exact_cost(node.attrs[0].nodes)
+            seconds += 2e-6 * of.size + once * (20 if of.degree <= 3 else of.size / 3)
         elif node.op in OF_GRAPHS:
             seconds += 100 * OF_GRAPHS[node.op](node.args[0].shape[0])
         elif node.op.has(Trait.SPECTRAL):

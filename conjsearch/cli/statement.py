@@ -35,6 +35,7 @@ def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
     from conjsearch.conjecture import Conjecture
     from conjsearch.statements.parsing import parse_statement
     from proofs_check.language.outline import JOINT
+    from proofs_check.language.statement import OPTIMUM
 
     if arguments.statement is not None:
         for option in ("claim", "var", "assume", "define", "where"):
@@ -45,7 +46,7 @@ def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
                     "quotes around any value that holds a space."
                 )
         return arguments.statement
-    if arguments.claim is None or not arguments.var:
+    if arguments.claim is None or not (arguments.var or OPTIMUM.search(arguments.claim)):
         raise BadInput(
             "give a statement file, a name from `conjsearch list`, or both --claim and "
             "--var. Try: --claim 'tr(A @ B @ C) >= 0' --var 'A,B,C=psd(2)'"

@@ -9,6 +9,7 @@ from pathlib import Path
 from conjsearch.advice.cells import entrywise_note
 from conjsearch.advice.matrix_reading import on_certificate
 from conjsearch.outcomes import Ending, HuntVerdict, Status
+from conjsearch.report.unproved import has_searched_optimum, why_unproved
 from conjsearch.search.rows import NEGLIGIBLE
 from conjsearch.store.run import Run
 from conjsearch.store.tallies import SHARP, Tally
@@ -20,7 +21,6 @@ MOST_VALUES = 24  # rows of one parameter in the table of gaps
 MOST_POINT_CHARACTERS = 3000
 WIDTH = 88
 
-UNPROVED = "A violation survives at high precision, but could not be proved."
 _IN_FLOATS = (
     "The function is negative at a point, in floats. That may be rounding error, even if the "
     "value is large. A Python function cannot be checked exactly: write the claim as a "
@@ -76,8 +76,11 @@ def notes(run: Run) -> list[str]:
     unchecked = "looked negative in floats, with no exact check to settle it"
     if run.verdict is HuntVerdict.NOT_FOUND:
         unchecked = "looked negative too, but less so than one of those in the same cell"
+    rejected = "looked negative in floats, and proved to be rounding error"
+    if total.count(Status.REJECTED) and has_searched_optimum(run.statement):
+        rejected = "looked negative in floats, but not clearly so after a longer inner search"
     for status, fate in (
-        (Status.REJECTED, "looked negative in floats, and proved to be rounding error"),
+        (Status.REJECTED, rejected),
         (Status.UNCHECKED, unchecked),
         (Status.INFEASIBLE, "never met the assumptions"),
         (Status.FAILED, "found no point where the claim has a value"),
@@ -177,8 +180,13 @@ def _witness(run: Run) -> list[str]:
     ]
 
 
+def unproved(run: Run) -> str:
+    why = why_unproved(run.unconfirmed[0])
+    return f"{why[0].upper()}{why[1:]}."
+
+
 def _unconfirmed(run: Run) -> list[str]:
-    reason, point = UNPROVED, ""
+    reason, point = unproved(run), ""
     if run.settings.function:
         reason, point = _IN_FLOATS, _float_point(run.unconfirmed[0])
     files = "\n".join(f"  {shell_path(path)}" for path in run.unconfirmed[:MOST_LISTED])

@@ -11,7 +11,7 @@ from conjsearch.report.kinds import ValueKind, ValueKinds
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.witness.display import GREEK
 from proofs_check.language import Space
-from proofs_check.language.syntax import Expression
+from proofs_check.language.syntax import Expression, is_optimum
 
 
 class Level(IntEnum):
@@ -273,6 +273,14 @@ class Typesetter:
                 member = row(first, operator("≤"), index, operator("<"), last)
         return listed([member, *(self._at(test, Level.RELATION) for test in loop.ifs)])
 
+    def _optimum(self, name: str, call: ast.Call) -> Formula:
+        ranges = (
+            row(self.symbol(k.arg or ""), operator("∈"), tag("mtext.code", self._text(k.value)))
+            for k in call.keywords
+        )
+        under = tag("munder", operator(name[:3], movablelimits="false"), listed(ranges))
+        return Formula(row(under, self._at(call.args[0], Level.INFIX)), Level.INFIX)
+
     def _builtin(self, call: ast.Call) -> Formula | None:
         """The usual notation for a function of the language, if it has one."""
         name, arguments = ast.unparse(call.func), call.args
@@ -283,6 +291,8 @@ class Typesetter:
         kind = self._kind(arguments[0])
         if name == "sum" and kind in (ValueKind.VECTOR, ValueKind.MATRIX):
             return self._total(call, kind)
+        if is_optimum(call):
+            return self._optimum(name, call)
         if call.keywords:
             return None
         is_array = kind is not ValueKind.SCALAR

@@ -11,8 +11,9 @@ from jax import Array
 from conjsearch.floats.discrete import DiscreteValues, rough_spectra
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import TIE, measure, plain_gap
-from conjsearch.floats.structure import bound_nodes, conditions, reachable
+from conjsearch.floats.structure import bound_nodes, conditions, live_nodes, reachable
 from conjsearch.search.assessment import assess
+from conjsearch.search.objective import with_inner_points
 from conjsearch.search.problems import Problem
 from conjsearch.search.walks import stacks_of
 from conjsearch.sets.layout import Family
@@ -73,7 +74,9 @@ class Appraiser:
         is_rough: Array | None = None,
     ) -> Appraisal:
         """While `is_rough`, the eigenvalues that only the claim reads have about six digits."""
-        values = DiscreteValues(self._region, variables, self._named(parameters), is_rough)
+        named = self._named(parameters)
+        variables = with_inner_points(live_nodes(self._region), dict(variables), named)
+        values = DiscreteValues(self._region, variables, named, is_rough)
         seen = assess(self._problem, self._cell, values)
 
         blurred = jnp.zeros((), bool)

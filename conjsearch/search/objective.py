@@ -40,6 +40,14 @@ class Measurement(NamedTuple):
     point: tuple[Array, ...]  # by family of variables
 
 
+def with_inner_points(nodes: list[Node], variables: dict, parameters: dict) -> dict[str, Array]:
+    if not searched_optima(nodes):
+        return variables
+    from conjsearch.search.inner_points import locate
+
+    return locate(nodes, variables, parameters).variables
+
+
 class Objective:
     """The loss of every cell that has the same structure as `cell`."""
 
@@ -101,11 +109,7 @@ class Objective:
 
     def _at(self, nodes: list[Node], point: tuple, style: Style, lift: Array | float) -> Values:
         variables, parameters = self.name_variables(point), self._parameters(style)
-        if searched_optima(nodes):
-            from conjsearch.search.inner_points import locate
-
-            variables = locate(nodes, variables, parameters).variables
-        return Values(nodes, variables, parameters, lift)
+        return Values(nodes, with_inner_points(nodes, variables, parameters), parameters, lift)
 
     def _bend(self, style: Style) -> Bend | None:
         return Bend(style.warp, style.alternate) if self._is_varied else None

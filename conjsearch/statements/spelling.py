@@ -9,7 +9,7 @@ from proofs_check.domains import SETS
 from proofs_check.language.functions import CONSTANTS
 from proofs_check.language.messages import quoted
 from proofs_check.language.outline import JOINT, Outline, is_joint
-from proofs_check.language.syntax import Expression
+from proofs_check.language.syntax import Expression, is_optimum
 
 TRANSPOSES = "Write `A.T` for the transpose, and `A.H` for the conjugate transpose."
 IMPLICATION = (
@@ -36,6 +36,10 @@ _SPECTRUM = (
 _OF_PARTS = (
     'It is built in only for names that a key declares together, as "X,Y" = "random(2)" or '
     '"quantum(2)" does.'
+)
+_INNER = (
+    "Only `supremum(EXPR, x=DOMAIN)` and `infimum(EXPR, x=DOMAIN)` declare an inner variable, and "
+    "only for EXPR. A definition that needs it takes it as an argument."
 )
 _NEAR_FUNCTIONS = {
     **dict.fromkeys(("eigh", "eigs", "eigenvalues"), _SPECTRUM),
@@ -67,6 +71,13 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
         return " It holds an accent that looks like `^`. Type that again."
     if name in ("T", "H", "dagger", "top") and _is_exponent(expression, use):
         return f" {TRANSPOSES}"
+    for call in (node for node in ast.walk(expression.tree) if isinstance(node, ast.Call)):
+        for option in call.keywords:
+            kind = getattr(option.value, "func", None)
+            if is_optimum(call) and kind is use and name not in JOINT:
+                return on_domain(name)
+            if getattr(kind, "id", "") in SETS and (use is call.func or name == option.arg):
+                return f" {_INNER}"
     if name in SETS or name in JOINT:
         return " It is a domain, which belongs under [variables]."
     as_parameter = f" To make it a parameter, add it to [grid] or pass `--set {name[:40]}=2,3`."

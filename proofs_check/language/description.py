@@ -11,6 +11,7 @@ from proofs_check.language.messages import printable, quoted
 from proofs_check.language.outline import is_joint
 from proofs_check.language.reader import ENTRYWISE, JOINED
 from proofs_check.language.statement import Space
+from proofs_check.language.syntax import is_optimum
 
 _LABELS = {ENTRYWISE: "Entrywise", JOINED: "Lists"}
 # Any other character may be invisible, or pass for one of these. The Greek omicron is one such.
@@ -104,4 +105,6 @@ def _own_names(space: Space) -> dict[str, None]:
     for node in (node for e in dict.fromkeys(expressions) for node in ast.walk(e.tree)):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names[node.id] = None
+        elif is_optimum(node):
+            names |= {inner.arg: None for inner in node.keywords if inner.arg}
     return names

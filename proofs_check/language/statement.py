@@ -5,6 +5,7 @@ Written out in one cell of the grid, a space is a region, and a statement a prog
 
 import copy
 import math
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self, cast
@@ -19,6 +20,9 @@ from proofs_check.language.messages import StatementError, printable, quoted
 from proofs_check.language.outline import Outline, is_joint, normalise
 from proofs_check.language.reader import Reader, Scope
 from proofs_check.language.sets import bind, make_domain, variable
+
+OPTIMUM = re.compile(r"\b(supremum|infimum)\b")
+_NOTHING_TO_SEARCH = "nothing is left to search. Declare an unused variable, such as `u=binary()`."
 
 
 def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
@@ -56,6 +60,8 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
         load("unordered:check")(reader, outline.origin, claims, assumptions)
     if reader.optima:
         reader.optima.settle(claims, assumptions, domains, bindings)
+    if not domains:
+        raise StatementError(outline.origin, _NOTHING_TO_SEARCH, reader.context)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
     nodes = ancestors([*bindings.values(), *sides([*claims, *assumptions]), *bounds, *g.partial])
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:
@@ -82,7 +88,8 @@ class Space:
             raise StatementError(origin, "there is no claim.")
         if not isinstance(self, Statement) and "claim" in self._mapping:
             raise StatementError(origin, "a space has no claim. Leave the key out.")
-        if not self._mapping.get("variables"):
+        may_have_inner = OPTIMUM.search(self._mapping.get("claim", ""))
+        if not (self._mapping.setdefault("variables", {}) or may_have_inner):
             raise StatementError(origin, "there are no variables.")
         self.outline = Outline(self._mapping, origin)
         self.title: str = self._mapping.get("title", "")

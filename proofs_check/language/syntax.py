@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeGuard
 
 from proofs_check.domains import SETS
 from proofs_check.errors import BadInput
@@ -40,7 +40,6 @@ _ALLOWED = (
 _NUMBER_THEN_WORD = re.compile(
     r"(?<![\w.])\d[\d.]*(?![eE][-+]?\d|[jJ]\b|(?<=0)[xob]\w)[^\W\d_]|^-?[\d_]+\.\. ?\w+$"
 )
-OPTIMA = ("supremum", "infimum")  # whose options declare inner variables
 _TOO_DEEP = f"the expression is nested too deeply (the limit is {MAX_NESTING} levels)."
 
 
@@ -86,7 +85,7 @@ class Expression:
                     bound |= {n.id for n in ast.walk(loop.target) if isinstance(n, ast.Name)}
                     pending.extend((condition, bound) for condition in loop.ifs)
                 pending.append((node.elt, bound))
-            elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in OPTIMA:
+            elif is_optimum(node):
                 for inner in node.keywords:
                     # A domain's name comes first, and is no use of a name.
                     is_set = getattr(getattr(inner.value, "func", None), "id", "") in SETS
@@ -192,6 +191,11 @@ def _added_columns(text: str) -> list[int]:
         start = mark.start() + len(columns)
         columns += range(start, start + len(_STAND_INS[mark[0]]) - 1)
     return columns
+
+
+def is_optimum(node: ast.AST) -> TypeGuard[ast.Call]:
+    """Whether it is a call whose options declare inner variables."""
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("supremum", "infimum")
 
 
 def _exact_decimal(text: str) -> Number:

@@ -84,7 +84,7 @@ def _reduce(work: Work, a: arb_mat, level: arb, slack: arb) -> tuple[arb_mat, bo
     q = -2 * z
     with precision(2 * work.bits), suppress(ZeroDivisionError):
         for _ in range(work.bits // 3 + 10):
-            work.spend(6 * a.nrows() ** 3, 2 * work.bits, native=True)
+            work.spend(12 * a.nrows() ** 3, 2 * work.bits, native=True)
             work.spend(a.nrows() ** 2 + 20)
             back = a.transpose()
             right, left = (q.solve(x, algorithm="approx") for x in (a, back))

@@ -39,7 +39,9 @@ def _characteristic(work: Work, value: Value) -> Value:
     n = len(value.re)
     if all(map(is_zero, (value[1:] - identity(n)[:-1]).numbers())):  # a companion matrix
         return join(np.concatenate, (-value[0, ::-1], Value([ONE])))
-    value, height = afford(work, value, terms=n, degree=n)
+    # Balls cost n times as many operations and lose many bits, so rationals may be longer here.
+    value, height = afford(work, value, terms=n, degree=min(n, 8))
+    height = height * n // min(n, 8)
     if not value.is_exact:
         work.spend(n**4 * (1 if value.im is None else 4), native=True)
         terms = acb_mat(n, n, list(map(acb, value.re.flat, value.imag.flat))).charpoly().coeffs()
@@ -61,7 +63,7 @@ def _characteristic(work: Work, value: Value) -> Value:
 def _of_rationals(work: Work, re: fmpq_poly, im: fmpq_poly) -> list[Root]:
     """Of a monic polynomial. Its real roots are those that its two parts share."""
     n, height = re.degree(), max(x.numer().height_bits() for x in (re, im))
-    work.spend(10 * (n * n + min(n, _HIGHEST_FACTORED) ** 3) + 1000, height, native=True)
+    work.spend(10 * n * n * (n if n <= _HIGHEST_FACTORED else 1) + 1000, height, native=True)
     shared = re.gcd(im)
     re, im = re // shared, im // shared
     found = _enclose(work, Value(re.coeffs(), [im[k] for k in range(re.length())]))

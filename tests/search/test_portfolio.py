@@ -20,6 +20,13 @@ def test_members_are_what_their_names_say(draw):
     assert all(len(np.unique(s)) == 21 for s in points["S"][name == "descent"])
 
 
+def test_some_starts_lie_between_two_permutation_matrices(draw):
+    matrices = draw({"A": "doubly_stochastic(5)"}, 640)[1]["A"]
+    weights = [np.unique(a[a > 1e-12].round(5)) for a in matrices if np.sum(a > 1e-12) == 10]
+    assert sum(w.tolist() == [0.5] for w in weights) > 2
+    assert sum(len(w) == 2 and abs(w.sum() - 1) < 1e-4 for w in weights) > 5
+
+
 def test_the_planner_knows_how_often_the_members_repeat():
     assert sum(turns for turns, _ in MEMBERS.values()) == Strategy.PORTFOLIO.habits.cycle
 

@@ -137,7 +137,7 @@ class ScipyMinimiser:
 
     def __init__(self, objective: Objective, method: str, example: Starts, build: Build) -> None:
         self._method, self._restarts = method, objective.variety is not None
-        x, free, style, _ = select(example, 0)
+        x, free, style, *_ = select(example, 0)
         self._evaluate = CompiledFunction(
             build, objective.evaluate, lambda: (x, style, free, FROM_AFAR)
         )

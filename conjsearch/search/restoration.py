@@ -162,8 +162,8 @@ def _footing(fit: Fit, pattern: Pattern, usable: Array, radius: Array) -> Footin
     doubt *= jnp.minimum(_CAUTION, _MOST_DOUBT * reach / (_length(doubt) + 1e-300))
     # No row can vouch for a coordinate that is lost in the rounding of the others.
     doubt += 100 * _EPS * _length(x) * jnp.sign(x)
-    if not pattern.is_needed.all():  # nor for any of them closely, where it has no slope
-        doubt += _MOST_DOUBT / 10 * x * np.cos(np.arange(len(x)))
+    if len(pattern.owner) > len(met):  # among an equation's many rows, a double root can hide
+        doubt += _MOST_DOUBT / 30 * x * np.cos(np.arange(len(x)))
     return Footing(fit.x, met, weights, normals, factor, newton, doubt * pattern.is_continuous)
 
 

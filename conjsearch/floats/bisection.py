@@ -14,6 +14,8 @@ import numpy as np
 from jax import Array, lax
 from jax.custom_batching import custom_vmap
 
+_HALVINGS = {np.float32: 19, np.float64: 53}
+
 Estimate = tuple[Array, Array]  # some eigenvalues, and about how far off they may be
 
 
@@ -53,10 +55,10 @@ def _by_lapack(places: np.ndarray, a: Array) -> Estimate:
 
 def _bisected(places: np.ndarray, dtype: type[np.floating], a: Array) -> Estimate:
     """The leading minors of x - T change sign once for each eigenvalue of T above x."""
-    size = jnp.sqrt(jnp.sum(a * a, (0, 1))) + 1e-300
+    size = jnp.max(jnp.sum(jnp.abs(a), 1), 0) * 1.01 + 1e-300
     diagonal, beside = (part.astype(float) for part in _tridiagonal((a / size).astype(dtype)))
     squares = jnp.maximum(beside**2, 1e-34)
-    signs, precision = np.array([-1.0, 1.0])[:, None, None], np.finfo(dtype)
+    signs, halvings = np.array([-1.0, 1.0])[:, None, None], _HALVINGS[dtype]
 
     def halve(_: Array, ends: Array) -> Array:
         def next_minor(state: tuple, row: tuple) -> tuple:
@@ -71,8 +73,9 @@ def _bisected(places: np.ndarray, dtype: type[np.floating], a: Array) -> Estimat
         above = lax.scan(next_minor, first, (diagonal[1:], squares), unroll=True)[0][2]
         return jnp.where((above > places[:, None]) == (signs < 0), x, ends)
 
-    ends = lax.fori_loop(0, precision.nmant + 1, halve, signs * jnp.ones((len(places), len(size))))
-    return size * (ends[0] + ends[1]) / 2, len(a) * float(precision.eps) * size
+    ends = lax.fori_loop(0, halvings, halve, signs * jnp.ones((len(places), len(size))))
+    values = size * (ends[0] + ends[1]) / 2 + 0 * diagonal[-1]  # which passes a NaN on
+    return values, max(len(a) * float(np.finfo(dtype).eps), 2.0**-halvings) * size
 
 
 def _tridiagonal(a: Array) -> tuple[Array, Array]:
@@ -90,9 +93,9 @@ def _tridiagonal(a: Array) -> tuple[Array, Array]:
         lead = jnp.where(length > tiny, head + jnp.where(head < 0, -length, length), 1)
         v = jnp.where(rows == k + 1, lead, column) * (1 / lead) / ones
         weight = jnp.where(length > tiny, jnp.abs(lead) / length, 0)
-        p = jnp.sum(a * v, 1) / ones
-        w = (p - jnp.sum(p * v, 0) * weight / 2 * v) * weight / ones
-        return a.swapaxes(0, 1) - v * w[:, None] - w * v[:, None]
+        p = jnp.sum(a * v, 1) * weight / ones
+        w = p - jnp.sum(p * v, 0) * weight * v
+        return a.swapaxes(0, 1) - v * p[:, None] - w * v[:, None]
 
     entries = lax.fori_loop(0, n - 2, reflect, a).reshape(n * n, -1)
     return entries[:: n + 1], entries[1 :: n + 1]

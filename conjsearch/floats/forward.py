@@ -18,6 +18,6 @@ def is_bisected(node: Node) -> bool:
 def forward_cost(nodes: Iterable[Node]) -> float:
     """Estimated seconds on one core, for one of many points that are evaluated together."""
     return sum(
-        float_cost([node]) * (0.5 if node.op in _UNCHANGED and not is_bisected(node) else 0.15)
+        float_cost([node]) * (0.5 if node.op in _UNCHANGED and not is_bisected(node) else 0.1)
         for node in nodes
     )

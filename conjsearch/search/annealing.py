@@ -23,13 +23,15 @@ from conjsearch.search.draws import Draws
 from conjsearch.search.objective import Objective
 from conjsearch.search.runtime import current_device
 from conjsearch.search.starts import Ends, Starts, Walk, select
-from conjsearch.sets.discrete import DICE, MoveInput
+from conjsearch.sets.discrete import DICE, MoveInput, entry
 from conjsearch.stopping import Stop, Stopped
 
 _SLICE_SECONDS = 0.1
+_POOL_ENTRIES = 1 << 18
 _SMALL_RISES = 0.15  # the share of rises that are below a lane's scale
 _ADAPTATION = 0.15  # how far one move changes a logarithm of a scale
 _COOLING = 5.0  # from the first move of a walk to its last
+_DRIFT = 20.0  # the most that a lane's caution can change in a whole walk
 _TOGETHER = 0.15  # the chance that a stack moves along with the one that was chosen
 _LEVEL = 1e-12  # a smaller share of a level is no rise
 
@@ -66,8 +68,6 @@ class State(NamedTuple):
 class Annealer:
     """A `Minimiser` that moves the discrete variables. Starts with no walk are only evaluated."""
 
-    capacity = 4 * ROUND
-
     def __init__(
         self,
         objective: Objective,
@@ -78,6 +78,7 @@ class Annealer:
     ) -> None:
         self._objective, self._appraise, self._stacks = objective, appraiser, appraiser.stacks
         self._course, self._lanes = course, course.lanes
+        self.capacity = ROUND * min(max(_POOL_ENTRIES // (ROUND * objective.dimension), 1), 16)
         self._steps_per_slice = 4
         key = build.key and (build.key, "annealing", course.lanes)
         self._advance = CompiledFunction(
@@ -97,7 +98,7 @@ class Annealer:
             gap[rows], magnitude[rows] = (each[: len(rows)] for each in walkers.best[2:])
         if moves.any() and self._appraise.can_be_rough:
             _, gap, magnitude, _ = self.minimise(starts._replace(x=x, walk=None), stop)
-        return Ends(x, gap, magnitude, moves + 1)
+        return Ends(x, gap + 0.0, magnitude, moves + 1)  # the sum has no negative zero
 
     def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
         ends = self.minimise(starts, lambda: False)
@@ -119,7 +120,7 @@ class Annealer:
             walk.keys[rows],
             tuple(stack.of(walk.orbits)[rows] for stack in self._stacks),
             self._moves(starts)[rows],
-            heat=np.exp(draws.uniform(-2, 0.5)),
+            heat=np.exp(draws.uniform(-1.5, 0.9)),
             exchanging=draws.uniform(0.05, 1.1).clip(max=0.97),
         )
         point, best_point, trial = (
@@ -220,7 +221,8 @@ def _consider(
     levels, caution = _either(is_taken, levels, walkers.levels), walkers.caution
     if len(levels) > 1:
         # A walk then spends half its time outside the assumptions, where it may find a way through.
-        caution = jnp.clip(caution + jnp.where(levels[1] > 0, 0.1, -0.1), -3, 10)
+        drift = jnp.where(levels[1] > 0, _DRIFT, -_DRIFT) / (tour.moves + 1)
+        caution = jnp.clip(caution + drift, -2, 10)
 
     tier, score, *_ = walkers.best
     is_best = (seen.tier < tier) | ((seen.tier == tier) & (seen.score < score))
@@ -230,7 +232,10 @@ def _consider(
 
 
 def _either(lanes: Array, new: tuple, old: tuple) -> tuple:
-    return tuple(
-        jnp.where(lanes[:, None], a.reshape(len(a), -1), b.reshape(len(a), -1)).reshape(a.shape)
-        for a, b in zip(new, old, strict=True)
-    )
+    def choose(a: Array, b: Array) -> Array:
+        if a.size > 64 * len(a):  # long rows are copied faster than they are blended in place
+            return entry(jnp.concatenate([b, a]), np.arange(len(a)) + len(a) * lanes)
+        rows = jnp.where(lanes[:, None], a.reshape(len(a), -1), b.reshape(len(a), -1))
+        return rows.reshape(a.shape)
+
+    return tuple(map(choose, new, old))

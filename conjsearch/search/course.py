@@ -21,11 +21,12 @@ ROUNDS_IF_MIXED = 3  # descents in a start, with a walk between each and the nex
 _SMALL = (2**22, 60.0), (2**26, 8.0)
 _FEWEST_SHARES, _MOST_SHARES, _SHARE_SECONDS = 16, 256, 0.02
 _ROUND_SECONDS = 0.1  # of the shortest walks, unless they would have too few moves
-_STEP_SECONDS = 1e-3
+_CHEAP_SECONDS = 0.6  # what a chunk may cost in order to hold a whole round
+_STEP_SECONDS = 2e-3
 _FEWEST_MOVES = 32
 # Moves for each neighbour of a point: enough for the shortest walk, and for the longest.
 _SHORT_WALK, _LONG_WALK = 64, 4096
-_MIXED_MOVES = 128
+_MIXED_WALK, _MIXED_SECONDS = 16, 1e-3  # the same between two descents, and what that may cost
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Course:
     def lanes(self) -> int:
         """The points that are evaluated together: a power of two."""
         most = min(1024, max(self.points // self.shares, 16)) if self.shares else ROUND
-        return 2 ** int(math.log2(min(max(_STEP_SECONDS / self.seconds, 8), most)))
+        return 2 ** int(math.log2(min(max(_STEP_SECONDS / self.seconds, 2), most)))
 
     def stamina(self, reps: np.ndarray) -> np.ndarray:
         """The multiple of the shortest walk. It goes 1, 2, 1, 4, 1, 2, 1, 8 from round to round.
@@ -60,12 +61,12 @@ class Course:
         return int(self.stamina(np.array(reps)).sum())
 
     def reps_from(self, rep: int, starts: float, limit: float) -> range:
-        """Those that cost about as much as so many of the shortest starts."""
-        if self.shares:
-            return range(rep, int(min(rep + max(starts, _FEWEST_SHARES), self.shares, limit)))
-        firsts = rep + ROUND * np.arange(math.ceil(starts / ROUND))
-        rounds = np.count_nonzero(ROUND * np.cumsum(self.stamina(firsts)) <= starts)
-        return range(rep, int(min(rep + ROUND * max(int(rounds), 1), limit)))
+        """Those that cost about as much as so many of the shortest starts, and fill the lanes."""
+        unit, usual = (1, _FEWEST_SHARES) if self.shares else (self.lanes, ROUND)
+        unit = usual if usual * self.start_cost <= _CHEAP_SECONDS else unit
+        firsts = rep + unit * np.arange(math.ceil(starts / unit))
+        units = int(np.count_nonzero(unit * np.cumsum(self.stamina(firsts)) <= starts))
+        return range(rep, int(min(rep + unit * max(units, 1), limit)))
 
 
 def course_of(region: Region, strategy: Strategy) -> Course | None:
@@ -87,7 +88,8 @@ def course_of(region: Region, strategy: Strategy) -> Course | None:
             return Course(seconds, is_mixed, points=points, shares=min(shares, points))
     neighbours = sum(within.neighbours() * copies for within, copies in members)
     if is_mixed:
-        return Course(seconds, is_mixed, min(2 * neighbours, _MIXED_MOVES))
+        affordable = max(_MIXED_SECONDS / seconds, _FEWEST_MOVES)
+        return Course(seconds, is_mixed, int(min(_MIXED_WALK * neighbours, affordable)))
     affordable = max(_ROUND_SECONDS / (ROUND * seconds), _FEWEST_MOVES)
     moves = int(min(_SHORT_WALK * neighbours, affordable))
     longest = min(_LONG_WALK * neighbours, 2 * LONGEST_SECONDS / (ROUND * seconds))

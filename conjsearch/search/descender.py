@@ -47,8 +47,9 @@ class Descender:
         habits = settings.strategy.habits
         choices = settings.optimizer, habits.varied, habits.pairs, settings.chart
         build = Build(code and (code, objective.parameter_names, choices), quick)
-        if (course := group.course) is None:
-            return self._descent(example, group, build)
+        descent = partial(self._descent, example._replace(walk=None), group, build)
+        if (course := group.course) is None or (course.is_mixed and not course.moves):
+            return descent()
         from conjsearch.search.alternation import Alternation
         from conjsearch.search.annealing import Annealer
         from conjsearch.search.appraisal import Appraiser
@@ -58,9 +59,7 @@ class Descender:
         if course.shares:
             return Enumerator(appraiser, course, example, build)
         annealer = Annealer(objective, appraiser, course, example, build)
-        if not course.is_mixed:
-            return annealer
-        return Alternation(self._descent(example._replace(walk=None), group, build), annealer)
+        return Alternation(descent(), annealer) if course.is_mixed else annealer
 
     def _descent(self, example: Starts, group: Group, build: Build) -> Minimiser:
         settings, objective = self._settings, self.objective

@@ -46,7 +46,7 @@ class Enumerator:
                 x[row, stack.span] = members.ravel()
         point = [stack.members(x) for stack in self._stacks]
         _, _, gap, magnitude = self._evaluate(point, parameters, stop)
-        return Ends(x, gap, magnitude, evaluations)
+        return Ends(x, gap + 0.0, magnitude, evaluations)  # the sum has no negative zero
 
     def points(self, starts: Starts) -> Iterator[tuple[tuple[np.ndarray, ...], float]]:
         for x, gap in zip(starts.x, self.minimise(starts, lambda: False).gap, strict=True):

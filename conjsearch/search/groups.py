@@ -151,12 +151,12 @@ class Groups:
         course = course_of(self._space.region(self._space.cells[cells[0]]), settings.strategy)
         if course and not course.is_mixed:
             return Group(cells, course.start_cost + _DRAW_SECONDS, 1, course=course)
+        is_scipy = bool(settings.optimizer.scipy_method)
+        cost = evaluations * (seconds + is_scipy * _SCIPY_SECONDS)
         if course:
-            cost = ROUNDS_IF_MIXED * (evaluations * seconds + course.start_cost) + _DRAW_SECONDS
-            return Group(cells, cost, _lanes(seconds, 2.5e-4, 32), course=course)
-        if settings.optimizer.scipy_method:
-            return Group(cells, evaluations * (seconds + _SCIPY_SECONDS), 1)
-        cost = evaluations * seconds
+            cost = ROUNDS_IF_MIXED * (cost + course.start_cost) + _DRAW_SECONDS
+        if course or is_scipy:
+            return Group(cells, cost, 1 if is_scipy else _lanes(seconds, 2.5e-4, 32), course=course)
         if self._search.device is Device.GPU:
             return Group(cells, cost / _GPU_SPEED, _lanes(seconds, 0.1, 1 << 14))
         quick_seconds = min(_QUICK_SECONDS, _ALL_QUICK_SECONDS / groups)

@@ -157,14 +157,14 @@ def entry(array: jax.Array, *index: jax.Array) -> jax.Array:
     return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def pick(allowed: jax.Array, die: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """A random place where a vector is true, and whether there is one."""
+def pick(allowed: Any, die: jax.Array, preferred: Any = False) -> tuple[jax.Array, jax.Array]:
+    """A random place where a vector is true, preferred if possible, and whether there is one."""
     places = np.arange(len(allowed), dtype=np.uint32)
     low = np.uint32(2 ** len(allowed).bit_length() - 1)
     # The largest of random keys, each with its place in its low bits.
-    keys = ((die * 2.0**32).astype(np.uint32) + places * np.uint32(0x9E3779B9)) * np.uint32(
-        0x21F0AAAD
-    )
-    keys = (keys ^ (keys >> 15)) * np.uint32(0x735A2D97)
-    best = jnp.max(jnp.where(allowed, (keys | low) - places, 0))
+    keys = (die * 2.0**32).astype(np.uint32) + places * np.uint32(0x9E3779B9)
+    for multiplier in np.uint32([0x21F0AAAD, 0x735A2D97]):
+        keys = (keys ^ (keys >> 15)) * multiplier
+    keys = (keys >> 1 | preferred * np.uint32(2**31) | low) - places
+    best = jnp.max(jnp.where(allowed, keys, 0))
     return jnp.where(best > 0, low - (best & low), 0).astype(np.int32), best > 0

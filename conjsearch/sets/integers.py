@@ -48,7 +48,7 @@ class Integers(DiscreteSet, name="integer"):
 
     def numbered(self, numbers: np.ndarray) -> np.ndarray:
         steps = digits(numbers, [self.choices] * self.size).reshape(len(numbers), *self.shape)
-        return self.ends[0] + self.spacing * steps
+        return self.ends[0] + self.spacing * steps.astype(self.dtype)
 
     def neighbours(self) -> int:
         return self.size * (2 * self.choices.bit_length() - 3 if self.choices > 1 else 1)

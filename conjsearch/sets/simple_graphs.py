@@ -13,7 +13,6 @@ from conjsearch.sets.discrete import (
     Drawn,
     Kind,
     MoveInput,
-    below,
     digits,
     entry,
     orbits_under,
@@ -21,6 +20,7 @@ from conjsearch.sets.discrete import (
 )
 from proofs_check.domains import C, Domain
 
+_TO_HUBS = 0.35  # the share of choices in a move
 _ATTEMPTS = 4  # at a start of one kind, before a plainer one is taken
 
 
@@ -76,9 +76,19 @@ class SimpleGraphs(DiscreteMatrices, name="graph"):
     def move_member(self, member: jax.Array, orbits: jax.Array, at: MoveInput) -> jax.Array:
         """An edge uv goes, or vw comes, or in an exchange both. A 2-switch also makes wz uz."""
         index, dice = np.arange(self.n), at.dice
-        v = below(self.n, dice[0])
+        # Vertices of high degree are few and matter most, so some choices are kept to them.
+        degrees = jnp.sum(member, axis=0, dtype=np.int32)
+        is_hub = 2 * degrees > jnp.max(degrees)
+
+        def choose(allowed: Any, die: jax.Array) -> tuple[jax.Array, jax.Array]:
+            return pick(allowed, die, is_hub & (die < _TO_HUBS))
+
+        v, _ = choose(index >= 0, dice[0])
         row, labels = entry(member, v), entry(orbits, v)
-        (u, has_u), (w, has_w) = pick(row > 0, dice[1]), pick((row == 0) & (index != v), dice[2])
+        (u, has_u), (w, has_w) = (
+            choose(row > 0, dice[1]),
+            choose((row == 0) & (index != v), dice[2]),
+        )
         if self.is_tree or self.degree is not None:
             goes = comes = has_u & has_w
         else:
@@ -96,11 +106,11 @@ class SimpleGraphs(DiscreteMatrices, name="graph"):
 
     def draw_member(self, rng: np.random.Generator, kind: Kind) -> Drawn:
         for attempt in range(2 * _ATTEMPTS):
-            turn = _turn(rng, self.n, kind is Kind.SYMMETRIC and attempt < _ATTEMPTS)
+            is_symmetric = kind is Kind.SYMMETRIC and attempt < _ATTEMPTS
             if self.degree is not None:
-                graph, orbits = self._regular(rng, turn)
+                graph, orbits = self._regular(rng, is_symmetric)
             else:
-                orbits = _orbits(turn)
+                orbits = _orbits(turn := _turn(rng, self.n, is_symmetric))
                 graph = self._grown(rng, kind if attempt < _ATTEMPTS else Kind.SPARSE, turn, orbits)
             if self.contains(graph, np):
                 break
@@ -149,13 +159,14 @@ class SimpleGraphs(DiscreteMatrices, name="graph"):
         graph = further & (index != index[:, None])
         return (graph if is_bare and self.contains(graph * 1, np) else graph | tree).astype(np.int8)
 
-    def _regular(self, rng: np.random.Generator, turn: np.ndarray) -> Drawn:
-        """A circulant. Under a turn, its moves keep a symmetry; otherwise they soon scramble it."""
-        n, index = self.n, np.arange(self.n)
-        shifts = [s for s in range(1, n) if n % s == 0] if (turn != index).any() else [0]
-        return Drawn(
-            self._circulant(rng.permutation(n)), _orbits(np.roll(index, rng.choice(shifts or [0])))
-        )
+    def _regular(self, rng: np.random.Generator, is_symmetric: bool) -> Drawn:
+        """A circulant, which its moves soon scramble unless they must keep a symmetry."""
+        n, graph = self.n, self._circulant(rng.permutation(self.n))
+        shifts = [
+            s for s in range(1, n) if n % s == 0 and (graph == np.roll(graph, s, (0, 1))).all()
+        ]
+        shift = rng.choice(shifts) if shifts and is_symmetric else 0
+        return Drawn(graph, _orbits(np.roll(np.arange(n), shift)))
 
     def _circulant(self, jumps: np.ndarray) -> np.ndarray:
         """With the first of these jumps that suit. In a bipartite one they are all odd."""

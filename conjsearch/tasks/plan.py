@@ -15,6 +15,7 @@ FIRST_SECONDS = 0.1
 OPENING_SECONDS = 0.025  # of a hunt with no end in sight: an easy counterexample is met sooner
 MOST_ROWS = 2**15  # a chunk waits in memory whole; only the wide lanes of a GPU get more
 CYCLE_SECONDS = 0.4  # what a first chunk may cost in order to try every member
+DISCRETE_SECONDS = 0.35  # the least for a chunk with no descent, beside a second to compile it
 SECTION_REPS = 16  # the aim of a first chunk in a section of a large grid
 TAIL_SHARE = 8  # a chunk is at most this fraction of the work left, so that workers end together
 
@@ -82,6 +83,7 @@ def plan_chunks(
             continue
         if not waiting[index]:
             target = min(seconds, max(FIRST_SECONDS, seconds_left / TAIL_SHARE))
+            target = max(target, DISCRETE_SECONDS) if course else target
             most = MOST_ROWS * max(1, group.lanes // 1024)
             size = min(max(target / group.start_cost, fill * group.lanes * (group.lanes > 1)), most)
             width = len(group.cells) * scales

@@ -15,6 +15,7 @@ import pytest
 from conjsearch.sets import rationals
 from conjsearch.sets.base import CLASSES, set_of
 from conjsearch.sets.charts import Bend, needs_alternate, to_coordinates, to_points
+from conjsearch.sets.discrete import DICE, Kind, MoveInput
 from conjsearch.sets.floats import adjoint
 from conjsearch.sets.lattices import Decimals, Multiples
 from conjsearch.sets.layout import dimension, families
@@ -321,3 +322,18 @@ def test_each_exact_move_gives_a_member_or_nothing(text):
     for edited in edits:
         if edited is not member or not within.rank:
             assert why_outside(loose.domain, within.restored(edited)) is None
+
+
+@pytest.mark.parametrize("text", [t for t in EXAMPLES if set_named(t).domain.is_discrete][1::2])
+def test_each_move_of_a_walk_gives_a_member(text):
+    within, rng = set_named(text), np.random.default_rng(0)
+    stacks, orbits = zip(*(within.draw(rng, kind, 2) for kind in list(Kind) * 6), strict=True)
+    stacks, bounds = np.array(stacks, within.dtype), [*map(approximate, within.domain.bounds or ())]
+
+    def move(stack, orbits, dice):
+        return within.move(stack, orbits, MoveInput(dice[1:], dice[0] < 0.5, bounds))
+
+    moved = quick_jit(jax.vmap(move))(stacks, np.array(orbits), rng.random((30, DICE + 1)))
+    assert (moved != stacks).any()
+    for stack in np.asarray(moved, float):
+        assert_member(within, stack)

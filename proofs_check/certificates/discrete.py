@@ -1,6 +1,7 @@
 """Graphs, permutations and signs, written shortly."""
 
 import textwrap
+from math import prod
 
 import numpy as np
 
@@ -19,9 +20,11 @@ def format_shortly(name: str, domain: Domain, exact: Exact) -> str:
     a, has, n = exact.re, domain.constraints.__contains__, (0, *exact.shape)[-1]
     if exact.im is not None or not domain.member_shape or n > _MOST_LISTED:
         return ""
-    if a.ndim > min(len(domain.member_shape), 2):
+    if stack := a.shape[: -min(len(domain.member_shape), 2)]:
+        if prod(stack) > 100:
+            return ""
         members = [format_shortly(f"{name}[{i}]", domain, Exact(x)) for i, x in enumerate(a)]
-        return "\n".join(members) if all(members) and len(members) <= 100 else ""
+        return "\n".join(members) if all(members) else ""
     if has(C.SIGNS) and (abs(a) == 1).all() and a.size <= 20 * _MOST_LISTED:
         rows = map("".join, np.where(np.atleast_2d(a) == 1, "+", "-"))
         return (lead := f"{name} = the signs ") + f"\n{' ' * len(lead)}".join(rows)

@@ -188,7 +188,10 @@ def judge(evaluation: Evaluation, condition: Condition) -> tuple[bool | None, li
     """Whether a condition is true, if that is certain, and the entries that settle it."""
     if isinstance(condition, Comparison):
         return _compare(evaluation, condition)
-    parts = [judge(evaluation, part) for part in condition.parts]
+    parts = []
+    for part in condition.parts:
+        parts.append(judge(evaluation, part))
+        evaluation.work.store(2 * len(parts[-1][1]))
     truths = [truth for truth, _ in parts]
     # One false part settles `and`, and one true part settles `or`.
     order = not condition.needs_all, None, condition.needs_all
@@ -237,7 +240,8 @@ def _worst(condition: Condition, entries: Mapping[Comparison, list[Entry]]) -> l
 
 
 def _with_sides(decision: Decision, claim: Condition, entries: list[Entry]) -> Decision:
-    [worst] = _worst(claim, {k: list(own) for k, own in groupby(entries, lambda x: x.comparison)})
+    groups = groupby(entries, lambda entry: entry.comparison)
+    [worst] = _worst(claim, {each: _worst(each, {each: [*own]}) for each, own in groups})
     (comparison, at, smaller, larger, difference), gap = worst, worst.gap
     size = abs(arb(smaller).mid()) + abs(arb(larger).mid())
     margin = float(gap / size) if size > 0 else 0.0

@@ -101,6 +101,7 @@ class Separation:
         return np.vectorize(Measure.shows_zero, [bool])(measures, differences)
 
     def _parts(self, node: Node) -> tuple[Node, ...]:
+        self._work.spend(20 + prod(node.shape))
         if isinstance(value := self._values[node], float) or value.im is not None:
             raise _Unmeasured
         return () if value.is_exact or node.op in _GENERATORS else node.args
@@ -150,10 +151,11 @@ class Separation:
 
     def _of_angles(self, angles: Node) -> np.ndarray:
         """Twice the sine or cosine of π p / q is an integer in one field, of degree at most q."""
-        pi = next((node for node in ancestors([angles]) if node.op is Op.PI), None)
+        self._work.spend(10 * len(parts := ancestors([angles])))
+        pi = next((node for node in parts if node.op is Op.PI), None)
         unit, form = pi and self._identities.form(pi), self._identities.form(angles)
-        if unit is None or form is None:
-            raise _Unmeasured
+        if unit is None or form is None or form.im is not None:
+            raise _Unmeasured  # the cosine of an imaginary angle is real too
 
         def measure(angle: Any) -> Measure:
             share = angle.terms[0][1] if angle.terms else ZERO

@@ -16,7 +16,7 @@ from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Applicable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Channel(Applicable):
     """A completely positive map, in steps. Each is X -> Σ K X Kᴴ, over a stack of matrices K."""
 
@@ -70,7 +70,7 @@ def kron(g: Builder, factors: tuple[Value, ...]) -> Channel:
     channels = [_as_channel(factor) for factor in factors]
     sizes, steps = [channel.takes for channel in channels], []
     for place, channel in enumerate(channels):
-        g.budget.spend(len(channels))
+        g.budget.spend(len(channels) + len(channel.steps))
         before, after = (eye(g, math.prod(part)) for part in (sizes[:place], sizes[place + 1 :]))
         for K in channel.steps:
             K = blocks.kron(g, before, K) if before.shape[0] > 1 else K

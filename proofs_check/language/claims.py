@@ -26,6 +26,7 @@ def read_condition(reader: Reader, expression: Expression) -> Condition:
         if not isinstance(value, Condition):
             rule = "this must be a comparison, or several joined by `and` and `or`"
             raise reader.blame(tree, f"{rule}, and it is {value_name(value)}.")
+        reader.g.budget.spend(len(value.comparisons) - 1)  # many assumptions may share them
         return replace(value, source=expression.text)
 
 

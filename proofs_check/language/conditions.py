@@ -28,9 +28,10 @@ def holds(g: Builder, relations: list[ast.cmpop], operands: Iterable[Value]) -> 
 
 def are_numbers(g: Builder, *values: Value) -> bool:
     """Whether these, and the items of any lists, are scalars that no variable affects."""
-    pending, seen = [*values], set()
+    pending, seen, visits = [*values], set(), 0
     while pending:
-        x = pending.pop()
+        x, visits = pending.pop(), visits + 1
+        g.budget.spend(visits % 4 == 0)
         if isinstance(x, Node) and (x.shape or x.op is Op.VARIABLE):
             return False
         parts = x.args if isinstance(x, Node) and x.value is None else x

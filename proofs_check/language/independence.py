@@ -28,6 +28,7 @@ _ALL_BUT_LAST = slice(-1)
 
 def rewritten(g: Builder, system: System, condition: Condition) -> Condition:
     """A condition that holds at the same points."""
+    g.budget.spend(1)
     g.source = condition.source
     parts: list[Condition] = []
     if isinstance(condition, Junction):

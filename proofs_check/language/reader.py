@@ -366,6 +366,9 @@ class Reader:
         for part in tree.values:
             if isinstance(value := self.value(part, scope), Condition):
                 parts.append(value)
+            elif parts and not isinstance(value, bool):  # Python's result would vary
+                self.truth(value)  # which says more of a list of conditions
+                raise Fault(f"a condition on variables cannot be joined to {value_name(value)}.")
             elif (part is tree.values[-1] and not parts) or self.truth(value) != needs_all:
                 return value
         return load("logic:join")(needs_all, self._at(tree), parts)
@@ -375,9 +378,12 @@ class Reader:
         links = []
         operands = (self.value(part, scope) for part in (tree.left, *tree.comparators))
         for place, (left, right) in enumerate(pairwise(operands)):
-            if isinstance(op := tree.ops[place], ast.In | ast.NotIn):
+            if is_in := isinstance(op := tree.ops[place], ast.In | ast.NotIn):
                 right = load("indexing:members")(self.g, right)
-            if not load("conditions:are_numbers")(self.g, left, right):
+            # Where entry by entry would have no use, any two lists compare as Python's do.
+            are_lists = isinstance(right, tuple) and (isinstance(left, tuple) or is_in)
+            is_pythons = are_lists and (tree in self.expression.tests or () in (left, right))
+            if not (is_pythons or load("conditions:are_numbers")(self.g, left, right)):
                 links.append(self.link(tree, place, left, right, is_part=True))
             elif not load("conditions:holds")(self.g, [op], (left, right)):
                 return False

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from proofs_check.graph import Node
+from proofs_check.graph import Junction, Node
 from proofs_check.language.builder import Builder, Value, rational, value_name
 from proofs_check.language.limits import MAX_RECURSION
 from proofs_check.language.messages import Fault, quoted
@@ -63,7 +63,7 @@ def _finish_last(g: Builder, known: Known, calls: Calls) -> None:
 
 def _key(g: Builder, value: Value) -> Any:
     """Equal for equal arguments, such as n - 2 and n - 1 - 1, whose nodes differ."""
-    g.budget.spend(1)
+    g.budget.spend(len(value.comparisons) if isinstance(value, Junction) else 1)  # to hash it
     if isinstance(value, tuple):
         return type(value), *[_key(g, item) for item in value]
     number = rational(value)

@@ -58,6 +58,7 @@ class Expression:
         self._bytes = self.text.encode(errors="replace")
         self._check_characters()
         self.tree: Any = self._parse()
+        self.tests: set[ast.AST] = set()  # all that is within the test of an `if`
         self._check_tree()
 
     def segment(self, node: Any) -> str:
@@ -173,6 +174,9 @@ class Expression:
                 # A long sum leans left, and is read by a loop.
                 chained = isinstance(node, ast.BinOp) and child is node.left
                 pending.append((child, located, depth + (not chained)))
+                if node in self.tests or child is getattr(node, "test", None):
+                    self.tests.add(child)
+            self.tests.update(getattr(node, "ifs", ()))
 
     def _make_exact(self, node: Any) -> None:
         text = self._bytes[node.col_offset : node.end_col_offset].decode()

@@ -3,7 +3,7 @@
 import ast
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
@@ -14,7 +14,7 @@ import numpy as np
 from proofs_check.graph import Node, Op
 from proofs_check.language import conditions, gathering
 from proofs_check.language.batching import Batch
-from proofs_check.language.builder import Value, integer, rational
+from proofs_check.language.builder import Builder, Value, integer, rational
 from proofs_check.language.indexing import take
 from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Definition, Reader, Scope
@@ -49,23 +49,30 @@ def _varying(numbers: Any) -> Value:
     return array[:1].tolist()[0] if (array == array[0]).all() else Varying(array)
 
 
-def _within(value: Value) -> Iterator[Varying]:
-    if isinstance(value, Varying):
-        yield value
-    elif isinstance(value, tuple | list):
-        yield from (found for item in value for found in _within(item))
+def _contents(g: Builder, value: Value) -> list[Value]:
+    """It and all that it holds. Lists can share their parts, so each visit is paid for."""
+    found = [value]
+    for part in found:
+        if isinstance(part, tuple | list):
+            g.budget.spend(1 + len(part) // 4)
+            found += part
+    return found
 
 
-def _is_fixed(value: Value) -> bool:
+def _within(g: Builder, value: Value) -> list[Varying]:
+    return [part for part in _contents(g, value) if isinstance(part, Varying)]
+
+
+def _is_fixed(g: Builder, value: Value) -> bool:
     """Whether it is made of rationals alone."""
-    if isinstance(value, tuple | list):
-        return all(map(_is_fixed, value))
-    return isinstance(value, Varying) or rational(value) is not None
+    others = (x for x in _contents(g, value) if not isinstance(x, Varying | tuple | list))
+    return None not in map(rational, others)
 
 
-def _at(value: Value, item: int) -> Value:
+def _at(g: Builder, value: Value, item: int) -> Value:
     if isinstance(value, tuple | list):
-        return type(value)(_at(part, item) for part in value)
+        g.budget.spend(1 + len(value) // 4)
+        return type(value)(_at(g, part, item) for part in value)
     return value.numbers[item : item + 1].tolist()[0] if isinstance(value, Varying) else value
 
 
@@ -77,17 +84,19 @@ def _small(value: Value) -> Any:
     return number if type(number) is int and abs(number) < _SMALL else None
 
 
-def _kinds(value: Value) -> tuple[list[int], np.ndarray]:
+def _kinds(g: Builder, value: Value) -> tuple[list[int], np.ndarray]:
     """An item for each distinct value that this has, and for every item, which of those it has."""
     firsts: dict[tuple[Any, ...], int] = {}
-    rows = zip(*(found.numbers.tolist() for found in _within(value)), strict=True)
+    columns = [found.numbers for found in _within(g, value)]
+    g.budget.spend(sum(map(len, columns)) // 16)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
     owners = [firsts.setdefault(row, item) for item, row in enumerate(rows)]
     return [*firsts.values()], np.unique(owners, return_inverse=True)[1]
 
 
-def _split_by(value: Value) -> None:
-    if next(_within(value), None):
-        raise Split(_kinds(value)[1])
+def _split_by(g: Builder, value: Value) -> None:
+    if _within(g, value):
+        raise Split(_kinds(g, value)[1])
 
 
 class ReaderOfMany(Reader):
@@ -99,7 +108,7 @@ class ReaderOfMany(Reader):
     def column(self, values: Sequence[Value]) -> Value:
         """One value that stands for each of these."""
         first, kinds = values[0], set(map(type, values))
-        self.g.budget.spend(len(values) // 16)
+        self.g.budget.spend(1 + len(values) // 16)
         if kinds <= {int, Fraction}:
             return _varying(values)
         if all(value is first for value in values):
@@ -108,9 +117,8 @@ class ReaderOfMany(Reader):
             if len(set(lengths := [*map(len, values)])) > 1:
                 raise Split(lengths)
             return type(first)(map(self.column, zip(*values, strict=True)))
-        if kinds == {Node} and {(x.op, x.args, x.shape) for x in values} == {
-            (Op.TAKE, first.args, first.shape)
-        }:
+        is_taken = kinds == {Node} and first.op is Op.TAKE and not self.batch.varies(first)
+        if is_taken and len({(x.op, x.args, x.shape) for x in values}) == 1:
             return self.batch.stand_in(gathering.gather(self.g, values))
         raise Split([*map(id, values)])
 
@@ -121,13 +129,12 @@ class ReaderOfMany(Reader):
 
     def _one_by_one(self, compute: Callable[..., Value], *args: Value) -> Value | None:
         """The results, if they and the arguments are all rational."""
-        if not _is_fixed(args):
+        if not _is_fixed(self.g, args):
             return None
-        items, places = _kinds(args)
-        self.g.budget.spend(len(items) * len([*_within(args)]) + len(places) // 16)
+        items, places = _kinds(self.g, args)
         results = []
         for item in items:
-            if type(number := rational(compute(*_at(args, item)))) not in (int, Fraction):
+            if type(number := rational(compute(*_at(self.g, args, item)))) not in (int, Fraction):
                 return None
             results.append(number)
         return _varying([results[place] for place in places])
@@ -138,7 +145,7 @@ class ReaderOfMany(Reader):
             return plain(tree, a, b)
         self.g.budget.spend(self.batch.count // 64)
         if isinstance(a, tuple) or isinstance(b, tuple):
-            _split_by((a, b))
+            _split_by(self.g, (a, b))
         x, y = _small(a), _small(b)
         is_defined = op not in (ast.FloorDiv, ast.Mod) or np.all(y != 0)
         if op in _ON_INTEGERS and x is not None and y is not None and is_defined:
@@ -149,7 +156,7 @@ class ReaderOfMany(Reader):
         is_power = op is ast.Pow or (op is ast.BitXor and len(self.node(a).shape) < 2)
         is_signed = is_power and not self.node(a).facts.nonnegative
         if not (is_power or op in (ast.Add, ast.Sub, ast.Mult, ast.Div)) or is_signed:
-            _split_by((a, b))
+            _split_by(self.g, (a, b))
         if op is ast.Div and isinstance(b, Varying) and not b.numbers.all():
             raise Fault("this divides by zero.")
         return plain(tree, self.node(a), self.node(b))
@@ -159,14 +166,14 @@ class ReaderOfMany(Reader):
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         plain = super().builtin
-        _split_by([*options.values()])
-        if name == "len" or not next(_within(args), None):
+        _split_by(self.g, [*options.values()])
+        if name == "len" or not _within(self.g, args):
             return plain(tree, name, args, options)
         result = self._one_by_one(lambda each: plain(tree, name, each, options), args)
         if result is not None:
             return result
         if name not in _OF_ANY_NUMBER or not isinstance(args[0], Varying):
-            _split_by(args)
+            _split_by(self.g, args)
         return plain(tree, name, [*map(self.node, args)], options)
 
     def form(self, tree: ast.Call, name: str, scope: Scope) -> Value:
@@ -184,19 +191,19 @@ class ReaderOfMany(Reader):
         return all(_agreed(self._holds(relation, *pair)) for relation, pair in pairs)
 
     def _holds(self, relation: ast.cmpop, a: Value, b: Value) -> Any:
-        if not next(_within((a, b)), None):
+        if not _within(self.g, (a, b)):
             return conditions.holds(self.g, [relation], (a, b))
         self.g.budget.spend(self.batch.count // 64)
         x, y = _small(a), _small(b)
         if type(relation) in _ON_INTEGERS and x is not None and y is not None:
             return _ON_INTEGERS[type(relation)](x, y)
-        items, places = _kinds((a, b))
-        truths = [conditions.holds(self.g, [relation], _at((a, b), item)) for item in items]
+        items, places = _kinds(self.g, (a, b))
+        truths = [conditions.holds(self.g, [relation], _at(self.g, (a, b), item)) for item in items]
         return np.array(truths)[places]
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:
         if isinstance(tree, ast.Slice):
-            _split_by([self.value(end, scope) for end in ast.iter_child_nodes(tree)])
+            _split_by(self.g, [self.value(end, scope) for end in ast.iter_child_nodes(tree)])
         return super().index(tree, scope)
 
     def subscript(
@@ -204,16 +211,18 @@ class ReaderOfMany(Reader):
     ) -> Value:
         if isinstance(value, tuple) and len(parts) == 1 and isinstance(parts[0], Varying):
             plain = super().subscript
-            items, places = _kinds(parts)
-            chosen = [plain(tree, value, _at(parts, item), keep_matrix) for item in items]
-            if next(_within(chosen), None):
-                return self.column([_at(chosen[place], item) for item, place in enumerate(places)])
+            items, places = _kinds(self.g, parts)
+            chosen = [plain(tree, value, _at(self.g, parts, item), keep_matrix) for item in items]
+            if _within(self.g, chosen):
+                return self.column(
+                    [_at(self.g, chosen[place], item) for item, place in enumerate(places)]
+                )
             return self.column([chosen[place] for place in places])
         return super().subscript(tree, value, parts, keep_matrix)
 
     def select(self, x: Node, parts: tuple[Value, ...]) -> Value:
         plain = super().select
-        if not next(_within(parts), None):
+        if not _within(self.g, parts):
             return plain(x, parts)
         if x.op is Op.STACK and (fixed := self._one_by_one(partial(plain, x), parts)) is not None:
             return fixed
@@ -227,7 +236,7 @@ class ReaderOfMany(Reader):
         """For each item, those that NumPy's rules select of an array's entries."""
         axes = [part for part in parts if part is not None]
         if len(axes) > len(shape) or any(part is Ellipsis for part in parts):
-            _split_by(parts)
+            _split_by(self.g, parts)
         # Each index is replaced by its place in its list, and looked up afterwards.
         sizes, tables, places = [*shape], {}, []
         for axis, part in enumerate(axes):
@@ -236,7 +245,7 @@ class ReaderOfMany(Reader):
                 tables[axis], sizes[axis] = self._indices(listed, shape[axis]), len(listed)
                 part = np.arange(len(listed)) if listed is part else 0
             places.append(part)
-        self.batch.shape(tuple(sizes))
+        self.g.budget.spend(len(sizes) * math.prod(self.batch.shape(tuple(sizes))[1:]) // 1000)
         chosen = iter(places)
         index = tuple(None if part is None else next(chosen) for part in parts)
         try:
@@ -244,7 +253,7 @@ class ReaderOfMany(Reader):
         except (IndexError, OverflowError):
             raise Fault("the lists of indices do not match.") from None
         if not picked[0].size:
-            _split_by(parts)
+            _split_by(self.g, parts)
         along = [
             tables[axis][:, at] if axis in tables else at[None] for axis, at in enumerate(picked)
         ]
@@ -252,6 +261,7 @@ class ReaderOfMany(Reader):
 
     def _indices(self, listed: tuple[Value, ...], size: int) -> np.ndarray:
         """A row for each item, counted from the start of an axis of this size."""
+        self.g.budget.spend(len(listed))
         columns = [_small(x if isinstance(x, Varying) else integer(x, "an index")) for x in listed]
         if not columns or any(x is None or not np.all((-size <= x) & (x < size)) for x in columns):
             raise Fault("an index is outside the array.")

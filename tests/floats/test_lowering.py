@@ -69,7 +69,8 @@ def test_value_and_slope_match_exact_arithmetic(expression):
     assert slope == pytest.approx((exact_gap(1e-6) - exact_gap(-1e-6)) / 2e-6, rel=1e-6)
 
 
-def test_a_sum_over_permutations_traces_to_few_operations():
+def test_a_sum_that_is_written_out_traces_to_few_operations(monkeypatch):
+    monkeypatch.setattr("proofs_check.language.statement.Space.stored_format", 1)
     statement = Conjecture(
         "sum(max(x[s[i]] - i * x[i] for i in range(6)) for s in permutations(range(6))) >= 0",
         {"x": "vector(6)"},

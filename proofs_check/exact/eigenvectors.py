@@ -1,7 +1,7 @@
 """Guessing the eigenvectors of a symmetric matrix to any precision.
 
-Nothing here is trusted: `spectra` measures the residual of whatever comes back, so a bad guess
-costs accuracy and never soundness.
+Nothing here is trusted: `decomposition` measures the residual of whatever comes back, so a bad
+guess costs accuracy and never soundness.
 """
 
 from itertools import pairwise

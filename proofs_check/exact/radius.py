@@ -4,7 +4,7 @@ from math import comb
 
 from flint import arb, arb_mat, arb_poly, fmpq_poly
 
-from proofs_check.exact import order, spectra
+from proofs_check.exact import decomposition, order, spectra
 from proofs_check.exact.scalars import ZERO, Real, between, clamp, is_zero
 from proofs_check.exact.values import Value, afford, to_matrix
 from proofs_check.exact.work import Work
@@ -25,7 +25,7 @@ def spectral_radius(work: Work, value: Value) -> Value:
     polynomial = matrix.charpoly()
     polynomial //= polynomial.gcd(polynomial.derivative())
     radius = _largest_root(work, arb_poly(polynomial.coeffs()))
-    candidate = spectra.rational_within(arb(radius), matrix)
+    candidate = decomposition.rational_within(arb(radius), matrix)
     if candidate is not None and candidate > ZERO:
         # Take out the roots that are `candidate` times a root of unity, and look at the rest.
         rest = polynomial

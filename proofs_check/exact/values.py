@@ -15,6 +15,7 @@ from proofs_check.exact.work import Imprecise, Undefined, Work
 from proofs_check.graph import Facts
 
 _NO_FACTS = Facts()
+_LONGEST_HEIGHT = 2**24
 MAX_EXPONENT = 2**40
 _TOO_LARGE = arb((1, MAX_EXPONENT))
 _TOO_SMALL = arb((1, -MAX_EXPONENT))
@@ -120,6 +121,18 @@ class Value:
             times(self.re, other.re) - times(self.im, other.im),
             times(self.re, other.im) + times(self.im, other.re),
         )
+
+    def equals(self, other: Value) -> bool:
+        """Whether every entry certainly does."""
+        real = self.im is None and other.im is None
+        return bool((self.re == other.re).all() and (real or (self.imag == other.imag).all()))
+
+    def diagonals(self) -> Value:
+        return self.linear(lambda part: part.diagonal(0, -2, -1))
+
+    def matrices(self) -> list[Value]:
+        """Those of a stack, or else the one."""
+        return [self[index] for index in np.ndindex(self.shape[:-2])]
 
     def conjugate(self) -> Value:
         return Value(self.re, None if self.im is None else -self.im, self.height)
@@ -237,6 +250,18 @@ def afford(work: Work, value: Value, *, terms: int = 1, degree: int = 1) -> tupl
     if height <= work.max_height:
         return value, height
     return value.entrywise(arb), 0
+
+
+def height_for_elimination(work: Work, matrix: fmpq_mat) -> int:
+    limit = _LONGEST_HEIGHT // max(matrix.nrows() * matrix.ncols(), 1)
+    height = common_height(work, matrix.entries(), limit)
+    return min(matrix.nrows(), matrix.ncols()) * height if height <= limit else 2**62
+
+
+def paid_for_elimination(work: Work, matrix: fmpq_mat) -> fmpq_mat:
+    m, n = matrix.nrows(), matrix.ncols()
+    work.spend(m * n * min(m, n) // 2 + 1, height_for_elimination(work, matrix), native=True)
+    return matrix
 
 
 def reciprocal(work: Work, value: Value) -> Value:

@@ -60,7 +60,7 @@ class SetDeclaration(NamedTuple):
     bound_arguments: int = 0  # 2 if bounds come before the sizes; otherwise BOUNDED means [0, 1]
     stand_in: StandIn = StandIn()
     is_complex: bool = False  # unless it is given `complex=False`
-    file: str = ""  # in `language/`, with `check_domain`; and in `exact/`, with further `CHECKS`
+    file: str = ""  # in `language/`, with a `check_domain` for its arguments
 
 
 class SetOption(NamedTuple):

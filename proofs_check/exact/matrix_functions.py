@@ -1,6 +1,6 @@
 """Functions of a positive semidefinite matrix, and singular values, which rest on one.
 
-With B = Q diag(λ) Qᵀ from `spectra.decompose`, f(B) can be computed in balls, and A and B have
+With B = Q diag(λ) Qᵀ from `decomposition`, f(B) can be computed in balls, and A and B have
 the same eigenvalues. So ‖f(A) − f(B)‖_F <= L ‖A − B‖_F, where L is any Lipschitz constant of f
 on those eigenvalues. Roots have none near 0; there ‖Aᵗ − Bᵗ‖ <= ‖A − B‖ᵗ for 0 < t <= 1, in the
 operator norm, as x^t is operator monotone. Both norms bound every entry.
@@ -63,10 +63,12 @@ def apply(work: Work, value: Value, function: Callable[[Real], Real], modulus: M
     nonzero = [x for x in found if not scalars.is_zero(x)]
     if not nonzero or (value.is_exact and arb not in map(type, found + images)):
         return interpolate(work, value, dict(zip(found, images, strict=True)))
-    parts = spectra.decompose(work, value)
+    from proofs_check.exact.decomposition import compose, decompose
+
+    parts = decompose(work, value)
     work.spend(2 * len(found) ** 3, native=True)
     slack = plus_or_minus(modulus(nonzero, parts.error))
-    return value.unembed(to_array(spectra.compose(parts.basis, images)) + slack)
+    return value.unembed(to_array(compose(parts.basis, images)) + slack)
 
 
 def interpolate(work: Work, value: Value, images: dict[fmpq, fmpq]) -> Value:

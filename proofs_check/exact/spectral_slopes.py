@@ -1,6 +1,6 @@
 """The slopes of eigenvalues, of functions of a definite matrix, and of the diversity scores.
 
-`spectra.decompose` gives B = Q diag(λ) Qᵀ, with the eigenvalues of A and ‖A − B‖_F <= error. The
+`decomposition` gives B = Q diag(λ) Qᵀ, with the eigenvalues of A and ‖A − B‖_F <= error. The
 slopes at B can be computed in balls, and perturbation bounds carry them over to A.
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat
 
-from proofs_check.exact import spectra
+from proofs_check.exact import decomposition
 from proofs_check.exact.scalars import FUNCTION_COST, HALF, ONE, ZERO, Real, between, plus_or_minus
 from proofs_check.exact.slopes import Map, compute, harmless
 from proofs_check.exact.values import Value, to_array, to_matrix
@@ -78,7 +78,7 @@ def _of_mean(do: Callable[..., Value], place: int, y: Value, x: Value, w: Value,
 
 def _in_basis(work: Work, matrix: Value, slope: Value) -> tuple[arb_mat, arb]:
     """Qᵀ D Q and a bound on ‖D‖_F, for the slope D of the matrix."""
-    basis = spectra.decompose(work, matrix).basis
+    basis = decomposition.decompose(work, matrix).basis
     embedded = Value(slope.re, None if matrix.im is None else slope.imag).embedded()
     work.spend(4 * len(embedded) ** 3, native=True)
     work.spend(8 * embedded.size, slope.height)
@@ -93,7 +93,7 @@ def _of_eigenvalues(work: Work, matrix: Value) -> Map:
     The sine of the angle from Q's column to the eigenspace is at most error / gap, and twice that
     times ‖D‖ bounds the change in vᵀ D v. The embedding of a complex matrix has each λ twice.
     """
-    values, _, error = spectra.decompose(work, matrix)
+    values, _, error = decomposition.decompose(work, matrix)
     step = len(values) // len(matrix.re)
 
     def slope(k: int, turned: arb_mat, size: arb) -> Real:
@@ -115,7 +115,7 @@ def _of_function(work: Work, matrix: Value, t: arb | None) -> Map:
 
     From B to A that changes by at most max |f''| ‖A − B‖_F ‖D‖_F, over the eigenvalues' range.
     """
-    found, basis, error = spectra.decompose(work, matrix)
+    found, basis, error = decomposition.decompose(work, matrix)
     if not all(x > ZERO for x in found):
         raise Imprecise("the matrix may be singular")
     work.spend((8 * len(found) + 6 * FUNCTION_COST) * len(found))

@@ -44,8 +44,7 @@ _COMPUTATIONS: dict[Op, Callable[..., Value]] = {
     Op.MATMUL: matmul,
 }
 # The others have their primitives' names, in a file that is loaded when a statement needs it.
-FILES = {
-    "elementary": (*(op for op in ELEMENTARY if op is not Op.ABS), Op.XLOGX),
+FILES: dict[str, tuple[Op, ...]] = {
     "powers": (Op.POWER, Op.ABS),
     "products": (Op.PROD, Op.CUMSUM, Op.CUMPROD, Op.PER),
     "order": (Op.MIN, Op.MAX, Op.SORT),
@@ -66,6 +65,7 @@ FILES = {
     "stacks": (Op.EACH,),
     "enumeration": (Op.OPTIMUM,),
 }
+FILES["elementary"] = (Op.XLOGX, *ELEMENTARY.keys() - {op for ops in FILES.values() for op in ops})
 _PLACES = {op: f"proofs_check.exact.{file}:{op}" for file, ops in FILES.items() for op in ops}
 
 

@@ -87,11 +87,11 @@ def _options(build: Build) -> dict[str, Any]:
     }
     if build.quick:
         options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
+    if build.small_sums:
+        options["xla_cpu_experimental_ynn_fusion_type"] = ""
     if jaxlib.__version__.startswith("0.10."):
         # The older emitters take half the time. For later releases, see `own_process_env`.
         options["xla_cpu_use_fusion_emitters"] = False
-        if build.small_sums:
-            options["xla_cpu_experimental_ynn_fusion_type"] = ""
     return options
 
 

@@ -78,7 +78,7 @@ class SimpleGraphs(DiscreteMatrices, name="graph"):
         index, dice = np.arange(self.n), at.dice
         # Vertices of high degree are few and matter most, so some choices are kept to them.
         degrees = jnp.sum(member, axis=0, dtype=np.int32)
-        is_hub = 2 * degrees > jnp.max(degrees)
+        is_hub = degrees * degrees > jnp.max(degrees) * jnp.maximum(jnp.min(degrees), 1)
 
         def choose(allowed: Any, die: jax.Array) -> tuple[jax.Array, jax.Array]:
             return pick(allowed, die, is_hub & (die < _TO_HUBS))

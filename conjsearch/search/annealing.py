@@ -33,13 +33,13 @@ _ADAPTATION = 0.15  # how far one move changes a logarithm of a scale
 _COOLING = 5.0  # from the first move of a walk to its last
 _DRIFT = 20.0  # the most that a lane's caution can change in a whole walk
 _TOGETHER = 0.15  # the chance that a stack moves along with the one that was chosen
-_LEVEL = 1e-12  # a smaller share of a level is no rise
 
 
 class Tour(NamedTuple):
     """What stays the same along a lane's walk."""
 
-    starts: Any  # with no walk
+    x: Any  # the coordinates, if some are continuous
+    style: Any
     key: Any
     orbits: tuple[Any, ...]  # these, and points, have an array for each stack
     moves: Any
@@ -56,8 +56,8 @@ class Walker(NamedTuple):
     best: tuple[Any, ...]  # the first four fields of its appraisal
 
 
-class State(NamedTuple):
-    """XLA computes an array anew wherever it is read, unless it passes from step to step."""
+class Stride(NamedTuple):
+    """What passes from step to step. XLA computes any other array anew wherever it is read."""
 
     walkers: Walker
     trial: tuple[Any, ...]
@@ -110,13 +110,14 @@ class Annealer:
             return np.zeros(len(starts.x), np.int32)
         return (self._course.moves * self._course.stamina(starts.walk.reps)).astype(np.int32)
 
-    def _set_out(self, starts: Starts) -> tuple[State, Tour]:
+    def _set_out(self, starts: Starts) -> tuple[Stride, Tour]:
         rows = np.arange(self._lanes) % len(starts.x)
         blank = np.zeros(len(starts.x), np.uint64)
         walk = starts.walk or Walk(blank, blank, np.zeros(starts.x.shape, np.int32))
         draws, zeros = Draws(walk.keys[rows]), partial(np.zeros, self._lanes)
         tour = Tour(
-            select(starts._replace(free=None, limits=None, walk=None), rows),
+            starts.x[rows] if self._course.is_mixed else None,
+            jax.tree.map(lambda column: column[rows], starts.style),
             walk.keys[rows],
             tuple(stack.of(walk.orbits)[rows] for stack in self._stacks),
             self._moves(starts)[rows],
@@ -139,56 +140,57 @@ class Annealer:
             if stop():
                 raise Stopped
             until, began = min(step + self._steps_per_slice, steps), time.perf_counter()
-            state = jax.block_until_ready(
-                self._advance(state, tour, np.int32([step, until, steps]))
-            )
+            clocks = np.array([step, until, steps], np.int32)
+            state = jax.block_until_ready(self._advance(state, tour, clocks))
             if until < steps:
                 pace = _SLICE_SECONDS / (time.perf_counter() - began)
                 self._steps_per_slice = max(1, int((until - step) * min(pace, 16)))
             step = until
         return jax.tree.map(np.asarray, state.walkers)
 
-    def _walk(self, state: State, tour: Tour, clocks: Array) -> State:
+    def _walk(self, state: Stride, tour: Tour, clocks: Array) -> Stride:
         """The steps from the first of the clocks to the second. The third is how many there are."""
 
-        def others(starts: Any) -> dict[str, Array]:
-            objective = self._objective
-            return objective.name_variables(objective.values(starts.x, starts.style)[1])
+        def others(x: Array, style: Any) -> dict[str, Array]:
+            return self._objective.name_variables(self._objective.values(x, style)[1])
 
         # Each function of jax.numpy is a jit of its own, which only slows this tracing.
         quickly = partial(jax.disable_jit, not self._appraise.is_opaque)
         with quickly():
-            fixed = jax.vmap(others)(tour.starts) if self._course.is_mixed else {}
+            fixed = jax.vmap(others)(tour.x, tour.style) if self._course.is_mixed else {}
 
-        def step(clock: Array, state: State) -> State:
+        # Many moves change only the rounding error, and those must not set the temperature.
+        noise = 1e-4 if self._appraise.can_be_rough else 1e-12
+
+        def step(clock: Array, state: Stride) -> Stride:
             walkers, trial, vectors, dice = state
             with quickly():
                 variables = fixed | self._appraise.variables(trial)
                 variables |= {name: a.reshape(-1, self._lanes) for name, a in vectors.items()}
                 axes = {name: int(name in vectors) for name in variables}
                 seen = jax.vmap(self._appraise, (axes, 0, 0, None))(
-                    variables, tour.starts.style.parameters, tour.starts.style.focus, clocks[2] > 1
+                    variables, tour.style.parameters, tour.style.focus, clocks[2] > 1
                 )
-                walkers = _consider(walkers, trial, seen, tour, clock, dice[0])
+                walkers = _consider(walkers, trial, seen, tour, clock, dice[0], noise)
                 trial = jax.vmap(self._propose, (0, 0, 1))(walkers.point, tour, dice[1:])
                 return self._state(walkers, trial, tour, clock + 1, jnp)
 
         return lax.fori_loop(clocks[0], clocks[1], step, state)
 
-    def _state(self, walkers: Walker, trial: tuple, tour: Tour, clock: Any, xp: Any) -> State:
+    def _state(self, walkers: Walker, trial: tuple, tour: Tour, clock: Any, xp: Any) -> Stride:
         variables = self._appraise.variables(trial)
         # XLA would choose its own layout for an array that was not flat.
         vectors = {name: a.T.ravel() for name, a in variables.items() if a.ndim == 2}
         count = 3 + len(self._stacks) * (DICE + 1)
         labels = clock.astype(np.uint64) * np.uint64(count) + np.arange(count, dtype=np.uint64)
-        return State(walkers, trial, vectors, Draws(~tour.key, xp).uniform(labels=labels).T)
+        return Stride(walkers, trial, vectors, Draws(~tour.key, xp).uniform(labels=labels).T)
 
     def _propose(self, point: tuple, tour: Tour, dice: Array) -> tuple:
         """One stack moves, chosen by its number of neighbours, and now and then others too."""
         exchanges = dice[0] < tour.exchanging
         sizes = np.cumsum([0] + [s.shape[0] * s.within.neighbours() for s in self._stacks])
         shares, trial = sizes / sizes[-1], []
-        for i, bounds in enumerate(self._appraise.bounds(tour.starts.style.parameters)):
+        for i, bounds in enumerate(self._appraise.bounds(tour.style.parameters)):
             *own, joins = (dice[2 + i * (DICE + 1) + j] for j in range(DICE + 1))
             at = MoveInput(own, exchanges, bounds)
             moved = self._stacks[i].within.move(point[i], tour.orbits[i], at)
@@ -200,19 +202,22 @@ class Annealer:
 
 
 def _consider(
-    walkers: Walker, trial: tuple, seen: Appraisal, tour: Tour, clock: Array, die: Array
+    walkers: Walker,
+    trial: tuple,
+    seen: Appraisal,
+    tour: Tour,
+    clock: Array,
+    die: Array,
+    noise: float,
 ) -> Walker:
     """Metropolis's rule, in all lanes. The first trial is the start itself."""
-    is_first, levels, cost, scales = (
-        clock == 0,
-        (seen.loss, seen.miss)[: len(walkers.levels)],
-        0,
-        [],
-    )
+    levels = (seen.loss, seen.miss)[: len(walkers.levels)]
+    is_first, cost, scales = clock == 0, 0, []
+    unit = jnp.minimum(seen.magnitude, 1)
     for sign, new, old, scale in zip((-1, 1), levels, walkers.levels, walkers.scales, strict=False):
         rise = new - old
         factor = jnp.where(rise < scale, *np.exp(_ADAPTATION * (_SMALL_RISES - np.array([1, 0]))))
-        is_rise = (rise > _LEVEL * jnp.abs(old) + 1e-300) & (new < NO_VALUE) & ~is_first
+        is_rise = (rise > noise * (jnp.abs(old) + unit)) & (new < NO_VALUE) & ~is_first
         scales.append(jnp.where(is_rise, jnp.where(scale > 0, factor * scale, rise), scale))
         weight = jnp.exp(jnp.minimum(sign * walkers.caution, 0)) if len(levels) > 1 else 1
         cost += weight * rise / jnp.maximum(scales[-1], 1e-100)
@@ -234,7 +239,7 @@ def _consider(
 def _either(lanes: Array, new: tuple, old: tuple) -> tuple:
     def choose(a: Array, b: Array) -> Array:
         if a.size > 64 * len(a):  # long rows are copied faster than they are blended in place
-            return entry(jnp.concatenate([b, a]), np.arange(len(a)) + len(a) * lanes)
+            return entry(jnp.concatenate([b, a]), len(a) * lanes + np.arange(len(a)))
         rows = jnp.where(lanes[:, None], a.reshape(len(a), -1), b.reshape(len(a), -1))
         return rows.reshape(a.shape)
 

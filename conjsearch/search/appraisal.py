@@ -60,7 +60,7 @@ class Appraiser:
 
     def variables(self, points: Sequence[Any]) -> dict[str, Any]:
         """Of many points, given an array for each stack. The first axis runs over the points."""
-        variables = {}
+        variables: dict[str, Any] = {}
         for (family, *_), members in zip(self.stacks, points, strict=True):
             arrays = members.astype(float).reshape(-1, len(family.names), *family.domain.shape)
             variables |= {name: arrays[:, i] for i, name in enumerate(family.names)}

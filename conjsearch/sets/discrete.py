@@ -163,7 +163,7 @@ def pick(allowed: Any, die: jax.Array, preferred: Any = False) -> tuple[jax.Arra
     low = np.uint32(2 ** len(allowed).bit_length() - 1)
     # The largest of random keys, each with its place in its low bits.
     keys = (die * 2.0**32).astype(np.uint32) + places * np.uint32(0x9E3779B9)
-    for multiplier in np.uint32([0x21F0AAAD, 0x735A2D97]):
+    for multiplier in np.array([0x21F0AAAD, 0x735A2D97], np.uint32):
         keys = (keys ^ (keys >> 15)) * multiplier
     keys = (keys >> 1 | preferred * np.uint32(2**31) | low) - places
     best = jnp.max(jnp.where(allowed, keys, 0))

@@ -7,30 +7,29 @@ import argparse
 import math
 import random
 import sys
+import tempfile
 import time
 import tomllib
 from collections.abc import Callable
 from itertools import cycle
+from pathlib import Path
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
-from conjsearch import Conjecture, catalogue
-from conjsearch.chunks import Chunk
-from conjsearch.search.groups import Groups, Search
-from conjsearch.search.searcher import Searcher
-from conjsearch.search.settings import Settings
-from conjsearch.tasks.plan import plan_chunks
+import conjsearch as cs
 from experiments.benchmarks.refutations import attempt
 from experiments.benchmarks.timing import machine, print_table
 
+BUNDLED = Path(cs.__file__).parent / "catalogue" / "false"
 MOVES = 5000  # in each of the plain annealer's runs
+TIMED_STARTS, TIMED_SECONDS = 2048, 3.0  # over which our moves are counted, and its moves
 
 
 def is_connected(a: np.ndarray) -> bool:
     reached, count = a[0] + (np.arange(len(a)) == 0), 0
-    while (now := np.count_nonzero(reached)) > count and now < len(a):
+    while (now := int(np.count_nonzero(reached))) > count and now < len(a):
         reached, count = reached + a @ reached, now
     return now == len(a)
 
@@ -119,31 +118,27 @@ def plain_seconds(plain: Plain, seed: int, limit: float) -> float:
     return math.inf
 
 
-def plain_rate(plain: Plain, seconds: float) -> float:
+def plain_rate(plain: Plain) -> float:
     random.seed(0)
     began, moves = time.process_time(), 0
-    while time.process_time() - began < seconds:
+    while time.process_time() - began < TIMED_SECONDS:
         anneal(plain, plain.timed_size)
         moves += MOVES
     return moves / (time.process_time() - began)
 
 
-def our_rate(name: str, seconds: float) -> float:
-    """Over a hunt's own chunks once they are compiled, with their drawing, screening and rows."""
-    table = tomllib.loads(catalogue.path(name).read_text())
-    claim = Conjecture(**table | {"grid": {"n": CLAIMS[name].timed_size}})
-    search = Search(claim.problem, Settings())
-    searcher, chunks = Searcher(search), plan_chunks(search.settings, [Groups(search)[0]], None)
-
-    def moves_in(chunk: Chunk) -> int:
-        with searcher.run(chunk, lambda: False) as landing:
-            return int(landing.rows.evaluations.sum())
-
-    moves_in(Chunk(0, (0,), range(1)))
-    began, moves = time.process_time(), 0
-    while time.process_time() - began < seconds:
-        moves += moves_in(next(chunks))
-    return moves / (time.process_time() - began)
+def our_rate(name: str) -> float:
+    """Over a whole hunt on one worker, once compiled. The gap is raised so that it goes on."""
+    table = tomllib.loads((BUNDLED / f"{name}.toml").read_text())
+    table["claim"] += " - 10" if ">=" in table["claim"] else " + 10"
+    table["grid"] = {"n": CLAIMS[name].timed_size}
+    with tempfile.TemporaryDirectory() as scratch:
+        cs.hunt(cs.Conjecture(**table), starts=1, workers=1, out=f"{scratch}/first")
+        began = time.process_time()
+        run = cs.hunt(
+            cs.Conjecture(**table), starts=TIMED_STARTS, workers=1, out=f"{scratch}/timed"
+        )
+        return run.total.evaluations / (time.process_time() - began)
 
 
 def _seconds(times: list[float]) -> str:
@@ -155,14 +150,13 @@ def main() -> None:
     parser.add_argument("statements", nargs="*", help=f"of {', '.join(CLAIMS)}; by default, all")
     parser.add_argument("--seeds", type=int, nargs="*", default=[0, 1, 2])
     parser.add_argument("--time", type=float, default=30, help="for each attempt")
-    parser.add_argument("--rate-time", type=float, default=4, help="for each count of moves")
     arguments = parser.parse_args()
     rows = []
     for name in arguments.statements or CLAIMS:
         plain, limit = CLAIMS[name], arguments.time
         ours = [attempt(name, "portfolio", seed, limit).seconds for seed in arguments.seeds]
         theirs = [plain_seconds(plain, seed, limit) for seed in arguments.seeds]
-        fast, slow = our_rate(name, arguments.rate_time), plain_rate(plain, arguments.rate_time)
+        fast, slow = our_rate(name), plain_rate(plain)
         rates = f"{fast:,.0f}", f"{slow:,.0f}", f"{fast / slow:.1f}"
         rows.append([f"`{name}`", _seconds(ours), _seconds(theirs), *rates])
         print(rows[-1], file=sys.stderr)

@@ -58,7 +58,7 @@ def following_cost(region: Region, coordinates: int, chart_seconds: float) -> fl
     if not (nodes := [zero for equation in followed(region) for zero in zeros(equation)]):
         return 0
     rows = sum(row_count(zero) + is_flat(zero) * coordinates for zero in nodes)
-    each = (chart_seconds + float_cost(reachable(nodes))) / 2 + 1e-10 * rows * coordinates
+    each = (chart_seconds + float_cost(reachable(nodes))) / 2 + 2e-11 * rows * coordinates
     return 10 * (1e-6 + min(rows, coordinates) * each)
 
 

@@ -19,8 +19,9 @@ _EPS = float(np.finfo(float).eps)
 MET = 1e-13
 # The most steps: from anywhere, and from a descent's trial, which is better dropped than pursued.
 FROM_AFAR, FROM_NEARBY = 120, 16
-# After each run of so many poor steps from afar, every coordinate is thawed and shaken, by these.
-_PATIENCE, _SHAKES = 7, np.array([0.25, 3.0])
+# After so many poor steps from afar, every coordinate is thawed and shaken. After as many again
+# they are all drawn anew, and after a third such run the restoration fails.
+_PATIENCE = 7
 # A slope below this share of what its equation leads one to expect may be rounding error.
 _FAINT = 1e-6
 # A coordinate belongs at 0 if one step leaves so small a share of it, or if all steps do.
@@ -87,7 +88,7 @@ def restore(
 ) -> Footing:
     """Move the `free` coordinates until the equations that are `sought` are met, if they can be."""
     active, origin = sought[pattern.owner], x
-    patience = jnp.where(most_steps < FROM_AFAR, 1, 1 + len(_SHAKES)) * _PATIENCE
+    patience = jnp.where(most_steps < FROM_AFAR, 1, 3) * _PATIENCE
 
     def step(state: _State) -> _State:
         is_first, movable = state.is_first, free | (state.poor_steps >= _PATIENCE)
@@ -114,9 +115,9 @@ def restore(
 
         poor = ~accepted | (~(after < 0.9 * before) & (earlier < state.radius))
         poor_steps = state.poor_steps + (poor & is_plain)
-        is_due = poor_steps == _PATIENCE * np.arange(1, 1 + len(_SHAKES))
-        shake = jnp.sum(is_due * _SHAKES) * (poor_steps > state.poor_steps)
-        noise = pattern.is_continuous * jnp.sin(1e3 * (origin + shake * np.arange(1, len(x) + 1)))
+        restarts = (poor_steps > state.poor_steps) & (poor_steps % _PATIENCE == 0)
+        noise = jnp.sin(1e3 * (origin + poor_steps * np.arange(1, len(x) + 1)))
+        shaken = jnp.where(poor_steps > _PATIENCE, 2 * noise, x + noise / 4)
 
         settled = jnp.all(~active | (jnp.abs(base.residual) <= 2 * _EPS * _scale(base)))
         slowed = is_plain & ~(after < before / 2)
@@ -125,10 +126,10 @@ def restore(
         return _State(
             base=base,
             footing=footing,
-            trial=jnp.where(shake > 0, x + shake * noise, following),
+            trial=jnp.where(restarts & pattern.is_continuous, shaken, following),
             radius=radius,
             stretched=stretched,
-            is_first=shake > 0,
+            is_first=restarts,
             steps=state.steps + 1,
             poor_steps=poor_steps,
             done=arrived | lost | jnp.isnan(jnp.sum(base.residual)),

@@ -1,7 +1,6 @@
 """The equations that a search follows. Needs no JAX."""
 
 import math
-from dataclasses import replace
 
 from conjsearch.costs import float_cost
 from conjsearch.floats.structure import reachable
@@ -26,7 +25,8 @@ def hypotheses(region: Region) -> list[Condition]:
     merged = list(region.assumptions)
     for (a, b), each in weak.items():
         if a is not b and (b, a) in weak and each in merged:
-            merged[merged.index(each)] = replace(each, relation=Relation.EQUAL)
+            source = " and ".join(dict.fromkeys([each.source, weak[b, a].source]))
+            merged[merged.index(each)] = Comparison(a, b, Relation.EQUAL, source)
             merged.remove(weak[b, a])
     return merged
 

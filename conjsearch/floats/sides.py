@@ -52,7 +52,8 @@ def measure(
             return _joined(parts)
         worst = _joined([_entry(part, jnp.argmin(ruler(part))) for part in parts])
         # A strict part that ties is false already, and would hide how far the others are.
-        tied = jnp.array([part.strict for part in condition.parts]) & _is_tied(worst)
+        is_strict = [all(each.strict for each in part.comparisons) for part in condition.parts]
+        tied = jnp.array(is_strict) & _is_tied(worst)
         return _entry(worst, jnp.argmax(jnp.where(tied, -jnp.inf, ruler(worst))))
     sides = _difference(condition, values)
     if condition.relation in (Relation.AT_MOST, Relation.BELOW):

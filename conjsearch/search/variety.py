@@ -45,7 +45,8 @@ class Variety:
             for zero, owner in owned
             for place in range(row_count(zero) + (zero in self._flat) * len(is_continuous))
         ]
-        self._pattern = Pattern(*map(np.array, zip(*rows, strict=True)), is_continuous)
+        owners, is_needed = map(np.array, zip(*rows, strict=True))
+        self._pattern = Pattern(owners, is_needed, is_continuous)
 
     def sought(self, branches: Branches) -> tuple[Array, Array]:
         """For each equation: whether a start must meet it, and whether it tries to."""

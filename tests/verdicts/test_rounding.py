@@ -64,7 +64,7 @@ def test_a_lone_term_in_an_assumption_is_not_met_by_rounding():
         ("sum(x ** 40) <= 0.999", {"x": "nonnegative(3)"}, "sum(x)", "1", "refuted"),
         ("x <= y", {"x,y": "real()"}, "x * x + y * y", "2 * x * y", "not-found"),
         # False by a relative 4e-6, on a circle that has no rational point.
-        ("x + y <= 2.44948", {"x,y": "real()"}, "x * x + y * y", "3", "inconclusive"),
+        ("x + y <= 2.44948", {"x,y": "real()"}, "x * x + y * y", "3", "refuted"),
     ],
 )
 def test_missing_an_equation_neither_makes_nor_hides_a_violation(

@@ -35,7 +35,7 @@ def test_a_condition_on_variables_cannot_pick_a_number(judge, factor):
         "sum(prod(s) for k in range(3) for s in combinations(x, k) if s != ()) - 6",
         "sum(x[i] for i in range(2) if not (i, x[i]) > (2, 0))",
         "5 if (0, x[0]) not in [(1, x[1])] else 0",
-        "5 * ([x[0]] != [])",
+        "5 * ([x[0]] != []) * ([0, x[1]] < [1, x[0]])",
     ],
 )
 def test_lists_with_variables_compare_as_in_format_1(judge, side):

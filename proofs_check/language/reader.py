@@ -382,7 +382,7 @@ class Reader:
                 right = load("indexing:members")(self.g, right)
             # Where entry by entry would have no use, any two lists compare as Python's do.
             are_lists = isinstance(right, tuple) and (isinstance(left, tuple) or is_in)
-            is_pythons = are_lists and (tree in self.expression.tests or () in (left, right))
+            is_pythons = are_lists and (tree in self.expression.fixed or () in (left, right))
             if not (is_pythons or load("conditions:are_numbers")(self.g, left, right)):
                 links.append(self.link(tree, place, left, right, is_part=True))
             elif not load("conditions:holds")(self.g, [op], (left, right)):

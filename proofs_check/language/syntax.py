@@ -58,7 +58,7 @@ class Expression:
         self._bytes = self.text.encode(errors="replace")
         self._check_characters()
         self.tree: Any = self._parse()
-        self.tests: set[ast.AST] = set()  # all that is within the test of an `if`
+        self.fixed: set[ast.AST] = set()  # the places with no use for a condition on variables
         self._check_tree()
 
     def segment(self, node: Any) -> str:
@@ -174,9 +174,10 @@ class Expression:
                 # A long sum leans left, and is read by a loop.
                 chained = isinstance(node, ast.BinOp) and child is node.left
                 pending.append((child, located, depth + (not chained)))
-                if node in self.tests or child is getattr(node, "test", None):
-                    self.tests.add(child)
-            self.tests.update(getattr(node, "ifs", ()))
+                is_test = child is getattr(node, "test", None)
+                if is_test or isinstance(node, ast.Compare) or node in self.fixed:
+                    self.fixed.add(child)
+            self.fixed.update(getattr(node, "ifs", ()))
 
     def _make_exact(self, node: Any) -> None:
         text = self._bytes[node.col_offset : node.end_col_offset].decode()

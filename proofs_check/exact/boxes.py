@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cache, reduce
 from math import prod
 from operator import mul
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -184,7 +185,7 @@ def _krawczyk(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> lis
     rows = list(zip(*(_differences(slopes.along(d), entries) for d in box.directions), strict=True))
     chosen = _independent(rows, k)
     entries, jacobian = [entries[i] for i in chosen], arb_mat([rows[i] for i in chosen])
-    at_centre = Evaluation(work, ancestors(roots), box.centre)
+    at_centre = _Inside(evaluation, roots, box.centre)
     if at_centre.unproved:
         raise Imprecise(at_centre.unproved[0])
     inverse = jacobian.mid().solve(arb_mat(k, k, 1), nonstop=True, algorithm="approx").mid()
@@ -196,10 +197,7 @@ def _krawczyk(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> lis
 
 
 def _sign_change(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> list[Entry]:
-    """On a segment, one continuous scalar has a root if its ends differ in sign.
-
-    An entry of an array will not do: it may be of eigenvalues, whose order can jump.
-    """
+    """On a segment, one continuous scalar has a root if its ends differ in sign."""
     entry = next((entry for entry in entries if not entry.at), None)
     if entry is None or len(box.directions) != 1:
         return []
@@ -207,9 +205,25 @@ def _sign_change(evaluation: Evaluation, entries: list[Entry], box: RootBox) -> 
     Slopes(evaluation, roots, for_continuity=True).along(direction)
     for step in (Value(box.radius), Value(-box.radius)):
         moved = {name: box.centre[name] + x * step for name, x in direction.items()}
-        end = Evaluation(evaluation.work, ancestors(roots), {**box.centre, **moved})
+        end = _Inside(evaluation, roots, {**box.centre, **moved})
         ends += [arb(0)] if end.unproved else _differences(end.values, [entry])
     return [entry] if ends[0] * ends[1] < 0 else []
+
+
+class _Inside(Evaluation):
+    """At one point of a box, with each spectrum in the order that it has on the whole box."""
+
+    def __init__(self, whole: Evaluation, roots: list[Node], point: Mapping[str, Value]) -> None:
+        self._whole = whole.values
+        super().__init__(whole.work, ancestors(roots), point)
+
+    def _evaluate(self, node: Node, arguments: list[Any]) -> Value | float:
+        value = super()._evaluate(node, arguments)
+        if node.applied is Op.EIGVALS:
+            value = resolve_name("proofs_check.exact.roots:in_order_of")(
+                self.work, self._whole[node], value
+            )
+        return value
 
 
 def _differences(values: Mapping[Node, Value], entries: list[Entry]) -> list[arb]:

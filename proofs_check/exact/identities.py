@@ -96,6 +96,8 @@ class Identities:
         """The arguments, unless nothing is gained by looking into them."""
         if self._values[node].is_exact or (node.op is Op.MATMUL and node.facts.hermitian):
             return ()
+        if not all(arg in self._values for arg in node.args):
+            return ()  # its value was given, as to an enumeration
         if node.applied is Op.EIGVALS:
             return ()  # equal matrices may have theirs listed in different orders
         return tuple(arg for arg in node.args if not isinstance(arg.value, float))

@@ -1,7 +1,8 @@
 """The eigenvalues of any square matrix, as the roots of its characteristic polynomial.
 
 They can be put in an order in which each lies in the enclosure at its place. Which order that is
-may differ from one call to the next, so the language lets no verdict rest on it.
+may differ from one call to the next, so the language lets no verdict rest on it. As a matrix
+moves continuously within its own enclosure, each can be followed within the enclosure at its place.
 """
 
 from functools import reduce
@@ -11,7 +12,7 @@ import numpy as np
 from flint import acb, acb_mat, acb_poly, fmpq_mat, fmpq_poly
 
 from proofs_check.exact import root_guesses, scalars, spectra
-from proofs_check.exact.scalars import HALF, ONE, ZERO, Real, is_zero, plus_or_minus
+from proofs_check.exact.scalars import HALF, ONE, ZERO, Real, between, is_zero, plus_or_minus
 from proofs_check.exact.values import Value, afford, identity, join, to_array, to_matrix
 from proofs_check.exact.work import Imprecise, Work
 
@@ -32,6 +33,17 @@ def eigvals(work: Work, value: Value) -> Value:
         zeros = 0 if value.facts.rank is None else len(value.re) - value.facts.rank
         found = [(ZERO, ZERO)] * zeros + _enclose(work, terms[zeros:])
     return Value([re for re, _ in found], [im for _, im in found])
+
+
+def in_order_of(work: Work, wide: Value, narrow: Value) -> Value:
+    """Of one spectrum: each enclosure of `wide` gives way to those of `narrow` that it meets."""
+    work.spend(4 * wide.re.size * wide.shape[-1], work.max_height)
+    parts = np.empty((2, *wide.shape), object)
+    for at in np.ndindex(wide.shape):
+        z, line = wide[at], narrow[at[:-1]]
+        apart = (line.re != z.re) | (line.imag != z.imag)
+        parts[:, *at] = [reduce(between, part[~apart]) for part in (line.re, line.imag)]
+    return Value(parts[0], None if narrow.im is None else parts[1], narrow.height, narrow.facts)
 
 
 def _characteristic(work: Work, value: Value) -> Value:

@@ -24,6 +24,7 @@ from proofs_check.language.syntax import Expression
 from proofs_check.optima import MAX_ENUMERATED, Batched, Drifts, InnerVariable, Optimum
 
 MAX_OPTIMA = 200  # in one cell, once loops and definitions are written out
+MAX_INNER_VARIABLES = 32  # of one optimum, whose enumeration has an axis for each
 _MOST_NAMED = 12  # in one remark
 _BATCH_ENTRIES, _SMALLEST_BATCH = 50_000, 8
 
@@ -46,6 +47,7 @@ class Optima:
         reader, g, name = self._reader, self._g, "supremum" if sense > 0 else "infimum"
         if len(tree.args) != 1 or not tree.keywords or not all(k.arg for k in tree.keywords):
             raise Fault(f"the form is `{name}(EXPR, x=DOMAIN)`, as in `{name}(x[0], x=sphere(3))`.")
+        check_limit(len(tree.keywords), MAX_INNER_VARIABLES, "an optimum", "variables")
         inner, variables, first = dict(scope), [], len(g.partial)
         for keyword in tree.keywords:
             with reader.within(reader.expression, keyword):

@@ -1,12 +1,9 @@
-"""Making, rearranging and multiplying arrays, and the spectra of matrices."""
-
-import math
+"""Matrices and axes as arguments, and transposing and multiplying arrays."""
 
 from proofs_check.graph import Hypothesis, Node, Op
-from proofs_check.language.arithmetic import broadcast, common_shape, conj
+from proofs_check.language.arithmetic import common_shape, conj
 from proofs_check.language.builder import Builder, Value, integer, integers, value_name
 from proofs_check.language.messages import Fault, shape_name
-from proofs_check.ops import Shape
 
 
 def matrix(g: Builder, value: Value, square: bool = False) -> Node:
@@ -39,31 +36,6 @@ def array(g: Builder, items: Value) -> Node:
 
 def eye(g: Builder, n: Value) -> Node:
     return g.make(Op.EYE, shape=(integer(n, "a size", 1),) * 2)
-
-
-def _sizes(shape: tuple[Value, ...], least: int = 1) -> Shape:
-    return integers(shape[0] if len(shape) == 1 else shape, "a size", least)
-
-
-def ones(g: Builder, *shape: Value) -> Node:
-    return broadcast(g, g.node(1), _sizes(shape))
-
-
-def zeros(g: Builder, *shape: Value) -> Node:
-    return broadcast(g, g.node(0), _sizes(shape))
-
-
-def reshape(g: Builder, x: Value, *shape: Value) -> Node:
-    x, sizes = g.node(x), _sizes(shape, -1)
-    entries, rest = math.prod(x.shape), -math.prod(sizes)
-    if sizes.count(-1) == 1 and rest and entries % rest == 0:
-        sizes = tuple(entries // rest if size == -1 else size for size in sizes)
-    if -1 in sizes or math.prod(sizes) != entries:
-        wanted = ", ".join(map(value_name, sizes))
-        raise Fault(f"cannot reshape {shape_name(x.shape)} to ({wanted}).")
-    if x.op is Op.RESHAPE and x.shape != sizes and x.facts.real == x.args[0].facts.real:
-        return g.learn(reshape(g, x.args[0], sizes), nonnegative=x.facts.nonnegative)
-    return x if x.shape == sizes else g.make(Op.RESHAPE, (x,), sizes)
 
 
 def transpose(g: Builder, x: Value, axes: Value = None) -> Node:
@@ -111,24 +83,3 @@ def real_scalar(g: Builder, value: Value, role: str) -> Node:
     if x.shape:
         raise Fault(f"{role} must be a scalar, and this is {value_name(x)}.")
     return g.require(x, Hypothesis.REAL)
-
-
-def thin_factor(A: Node) -> Node | None:
-    """F with A = F Fᴴ and fewer columns than rows."""
-    factor = A.facts.factor
-    return factor if factor is not None and factor.shape[1] < factor.shape[0] else None
-
-
-def leading_eig(g: Builder, A: Node) -> Node:
-    """The eigenvalues, less zeros that a thin factor accounts for."""
-    if factor := thin_factor(A):
-        A = g.learn(matmul(g, adjoint(g, factor), factor), psd=True)
-    return g.apply(Op.EIG, A)
-
-
-def eig(g: Builder, A: Value) -> Node:
-    A = square(g, A)
-    leading = leading_eig(g, A)
-    if not (missing := A.shape[0] - leading.shape[0]):
-        return leading
-    return g.make(Op.CONCATENATE, (leading, zeros(g, missing)), A.shape[:1], (0,))

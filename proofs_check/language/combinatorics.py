@@ -97,7 +97,7 @@ def combine(g: Builder, op: Op, values: Sequence[Value]) -> Node:
 
 def _adjoints_permute(g: Builder, terms: Sequence[Node]) -> bool:
     """Whether taking adjoints only permutes these square matrices."""
-    counts = Counter(g.words.of(term) for term in terms if not term.facts.hermitian)
+    counts = Counter(g.structure.words.of(term) for term in terms if not term.facts.hermitian)
     return all(counts[word.adjoint()] == count for word, count in counts.items())
 
 

@@ -5,8 +5,9 @@ from fractions import Fraction
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language import arrays
 from proofs_check.language.arithmetic import broadcast, divide, subtract
-from proofs_check.language.arrays import adjoint, leading_eig, matmul, psd, square
+from proofs_check.language.arrays import adjoint, matmul, psd, square
 from proofs_check.language.builder import Builder, Value, value_name
+from proofs_check.language.eigenvalues import leading_eig, thin_factor
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import total
 
@@ -33,7 +34,7 @@ def lcr(g: Builder, Z: Value, q: Value = 1, p: Value = None) -> Node:
     if not at_most_one:
         g.require(subtract(g, 1, Z), Hypothesis.NONNEGATIVE)
     weights = _weights(g, p, Z.shape[0])
-    if (factor := arrays.thin_factor(Z)) and factor.facts.nonnegative:
+    if (factor := thin_factor(Z)) and factor.facts.nonnegative:
         ordinariness = matmul(g, factor, matmul(g, adjoint(g, factor), weights))
     else:
         ordinariness = matmul(g, Z, weights)

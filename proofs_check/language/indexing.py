@@ -1,26 +1,16 @@
 """Selecting entries of an array, by NumPy's rules, and looping over it."""
 
-import ast
 import math
 from typing import Any
 
 from proofs_check.graph import Node, Op
-from proofs_check.language.arrays import reshape
 from proofs_check.language.builder import Builder, Value, check_size, integer, value_name
 from proofs_check.language.limits import MAX_AXES, check_limit
 from proofs_check.language.messages import Fault, shape_name
+from proofs_check.language.shapes import reshape
 
 _INDICES_PER_STEP = 8
 _FAR = 10**9
-
-
-def of_list(g: Builder, items: tuple[Value, ...], part: Value) -> Value:
-    if isinstance(part, slice):
-        g.budget.spend(len(items) // 16)
-        return type(items)(items[part])
-    if not -len(items) <= (position := integer(part, "an index")) < len(items):
-        raise Fault(f"index {value_name(position)} is outside {value_name(items)}.")
-    return items[position]
 
 
 def index(g: Builder, x: Node, parts: tuple[Value, ...]) -> Value:
@@ -100,18 +90,3 @@ def members(g: Builder, value: Value) -> tuple[Value, ...]:
         g.budget.spend(value.shape[0])
         return tuple(index(g, value, (i,)) for i in range(value.shape[0]))
     raise Fault(f"cannot loop over {value_name(value)}. Try `range(...)`.")
-
-
-def assign(g: Builder, target: ast.expr, item: Value, scope: dict[str, Value]) -> None:
-    """Set a loop's variables to one of its members."""
-    g.budget.spend(1)
-    if isinstance(target, ast.Name):
-        scope[target.id] = item
-        return
-    if not isinstance(target, ast.Tuple | ast.List):
-        raise Fault("a loop variable must be a name, or a tuple of names.")
-    parts = members(g, item)
-    if len(parts) != len(target.elts):
-        raise Fault(f"cannot unpack {value_name(item)} into {len(target.elts)} names.")
-    for name, part in zip(target.elts, parts, strict=True):
-        assign(g, name, part, scope)

@@ -6,8 +6,9 @@ from fractions import Fraction
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language import arithmetic, arrays
 from proofs_check.language.arithmetic import absolute, add, divide, multiply, power
-from proofs_check.language.arrays import adjoint, eig, leading_eig, matrix, square
+from proofs_check.language.arrays import adjoint, matrix, square
 from proofs_check.language.builder import Builder, Value, load, value_name
+from proofs_check.language.eigenvalues import eig, leading_eig
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import largest, total
 

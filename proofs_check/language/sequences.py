@@ -5,10 +5,11 @@ import math
 from functools import partial
 
 from proofs_check.graph import Hypothesis, Node, Op
-from proofs_check.language.arrays import axes_of, reshape
+from proofs_check.language.arrays import axes_of
 from proofs_check.language.builder import Builder, Value, integer, rational
 from proofs_check.language.indexing import flat_positions, take
 from proofs_check.language.messages import Fault
+from proofs_check.language.shapes import reshape
 
 
 def join_or_repeat(g: Builder, op: type[ast.operator], a: Value, b: Value) -> Value:

@@ -14,7 +14,7 @@ from proofs_check.certificate import from_document, to_document
 from proofs_check.errors import BadInput
 from proofs_check.exact import Exact, Verdict, decide
 from proofs_check.graph import Op
-from proofs_check.language import Statement, large_sums, reader
+from proofs_check.language import Statement, comprehensions, large_sums
 
 PAIRS = "for i in range(4) for j in range(4)"
 SUMS = [
@@ -41,7 +41,7 @@ DEFINE = {"e": "array([2, -1, 0, 3])", "f(a, b)": "x[a % 4] * p[b // 2] - a * b"
 
 
 def batch_everything(monkeypatch):
-    monkeypatch.setattr(reader, "LARGE_SUM_STEPS", 0)
+    monkeypatch.setattr(comprehensions, "LARGE_SUM_STEPS", 0)
     monkeypatch.setattr(large_sums, "_ITEMS_PER_GROUP", 1)
     monkeypatch.setattr(large_sums, "_is_sum_of_words", lambda *_: False)
 
@@ -51,7 +51,7 @@ def test_values_and_facts_are_those_of_the_sum_written_out(
     oracle, monkeypatch, float64, expression
 ):
     point = oracle.random_point(np.random.default_rng(0))
-    monkeypatch.setattr(reader, "LARGE_SUM_STEPS", 10**9)
+    monkeypatch.setattr(comprehensions, "LARGE_SUM_STEPS", 10**9)
     written, node = oracle.compiled(expression, DEFINE)
     batch_everything(monkeypatch)
     batched, other = oracle.compiled(expression, DEFINE)

@@ -59,6 +59,13 @@ class Node:
         return min(self.shape[-2:]) if self.facts.rank is None else self.facts.rank
 
 
+def not_negative(scalar: Node) -> bool:
+    """Whether a scalar is known to be >= 0 in this cell of the grid."""
+    if scalar.value is not None:
+        return scalar.value >= 0
+    return (scalar.args[0] if scalar.op is Op.PARAMETER else scalar).facts.nonnegative
+
+
 class Relation(StrEnum):
     AT_MOST = "<="
     BELOW = "<"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from proofs_check.exact import decomposition, spectra
+from proofs_check.exact import spectra
 from proofs_check.exact.algebra import Algebra
 from proofs_check.exact.evaluation import Evaluation
 from proofs_check.exact.polynomials import Polynomial
@@ -97,10 +97,12 @@ class Degeneracy:
             if (similar := self._similar(node)) is not None:
                 rank = min(rank, spectra.rank(self._work, similar))
             if hermitian:
+                from proofs_check.exact.decomposition import decompose
+
                 if similar is not None and (similar.im is None or value.im is not None):
                     similar = Value(similar.re, None if value.im is None else similar.imag)
-                    decomposition.decompose(self._work, value, similar)
-                found = decomposition.decompose(self._work, value).eigenvalues
+                    decompose(self._work, value, similar)
+                found = decompose(self._work, value).eigenvalues
                 doubtful = sum(may_equal(x, ZERO) for x in found) * n // len(found)
                 if doubtful > n - rank and similar is None:
                     rank = min(rank, self._hermitian_rank(node))

@@ -7,10 +7,10 @@ import numpy as np
 
 from proofs_check.graph import Hypothesis, Node, Op, ancestors
 from proofs_check.language.arithmetic import broadcast
-from proofs_check.language.arrays import reshape
 from proofs_check.language.builder import Builder, load
 from proofs_check.language.indexing import take
 from proofs_check.language.limits import MAX_ARRAY_ENTRIES
+from proofs_check.language.shapes import reshape
 from proofs_check.ops import Shape, entrywise, reduced
 
 _ALONG_AN_AXIS = (Op.CUMSUM, Op.CUMPROD, Op.SORT, Op.CONCATENATE)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import conj, multiply
-from proofs_check.language.arrays import adjoint, matmul, reshape, transpose
+from proofs_check.language.arrays import adjoint, matmul, transpose
 from proofs_check.language.builder import Builder, Value, load
 from proofs_check.language.messages import Fault, shape_name
 from proofs_check.language.reader import Applicable
+from proofs_check.language.shapes import reshape
 
 
 def concatenate(g: Builder, parts: Sequence[Node], axis: int) -> Node:
@@ -42,7 +43,7 @@ def block(g: Builder, rows: Value) -> Node:
     return g.learn(
         whole,
         hermitian=all(x.facts.hermitian for x in diagonal)
-        and (direct_sum or all(g.words.are_adjoint(a, b) for a, b in pairs)),
+        and (direct_sum or all(g.structure.are_adjoint(a, b) for a, b in pairs)),
         psd=direct_sum and all(x.facts.psd for x in diagonal),
     )
 

@@ -13,7 +13,7 @@ from proofs_check.language import facts, limits
 from proofs_check.language.limits import MAX_ARRAY_ENTRIES, MAX_AXES, MAX_NODES, check_limit
 from proofs_check.language.messages import Fault, shape_name
 from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, Number, bits, bounded
-from proofs_check.language.words import Words
+from proofs_check.language.structure import Structure
 from proofs_check.ops import Shape
 
 # What an expression stands for: a Node, a Number, a bool, a function, or a tuple of values.
@@ -43,7 +43,7 @@ class Builder:
         self.budget = budget
         self.is_batched = False  # whether a large sum has been read at once
         self.has_unordered = False  # whether `eigvals` has been read
-        self.words = Words()
+        self.structure = Structure()
         self.source = ""  # the text being read, which new nodes remember
         self.selections: dict[tuple[Node, str], Value] = {}  # indexing already done
         self.as_written: dict[Node, Node] = {}  # whose entries keep their own facts
@@ -83,7 +83,7 @@ class Builder:
                     raise Fault(INFINITY_IS_AN_ORDER)
         exact = Fraction(value) if isinstance(value, int) else value
         node = self._nodes[key] = Node(op, args, attrs, shape, _NO_FACTS, exact, self.source)
-        node.facts = facts.derive(node, self.words)
+        node.facts = facts.derive(node, self.structure)
         if _may_be_undefined(node):
             self.partial.append(node)
         return node

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from proofs_check.graph import Node, Op
 from proofs_check.language import blocks
 from proofs_check.language.arithmetic import conj
-from proofs_check.language.arrays import adjoint, eye, matmul, reshape, thin_factor, transpose
+from proofs_check.language.arrays import adjoint, eye, matmul, transpose
 from proofs_check.language.builder import Builder, Items, Value, integer, value_name
+from proofs_check.language.eigenvalues import thin_factor
 from proofs_check.language.indexing import members
 from proofs_check.language.kets import state
 from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Applicable
+from proofs_check.language.shapes import reshape
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from proofs_check.graph import Condition, Node, Op
-from proofs_check.language.arithmetic import approximate
 from proofs_check.language.builder import Builder, Value, load, rational
 from proofs_check.language.messages import Fault
-from proofs_check.language.numbers import INFINITY_IS_AN_ORDER, bits
+from proofs_check.language.numbers import bits
 
 _SIGNS: dict[type, tuple[int, ...]] = {ast.Lt: (-1,), ast.Eq: (0,), ast.Gt: (1,)}
 _SIGNS |= {ast.GtE: (0, 1), ast.NotEq: (-1, 1), ast.LtE: (-1, 0)}  # their negations
@@ -69,17 +68,3 @@ def compare(g: Builder, left: Value, right: Value) -> int:
         g.budget.spend((bits(a) + bits(b)) // 128)
         return (a > b) - (a < b)
     return load("irrational:sign_of_difference")(g, g.node(left), g.node(right))
-
-
-def read_bounds(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
-    if len(args) < 2:
-        raise Fault(f"the form is `{name}(lo, hi, *shape)`.")
-    low, high = map(g.node, args)
-    for bound in (low, high):
-        if isinstance(bound.value, float):
-            advice = "Use `real(...)`, and put a finite bound in `assume`."
-            raise Fault(f"{INFINITY_IS_AN_ORDER} {advice}")
-        approximate(g, bound)
-    if compare(g, low, high) > 0:
-        raise Fault(f"this domain is empty: `{name}(lo, hi)` needs lo <= hi.")
-    return low, high

@@ -10,9 +10,9 @@ from sys import intern
 from types import SimpleNamespace
 from typing import Any
 
-from proofs_check.graph import Facts, Hypothesis, Node, Op
+from proofs_check.graph import Facts, Hypothesis, Node, Op, not_negative
 from proofs_check.language.numbers import is_whole
-from proofs_check.language.words import Words, not_negative
+from proofs_check.language.structure import Structure
 from proofs_check.ops import Trait, entrywise
 
 Known = dict[str, Any]  # some fields of Facts
@@ -33,17 +33,14 @@ def _declared(op: Op, ndim: int) -> tuple[bool, list[tuple[str, str]], bool]:
     return spreads, names, ndim >= 2 and op.has(Trait.RANK)
 
 
-def derive(node: Node, words: Words) -> Facts:
+def derive(node: Node, structure: Structure) -> Facts:
     """The facts of a new node, whose own `facts` are not yet set."""
     if node.op is Op.CONSTANT:
         return _SIMPLE[1 + not_negative(node)]
-    if len(node.shape) == 2 and node.shape[0] == node.shape[1]:
-        words.note(node)
-    if words.hollow and _keeps_zero_diagonal(node, words.hollow):
-        words.hollow.add(node)
+    structure.note(node)
     spreads, implications, keeps_rank = _declared(node.op, len(node.shape))
     given = [_spread(x, node.shape) if spreads else x.facts for x in node.args]
-    known = _by_rule(node, given, words) if given else {}
+    known = _by_rule(node, given, structure) if given else {}
     for premise, fact in implications:
         for each in given if premise else ():
             if not getattr(each, premise):
@@ -88,18 +85,18 @@ def _spread(arg: Node, shape: tuple[int, ...]) -> Facts:
     return _shared_facts(facts.real, sign, facts.real, sign, arg.literal == 1, rank=1)
 
 
-def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
+def _by_rule(node: Node, given: list[Facts], structure: Structure) -> Known:
     """What rests on how the node was built, given the facts of its arguments."""
     op, args, ndim = node.op, node.args, len(node.shape)
     a, b = given[0], given[-1]
     match op:
         case _OP.MATMUL:
-            return _of_product(node, words)
+            return _of_product(node, structure)
         case _OP.ADD | _OP.SUBTRACT:
             x, y = args
             is_open = op is Op.ADD and x.shape == y.shape and not (a.hermitian and b.hermitian)
             rank = None if a.rank is None or b.rank is None else a.rank + b.rank
-            return {"rank": rank, "hermitian": is_open and words.are_adjoint(x, y)}
+            return {"rank": rank, "hermitian": is_open and structure.are_adjoint(x, y)}
         case _OP.MULTIPLY:
             known: Known = {"rank": None if a.rank is None or b.rank is None else a.rank * b.rank}
             for x, y in (args, args[::-1]):
@@ -107,7 +104,7 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
                     known["nonnegative"] = True
                 if x.op is Op.IMAGINARY_UNIT and y.op is Op.SUBTRACT:
                     p, q = y.args  # i (X - Xᴴ), such as i times a commutator
-                    known["hermitian"] = p.shape == q.shape and words.are_adjoint(p, q)
+                    known["hermitian"] = p.shape == q.shape and structure.are_adjoint(p, q)
             return known
         case _OP.DIVIDE if not args[1].shape:
             return {"psd": a.psd and b.nonnegative, "rank": a.rank}
@@ -137,9 +134,11 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
         case _OP.TRANSPOSE if min(node.attrs[-2:]) == ndim - 2:
             return vars(a) | {"factor": None}
         case _OP.TAKE if len(args[0].shape) >= 2:
-            return _of_selection(node, args[0])
+            from proofs_check.language.submatrices import facts_of
+
+            return facts_of(node, args[0])
         case _OP.EXP:
-            return {"unit_diagonal": args[0] in words.hollow}
+            return {"unit_diagonal": args[0] in structure.hollow}
         case _OP.POWM if (args[1].value or 0) > 0:
             return {"rank": a.rank}
         case _OP.FUNM:
@@ -150,47 +149,17 @@ def _by_rule(node: Node, given: list[Facts], words: Words) -> Known:
     return {}
 
 
-def _of_product(node: Node, words: Words) -> Known:
+def _of_product(node: Node, structure: Structure) -> Known:
     (a, b), known = node.args, Known()
     if len(a.shape) >= 2 and len(b.shape) >= 2:
         known["rank"] = min(a.rank_bound, b.rank_bound)
-    if len(a.shape) == len(b.shape) <= 2 and (word := words.product(a, b)).is_hermitian():
+    if len(a.shape) == len(b.shape) <= 2 and (word := structure.words.product(a, b)).is_hermitian():
         if node.shape:
             known |= {"hermitian": True, "psd": word.is_psd()}
-            if words.are_adjoint(a, b):
+            if structure.are_adjoint(a, b):
                 known |= {"psd": True, "factor": a}
         else:
             known |= {"real": True, "nonnegative": word.is_psd()}
-    if a.facts.hermitian and b.facts.hermitian and words.commute(a, b):
+    if a.facts.hermitian and b.facts.hermitian and structure.commute(a, b):
         known |= {"hermitian": True, "psd": known.get("psd") or (a.facts.psd and b.facts.psd)}
     return known
-
-
-def _of_selection(node: Node, arg: Node) -> Known:
-    import numpy as np
-
-    matrix, row, column = np.unravel_index(
-        np.reshape(node.attrs, node.shape), (np.prod(arg.shape[:-2], dtype=int), *arg.shape[-2:])
-    )
-    facts, known = arg.facts, Known()
-    if (row == column).all():
-        known = {"real": facts.hermitian, "nonnegative": facts.psd or facts.unit_diagonal}
-    if len(node.shape) >= 2 and (
-        (matrix == matrix[..., :1, :1]).all()
-        and (row == row[..., :1]).all()
-        and (column == column[..., :1, :]).all()
-    ):
-        known["rank"] = arg.rank_bound  # a submatrix
-        if np.array_equal(row[..., 0], column[..., 0, :]):
-            known |= _of_all(facts)  # a principal one
-    return known
-
-
-def _keeps_zero_diagonal(node: Node, hollow: set[Node]) -> bool:
-    if node.op is Op.MULTIPLY:
-        return any(x in hollow and not y.shape for x, y in (node.args, node.args[::-1]))
-    return (
-        node.op is Op.NEGATIVE
-        or (node.op is Op.DIVIDE and not node.args[1].shape)
-        or (node.op is Op.POWER and (node.args[1].literal or 0) > 0)
-    ) and node.args[0] in hollow

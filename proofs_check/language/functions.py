@@ -1,12 +1,10 @@
 """The built-in names of the language."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 
 from proofs_check.language.arithmetic import elementary
 from proofs_check.language.builder import Builder, Value, load
-from proofs_check.language.messages import Fault
 from proofs_check.ops import ELEMENTARY
 
 Function = Callable[..., Value]  # takes the Builder first
@@ -29,7 +27,9 @@ FUNCTIONS: Mapping[str, Function | str] = {
     **{"min": "reductions:smallest", "max": "reductions:largest"},
     **_in("reductions", "prod mean"),
     **_in("sequences", "cumsum cumprod sort roll"),
-    **_in("arrays", "array eye ones zeros reshape transpose eig"),
+    **_in("arrays", "array eye transpose"),
+    **_in("shapes", "ones zeros reshape"),
+    **_in("eigenvalues", "eig"),
     **_in("blocks", "block kron outer"),
     **{"range": "combinatorics:whole_numbers", "len": "combinatorics:length"},
     **_in("combinatorics", "permutations combinations product matprod"),
@@ -62,12 +62,5 @@ def call(
     try:
         return function(g, *args, **options)
     except TypeError:
-        parameters = list(inspect.signature(function).parameters.values())[1:]
-        signature = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
-        try:
-            signature.bind(*args, **options)
-        except TypeError as error:
-            usage = str(signature).replace("*, ", "").replace("Fraction(1, 2)", "1/2")
-            advice = " Give an axis by name, as in `axis=0`." * ("axis" in signature.parameters)
-            raise Fault(f"{error}. The form is `{name}{usage}`.{advice}") from None
+        load("usage:check")(name, function, args, options)
         raise

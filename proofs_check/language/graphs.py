@@ -40,7 +40,7 @@ def complement(g: Builder, G: Value) -> Node:
 
 def distances(g: Builder, G: Value) -> Node:
     lengths = g.apply(Op.PATH_LENGTHS, square(g, G))
-    g.words.hollow.add(lengths)
+    g.structure.hollow.add(lengths)
     return lengths
 
 

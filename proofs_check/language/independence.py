@@ -13,7 +13,6 @@ from itertools import accumulate
 
 from proofs_check.graph import Comparison, Condition, Junction, Node, Op, Relation, ancestors
 from proofs_check.language.arithmetic import multiply
-from proofs_check.language.arrays import reshape
 from proofs_check.language.blocks import kron
 from proofs_check.language.builder import Builder
 from proofs_check.language.indexing import index
@@ -21,6 +20,7 @@ from proofs_check.language.joint import Axes, Information, System
 from proofs_check.language.logic import equation, join
 from proofs_check.language.numbers import bits
 from proofs_check.language.reductions import total
+from proofs_check.language.shapes import reshape
 
 Sum = Mapping[Information, Fraction]  # each with its factor
 _ALL_BUT_LAST = slice(-1)

@@ -2,8 +2,9 @@
 
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import negative
-from proofs_check.language.arrays import leading_eig, psd
+from proofs_check.language.arrays import psd
 from proofs_check.language.builder import Builder, Value
+from proofs_check.language.eigenvalues import leading_eig
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import total
 

@@ -6,7 +6,6 @@ from proofs_check.language.arrays import eye, matrix, square, transpose
 from proofs_check.language.builder import Builder, Value, load
 from proofs_check.language.limits import MAX_PERMANENT_ORDER, check_limit
 from proofs_check.language.reductions import total
-from proofs_check.language.words import Word
 
 
 def tr(g: Builder, A: Value) -> Node:
@@ -14,10 +13,9 @@ def tr(g: Builder, A: Value) -> Node:
     real, nonnegative = A.facts.hermitian or A.facts.real, A.facts.psd or A.facts.nonnegative
     if A.op is Op.MATMUL and all(len(arg.shape) == 2 for arg in A.args):
         a, b = A.args
-        word = g.words.of(A)
+        word = g.structure.words.of(A)
         g.budget.spend(len(word.letters) ** 2 // 2)
-        letters = word.letters  # its rotations have the same trace
-        rotations = [Word(letters[i:] + letters[:i], word.scales) for i in range(len(letters))]
+        rotations = word.rotations()
         real |= word.adjoint() in rotations or (a.facts.hermitian and b.facts.hermitian)
         nonnegative |= (a.facts.psd and b.facts.psd) or any(w.is_psd() for w in rotations)
         terms = multiply(g, a, transpose(g, b))
@@ -42,7 +40,7 @@ def diag(g: Builder, x: Value) -> Node:
 
 def det(g: Builder, A: Value) -> Node:
     A = square(g, A)
-    letters = [node.facts for node, _, _ in g.words.of(A).letters]
+    letters = [node.facts for node, _, _ in g.structure.words.of(A).letters]
     return g.learn(g.apply(Op.DET, A), real=all(facts.hermitian for facts in letters))
 
 

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from proofs_check.domains import Domain
 from proofs_check.graph import Node
 from proofs_check.language.arithmetic import add, multiply, subtract
-from proofs_check.language.arrays import reshape
 from proofs_check.language.builder import Builder, Items, Value, integer, integers, value_name
 from proofs_check.language.information import entropy, von_neumann
 from proofs_check.language.limits import MAX_AXES, check_limit
 from proofs_check.language.messages import Fault, quoted
 from proofs_check.language.sets import bind, make_domain
+from proofs_check.language.shapes import reshape
 from proofs_check.language.subsystems import marginal, ptrace
 
 Axes = frozenset[int]

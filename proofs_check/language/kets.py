@@ -10,12 +10,13 @@ from typing import NamedTuple
 from proofs_check.graph import Node, Op, ancestors
 from proofs_check.language import divergences, information, subsystems
 from proofs_check.language.arithmetic import conj, squared_modulus
-from proofs_check.language.arrays import adjoint, matmul, psd, reshape, transpose
+from proofs_check.language.arrays import adjoint, matmul, psd, transpose
 from proofs_check.language.blocks import outer
 from proofs_check.language.builder import Builder, Value, value_name
 from proofs_check.language.functions import FUNCTIONS, Function
 from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Reader, Scope
+from proofs_check.language.shapes import reshape
 
 AS_PURE_STATE = "reads a ket x as the pure state outer(x, conj(x))"
 _MOVES = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.REQUIRE}

@@ -16,10 +16,11 @@ from proofs_check.language.arithmetic import broadcast, common_shape, divide
 from proofs_check.language.batching import Batch, TooMany
 from proofs_check.language.builder import Items, Value
 from proofs_check.language.combinatorics import combine
-from proofs_check.language.indexing import assign, members
+from proofs_check.language.comprehensions import REDUCTIONS, assign, loop
+from proofs_check.language.indexing import members
 from proofs_check.language.limits import MAX_NODES
 from proofs_check.language.messages import Fault, StatementError
-from proofs_check.language.reader import REDUCTIONS, Reader, Scope
+from proofs_check.language.reader import Reader, Scope
 
 _ITEMS_PER_GROUP = 8  # on average, below which nothing is gained
 _STEPS_PER_NODE = 12
@@ -84,7 +85,7 @@ def _rows(reader: Reader, loops: list[ast.comprehension], scope: Scope) -> list[
     """For each item, the outer loops' variables and a member of the last, before its conditions."""
     *outer, last = loops
     rows, inner, names = [], dict(scope), _names(outer)
-    for _ in reader.loop(outer, inner) if outer else (None,):
+    for _ in loop(reader, outer, inner) if outer else (None,):
         known, items = (
             [inner[name] for name in names],
             members(reader.g, reader.value(last.iter, inner)),

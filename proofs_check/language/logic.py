@@ -11,11 +11,11 @@ from functools import partial
 
 from proofs_check.graph import Comparison, Condition, Junction, Node, Relation
 from proofs_check.language.arithmetic import broadcast, common_shape, imag, real, subtract
-from proofs_check.language.arrays import reshape
 from proofs_check.language.builder import Builder, Value, value_name
 from proofs_check.language.limits import MAX_NESTING
 from proofs_check.language.messages import Fault, shape_name
 from proofs_check.language.reductions import smallest
+from proofs_check.language.shapes import reshape
 
 _OPPOSITES = {Relation.AT_MOST: Relation.BELOW, Relation.EQUAL: Relation.UNEQUAL}
 _OPPOSITES |= {b: a for a, b in _OPPOSITES.items()}

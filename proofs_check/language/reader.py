@@ -1,4 +1,4 @@
-"""Reading expressions into a graph: names, loops, conditions and operators."""
+"""Reading expressions into a graph: names, calls, operators and comparisons."""
 
 import ast
 import math
@@ -13,7 +13,7 @@ from typing import Any
 
 from proofs_check.graph import Comparison, Condition, Node, Op, Relation
 from proofs_check.language import arithmetic, arrays
-from proofs_check.language.builder import Builder, Items, Value, integer, load, rational, value_name
+from proofs_check.language.builder import Builder, Items, Value, load, rational, value_name
 from proofs_check.language.functions import ALIASES, CONSTANTS, FORMS, FUNCTIONS, call
 from proofs_check.language.limits import MAX_NESTING, StepAllowance
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted
@@ -26,8 +26,6 @@ Scope = dict[str, Value]  # loop variables and a function's arguments
 ENTRYWISE = "(not a matrix operation)"
 JOINED = "(joined or repeated, not arithmetic)"
 
-REDUCTIONS = {"sum": Op.SUM, "mean": Op.SUM, "prod": Op.PROD, "min": Op.MIN, "max": Op.MAX}
-LARGE_SUM_STEPS = 3_000  # after which the items of one of those are read at once
 _LIKE_MATRIX_FUNCTIONS = {*map(str, ELEMENTARY), "sqrt", "log2", "real", "imag", "prod"}
 _LIKE_MATRIX_FUNCTIONS |= {"tan", "sinh", "cosh", "tanh"}
 _OPERATORS: dict[type, Callable[[Builder, Value, Value], Node]] = {
@@ -43,13 +41,6 @@ _ON_INTEGERS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator
 _RELATIONS: dict[type, Relation] = {ast.LtE: Relation.AT_MOST, ast.GtE: Relation.AT_MOST}
 _RELATIONS |= {ast.Lt: Relation.BELOW, ast.Gt: Relation.BELOW}
 _RELATIONS |= {ast.Eq: Relation.EQUAL, ast.NotEq: Relation.UNEQUAL}
-_ATTRIBUTES: dict[str, Callable[[Builder, Value], Value]] = {
-    "T": arrays.transpose,
-    "H": arrays.adjoint,
-    "real": arithmetic.real,
-    "imag": arithmetic.imag,
-    "shape": lambda g, x: g.node(x).shape,
-}
 
 
 @dataclass(frozen=True)
@@ -79,7 +70,8 @@ class Reader:
     """Gives expressions their values, where the user's names hide the built-in ones.
 
     The method `visit_X` reads a node of Python's class `ast.X`. A subclass can watch, or read
-    another way, through those and through `builtin`, `operate` and `index`.
+    another way, through those and through `builtin`, `operate` and `index`. What only some
+    statements use is read by a file of its own, which is given the reader.
     """
 
     def __init__(self, definitions: Mapping[str, Definition], allowance: StepAllowance) -> None:
@@ -159,14 +151,15 @@ class Reader:
                 items.append(self.value(tree, scope))
         return items
 
-    def _at(self, tree: Any) -> Builder:
+    def at(self, tree: Any) -> Builder:
+        """The builder, whose new nodes will remember this text."""
         self.g.source = self.expression.segment(tree)
         return self.g
 
     def visit_Constant(self, tree: Any, scope: Scope) -> Value:
         if not isinstance(tree.value, complex):
             return tree.value
-        unit = self._at(tree).make(Op.IMAGINARY_UNIT)
+        unit = self.at(tree).make(Op.IMAGINARY_UNIT)
         size = tree.coefficient
         return unit if size == 1 else arithmetic.multiply(self.g, size, unit)
 
@@ -182,20 +175,14 @@ class Reader:
         if name in FUNCTIONS:
             return Builtin(ALIASES.get(name, name))
         if name in CONSTANTS:
-            return self._at(tree).make(Op.PI) if name == "pi" else math.inf
+            return self.at(tree).make(Op.PI) if name == "pi" else math.inf
         raise Fault(f"{quoted(name)} has no value here.")
 
     def visit_Attribute(self, tree: ast.Attribute, scope: Scope) -> Value:
-        if tree.attr not in _ATTRIBUTES:
-            advice = f" Write `{tree.attr}(...)`." if tree.attr in FUNCTIONS else ""
-            raise Fault(f"the only attributes are .{', .'.join(_ATTRIBUTES)}.{advice}")
-        value = self.value(tree.value, scope)
-        if isinstance(value, Applicable):
-            return value.attribute(self._at(tree), tree.attr)
-        return _ATTRIBUTES[tree.attr](self._at(tree), value)
+        return load("attributes:read")(self, tree, scope)
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
-        g = self._at(tree)
+        g = self.at(tree)
         function = load("kets:choose")(self, name, args, options) if g.kets else FUNCTIONS[name]
         result = call(g, name, function, args, options)
         if name in _LIKE_MATRIX_FUNCTIONS and len(getattr(result, "shape", ())) > 1:
@@ -217,7 +204,7 @@ class Reader:
     def call(self, tree: ast.Call, function: Value, args: list[Value], options: Scope) -> Value:
         if isinstance(function, Applicable):
             return call(
-                self._at(tree), self.expression.segment(tree.func), function.apply, args, options
+                self.at(tree), self.expression.segment(tree.func), function.apply, args, options
             )
         if isinstance(function, Builtin):
             return self.builtin(tree, function.name, args, options)
@@ -239,75 +226,29 @@ class Reader:
         cycle = function.cycle, len(self.optima.names) if self.optima else 0
         return load("recursion:call")(self.g, self.names, cycle, self._depth, *call)
 
-    def visit_Subscript(
-        self, tree: ast.Subscript, scope: Scope, keep_matrix: bool = False
-    ) -> Value:
-        trees = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
-        if len(trees) > 1 and isinstance(tree.value, ast.Subscript):
-            value = self.visit_Subscript(tree.value, scope, keep_matrix=True)
-        else:
-            value = self.value(tree.value, scope)
-        parts = tuple([self.index(part, scope) for part in trees])
-        return self.subscript(tree, value, parts, keep_matrix)
+    def visit_Subscript(self, tree: ast.Subscript, scope: Scope) -> Value:
+        return load("subscripts:read")(self, tree, scope)
 
     def subscript(
         self, tree: ast.Subscript, value: Value, parts: tuple, keep_matrix: bool
     ) -> Value:
-        is_of_list = isinstance(value, tuple) and len(parts) == 1
-        if is_of_list and (isinstance(parts[0], slice) or rational(parts[0]) is not None):
-            return load("indexing:of_list")(self.g, value, parts[0])
-        x = self._at(tree).node(value)
-        # As in NumPy, a lone tuple holds one index for each axis. It lists rows only where that
-        # reading has no use: x[s] of a vector, and A[s][:, s] of a matrix.
-        lists_rows = len(x.shape) == 1 or (len(x.shape) == 2 and keep_matrix)
-        if not (lists_rows or isinstance(tree.slice, ast.Tuple)) and type(parts[0]) is tuple:
-            parts = parts[0]
-        return self.select(x, parts)
+        return load("subscripts:apply")(self, tree, value, parts, keep_matrix)
 
     def select(self, x: Node, parts: tuple[Value, ...]) -> Value:
         return load("indexing:index")(self.g, x, parts)
 
     def index(self, tree: ast.expr, scope: Scope) -> Value:
-        if not isinstance(tree, ast.Slice):
-            return self.value(tree, scope)
-        ends = [end and self.value(end, scope) for end in (tree.lower, tree.upper, tree.step)]
-        start, stop, step = (None if end is None else integer(end, "an index") for end in ends)
-        if step == 0:
-            raise Fault("the step of a slice cannot be 0.")
-        return slice(start, stop, step)
+        if isinstance(tree, ast.Slice):
+            return load("subscripts:read_slice")(self, tree, scope)
+        return self.value(tree, scope)
 
     def visit_Tuple(self, tree: ast.Tuple | ast.List, scope: Scope) -> Value:
         return (tuple if isinstance(tree, ast.Tuple) else Items)(self._items(tree.elts, scope))
 
     def visit_ListComp(self, tree: Any, scope: Scope, given_to: str = "") -> Value:
-        budget, inner, items = self.g.budget, dict(scope), []
-        budget.spend(len(scope) // 16)
-        may_batch, start = budget.spare is not None and given_to in REDUCTIONS, budget.left
-        for _ in self.loop(tree.generators, inner):
-            items.append(self.value(tree.elt, inner))
-            if len(items) == 1:
-                start = budget.left  # listing the members is no cost of an item
-            if may_batch and len(items) > 3 and (steps := start - budget.left) > LARGE_SUM_STEPS:
-                if whole := load("large_sums:at_once")(self, given_to, tree, scope, items, steps):
-                    return whole
-                may_batch = False
-        return Items(items)
+        return load("comprehensions:read")(self, tree, scope, given_to)
 
     visit_List, visit_GeneratorExp = visit_Tuple, visit_ListComp
-
-    def loop(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[None]:
-        """Set the loop variables in `scope` to each combination in turn."""
-        loop, rest = loops[0], loops[1:]
-        before = dict(scope) if rest else scope
-        for item in load("indexing:members")(self.g, self.value(loop.iter, scope)):
-            if rest:
-                # An inner loop's variable must not outlive it and hide an outer name.
-                self.g.budget.spend(len(scope) // 16)
-                scope.clear()
-                scope.update(before)
-            load("indexing:assign")(self.g, loop.target, item, scope)
-            if not loop.ifs or all(self.condition(test, scope) for test in loop.ifs):
-                yield from self.loop(rest, scope) if rest else (None,)
 
     def visit_BinOp(self, tree: Any, scope: Scope) -> Value:
         links = []
@@ -324,7 +265,7 @@ class Reader:
         return value
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
-        op, g = type(tree.op), self._at(tree)
+        op, g = type(tree.op), self.at(tree)
         if op is ast.BitXor:
             return load("caret:power")(g, a, b)
         if op is ast.FloorDiv or op is ast.Mod:
@@ -352,7 +293,7 @@ class Reader:
         return result
 
     def visit_UnaryOp(self, tree: ast.UnaryOp, scope: Scope) -> Value:
-        value, g = self.value(tree.operand, scope), self._at(tree)
+        value, g = self.value(tree.operand, scope), self.at(tree)
         if isinstance(tree.op, ast.Not):
             is_open = isinstance(value, Condition)
             return load("logic:negation")(g, value) if is_open else not self.truth(value)
@@ -362,16 +303,7 @@ class Reader:
         return arithmetic.negative(self.g, value)
 
     def visit_BoolOp(self, tree: ast.BoolOp, scope: Scope) -> Value:
-        needs_all, parts = isinstance(tree.op, ast.And), []
-        for part in tree.values:
-            if isinstance(value := self.value(part, scope), Condition):
-                parts.append(value)
-            elif parts and not isinstance(value, bool):  # Python's result would vary
-                self.truth(value)  # which says more of a list of conditions
-                raise Fault(f"a condition on variables cannot be joined to {value_name(value)}.")
-            elif (part is tree.values[-1] and not parts) or self.truth(value) != needs_all:
-                return value
-        return load("logic:join")(needs_all, self._at(tree), parts)
+        return load("connectives:read")(self, tree, scope)
 
     def visit_Compare(self, tree: ast.Compare, scope: Scope) -> Condition | bool:
         """Its truth, if the cell fixes that. No operand is read after a comparison that fails."""
@@ -387,7 +319,7 @@ class Reader:
                 links.append(self.link(tree, place, left, right, is_part=True))
             elif not load("conditions:holds")(self.g, [op], (left, right)):
                 return False
-        return load("logic:join")(True, self._at(tree), links) if links else True
+        return load("logic:join")(True, self.at(tree), links) if links else True
 
     def link(self, tree: Any, place: int, *values: Value, is_part: bool = False) -> Comparison:
         """One comparison of a chain, given the values on its two sides."""
@@ -398,7 +330,7 @@ class Reader:
         relation, is_order = _RELATIONS[ops[0]], ops[0] not in (ast.Eq, ast.NotEq)
         trees = [tree.left, *tree.comparators][place : place + 2]
         a, b = (self._side(*side, is_order) for side in zip(trees, values, strict=True))
-        g, shape = self._at(tree), arithmetic.common_shape(a.shape, b.shape)
+        g, shape = self.at(tree), arithmetic.common_shape(a.shape, b.shape)
         if shape and (is_part or not is_order):
             entries = "at least one entry" if relation is Relation.UNEQUAL else "every entry"
             self.note(f"is true when it holds in {entries}")
@@ -410,7 +342,7 @@ class Reader:
 
     def _side(self, tree: ast.expr, value: Value, is_order: bool) -> Node:
         with self.within(self.expression, tree):
-            node = self._at(tree).node(value)
+            node = self.at(tree).node(value)
             if isinstance(node.value, float):
                 raise Fault(INFINITY_IS_AN_ORDER)
             if is_order and len(node.shape) > 1:

@@ -58,7 +58,7 @@ def _finish_last(g: Builder, known: Known, calls: Calls) -> None:
     value = known[key] = read()
     del calls[key]
     if isinstance(value, Node) and value.shape:
-        g.words.of(value)  # later, that would recurse through all the calls
+        g.structure.words.of(value)  # later, that would recurse through all the calls
 
 
 def _key(g: Builder, value: Value) -> Any:

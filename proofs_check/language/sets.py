@@ -1,18 +1,17 @@
 """Reading a domain's arguments, and the facts that it gives its variable."""
 
 from proofs_check.domains import OPTIONS, SETS, C, Domain
-from proofs_check.graph import Node, Op
+from proofs_check.graph import Node, Op, not_negative
 from proofs_check.language import builder
 from proofs_check.language.arrays import adjoint, matmul
 from proofs_check.language.builder import Builder, Value, integer, integers, load, value_name
 from proofs_check.language.messages import Fault, quoted
-from proofs_check.language.words import not_negative
 
 
 def make_domain(g: Builder, name: str, args: list[Value], options: dict[str, Value]) -> Domain:
     declared, bounds = SETS[name], None
     if taken := declared.bound_arguments:
-        bounds, args = load("conditions:read_bounds")(g, name, args[:taken]), args[taken:]
+        bounds, args = load("bounds:read")(g, name, args[:taken]), args[taken:]
     elif C.BOUNDED in declared.constraints:
         bounds = g.node(0), g.node(1)
     allowed = [*declared.options.split(), "count"]
@@ -89,7 +88,7 @@ def variable(g: Builder, name: str, domain: Domain) -> Node:
         rank=domain.rank,
     )
     if has(C.ZERO_DIAGONAL):
-        g.words.hollow.add(array)
+        g.structure.hollow.add(array)
     return array
 
 

@@ -5,11 +5,13 @@ import math
 
 from proofs_check.graph import Hypothesis, Node, Op
 from proofs_check.language.arithmetic import divide, negative
-from proofs_check.language.arrays import eig, eye, reshape, square
+from proofs_check.language.arrays import eye, square
 from proofs_check.language.builder import Builder, Value, load, value_name
+from proofs_check.language.eigenvalues import eig
 from proofs_check.language.indexing import index, members
 from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Builtin, Definition, Reader, Scope
+from proofs_check.language.shapes import reshape
 
 
 def eigvals(g: Builder, A: Value) -> Node:

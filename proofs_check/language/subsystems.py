@@ -4,10 +4,11 @@ import math
 
 from proofs_check.graph import Node
 from proofs_check.language.arithmetic import multiply
-from proofs_check.language.arrays import axes_of, eye, reshape, square, transpose
+from proofs_check.language.arrays import axes_of, eye, square, transpose
 from proofs_check.language.builder import Builder, Value, integers, value_name
 from proofs_check.language.messages import Fault
 from proofs_check.language.reductions import total
+from proofs_check.language.shapes import reshape
 from proofs_check.ops import Shape
 
 

@@ -4,7 +4,6 @@ import ast
 import keyword
 import re
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -13,6 +12,7 @@ from typing import Any, TypeGuard
 from proofs_check.domains import SETS
 from proofs_check.errors import BadInput
 from proofs_check.language import limits
+from proofs_check.language.builder import load
 from proofs_check.language.limits import MAX_NESTING, MAX_NUMBER_BITS, check_limit
 from proofs_check.language.messages import Cause, Fault, StatementError, quoted, underline
 from proofs_check.language.numbers import Number, bounded
@@ -25,9 +25,6 @@ _PLAIN = str.maketrans(
 )
 # Python would take these for a comment, a string, or part of a name: Aᵀ for AT.
 _REFUSED = "#\"'\\·ⁿᵀᴴ"
-# What Python's parser is given for a mark that it lacks or would bind wrongly.
-_STAND_INS = {"^": "**", ";": ",...,", "|": ",...,"}
-_MARK = re.compile(r"[\^;|]")
 _ALLOWED = (
     *(ast.Constant, ast.Name, ast.Attribute, ast.Call, ast.keyword, ast.Starred, ast.Subscript),
     *(ast.Slice, ast.Tuple, ast.List, ast.GeneratorExp, ast.ListComp, ast.comprehension),
@@ -114,7 +111,8 @@ class Expression:
             raise self._error_at(*match.span(), "a number runs into a name.", Cause.NUMBER)
 
     def _parse(self) -> ast.expr:
-        python = _MARK.sub(lambda mark: _STAND_INS[mark[0]], self.text)
+        has_marks = any(mark in self.text for mark in "^;|")
+        python = load("marks:with_stand_ins")(self.text) if has_marks else self.text
         try:
             tree = ast.parse(python, mode="eval").body
         except (RecursionError, MemoryError):
@@ -123,37 +121,13 @@ class Expression:
             if "too many nested" in error.msg:
                 raise StatementError(self.place, _TOO_DEEP) from None
             start = error.offset - 1 if error.offset else len(python)
-            start -= bisect_left(_added_columns(self.text), start)
+            start = load("marks:own_column")(self.text, start)
             reason = error.msg.partition(". Perhaps")[0].partition(";")[0]
             rule = f"cannot read this: {reason}."
             raise self._error_at(start, start + 1, rule, Cause.SYNTAX) from None
-        if python != self.text:
-            self._restore_marks(tree)
+        if has_marks and (stray := load("marks:restore")(tree, self._bytes)):
+            raise self.error(stray, f"`{self.segment(stray)}` has no meaning here.", Cause.SYNTAX)
         return tree
-
-    def _restore_marks(self, tree: ast.expr) -> None:
-        """Put back what the stand-ins replaced, and the columns of the user's own text."""
-        added = _added_columns(self._bytes.decode("latin-1"))
-        nodes: list[Any] = [node for node in ast.walk(tree) if hasattr(node, "col_offset")]
-        for node in nodes:
-            node.col_offset -= bisect_left(added, node.col_offset)
-            node.end_col_offset -= bisect_left(added, node.end_col_offset)
-        separators = {
-            argument
-            for node in nodes
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("H", "I")
-            for argument in node.args[:-1]
-        }
-        for node in nodes:
-            mark = self._bytes[node.col_offset : node.col_offset + 1].decode("latin-1")
-            if isinstance(node, ast.BinOp):
-                between = self._bytes[node.left.end_col_offset : node.right.col_offset]
-                node.op = ast.BitXor() if b"^" in between else node.op
-            elif mark in _STAND_INS and node in separators:
-                node.value, node.end_col_offset = mark, node.col_offset + 1
-            elif mark in _STAND_INS:
-                node.end_col_offset = node.col_offset + 1
-                raise self.error(node, f"`{mark}` has no meaning here.", Cause.SYNTAX)
 
     def _check_tree(self) -> None:
         pending: list[tuple[ast.AST, ast.AST, int]] = [(self.tree, self.tree, 1)]
@@ -187,15 +161,6 @@ class Expression:
             node.value, node.coefficient = 1j, _exact_decimal(text[:-1])
         elif isinstance(node.value, int):
             bounded(node.value)
-
-
-def _added_columns(text: str) -> list[int]:
-    """Where the text with stand-ins has more characters: all of each stand-in but its last."""
-    columns: list[int] = []
-    for mark in _MARK.finditer(text):
-        start = mark.start() + len(columns)
-        columns += range(start, start + len(_STAND_INS[mark[0]]) - 1)
-    return columns
 
 
 def is_optimum(node: ast.AST) -> TypeGuard[ast.Call]:

@@ -1,9 +1,8 @@
 """Matrix products as words, from which symmetry can be read off.
 
 A product that equals its own adjoint letter by letter is Hermitian. It is PSD too if it has the
-form X Xᴴ, or X P Xᴴ with P PSD, and its scalar factor is not negative. Polynomials in one matrix
-commute, and its inverse and matrix functions are such polynomials. For a Hermitian H and a real t,
-expm(-i t H) is the adjoint of expm(i t H).
+form X Xᴴ, or X P Xᴴ with P PSD, and its scalar factor is not negative. For a Hermitian H and a
+real t, expm(-i t H) is the adjoint of expm(i t H).
 """
 
 from __future__ import annotations
@@ -12,8 +11,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from proofs_check.graph import Node, Op
-from proofs_check.ops import Trait
+from proofs_check.graph import Node, Op, not_negative
 
 # A longer product counts as one letter: repeated squaring would make words exponentially long.
 _LONGEST = 48
@@ -36,6 +34,11 @@ class Word(NamedTuple):
     def adjoint(self) -> Word:
         return self.flipped(True, True)
 
+    def rotations(self) -> list[Word]:
+        """They have the same trace."""
+        letters = self.letters
+        return [Word(letters[i:] + letters[:i], self.scales) for i in range(len(letters))]
+
     def is_hermitian(self) -> bool:
         return self.letters[0][0] is self.letters[-1][0] and self == self.adjoint()
 
@@ -57,22 +60,12 @@ def _scaled(letters: tuple[Letter, ...], scales: tuple[Scale, ...]) -> Word:
     return Word(letters, tuple(sorted(scales, key=lambda scale: (id(scale[0]), scale[1]))))
 
 
-def not_negative(scalar: Node) -> bool:
-    """Whether a scalar is known to be >= 0 in this cell of the grid."""
-    if scalar.value is not None:
-        return scalar.value >= 0
-    return (scalar.args[0] if scalar.op is Op.PARAMETER else scalar).facts.nonnegative
-
-
 class Words:
     """The words of the matrices and vectors of one graph."""
 
     def __init__(self) -> None:
         self._known: dict[Node, Word] = {}
-        # The matrix that a node is a polynomial in, if not itself. None stands for any matrix.
-        self._generators: dict[Node, Node | None] = {}
         self._unitaries: dict[Hashable, tuple[Node, bool]] = {}  # the first expm(± i t H); is it −
-        self.hollow: set[Node] = set()  # the nodes whose diagonal is zero
 
     def of(self, node: Node) -> Word:
         if node not in self._known:
@@ -82,39 +75,12 @@ class Words:
             self._known[node] = word
         return self._known[node]
 
-    def note(self, node: Node) -> None:
-        """Record what a new square matrix is a polynomial in."""
-        op, arrays = node.op, [arg for arg in node.args if arg.shape]
-        if op is Op.DIVIDE:
-            applies = not node.args[1].shape
-        elif op in (Op.ADD, Op.SUBTRACT, Op.MATMUL):
-            applies = self.commute(*node.args)
-        elif op is Op.FUNM:
-            applies, arrays = True, arrays[:1]
-        else:
-            applies = op.has(Trait.COMMUTES) and len(arrays) <= 1
-        if applies:
-            self._generators[node] = next(filter(None, map(self._generator, arrays)), None)
-
-    def _generator(self, node: Node) -> Node | None:
-        return self._generators.get(node, node)
-
-    def commute(self, a: Node, b: Node) -> bool:
-        """Whether these are square matrices of one size, and polynomials in one matrix."""
-        square = len(a.shape) == 2 and a.shape == b.shape == a.shape[::-1]
-        return square and len({self._generator(a), self._generator(b)} - {None}) <= 1
-
     def product(self, a: Node, b: Node) -> Word:
         """The word of a @ b, where a vector on the left is a row."""
         left, right = self.of(a), self.of(b)
         if len(a.shape) == 1:
             left = left.flipped(True, False)
         return _scaled(left.letters + right.letters, left.scales + right.scales)
-
-    def are_adjoint(self, a: Node, b: Node) -> bool:
-        if len(a.shape) != 2 or a.shape != b.shape[::-1]:
-            return False
-        return self.of(a) == self.of(b).adjoint()
 
     def _spell(self, node: Node) -> Word | None:
         op, args = node.op, node.args

@@ -22,11 +22,13 @@ from conjsearch.search.restoration import Fit, Footing, Pattern, restore
 from conjsearch.search.runtime import current_device
 from conjsearch.search.starts import Style
 from conjsearch.sets.layout import Family, Role
+from proofs_check.errors import BadInput
 from proofs_check.graph import Comparison, Node, Op, Program, Region
 from proofs_check.language.zeros import zeros
 
 Evaluate = Callable[[list[Node], Array, Style], Values]  # some nodes, at some coordinates
 
+_MOST_SLOPES = 25_000_000  # several dense matrices of this size are held for each start
 _STRAIGHT = 1e-9  # a curvature below this share of the largest counts as none
 
 
@@ -62,6 +64,13 @@ class Variety:
 
     def restore(self, style: Style[Array], *arguments: Array) -> Footing:
         """The arguments are the last four of `restoration.restore`."""
+        rows, columns = len(self._pattern.owner), len(self._pattern.is_continuous)
+        if rows * columns > _MOST_SLOPES:
+            raise BadInput(
+                f"the equations have {rows:,} entries in {columns:,} coordinates, and the search "
+                f"follows them only if the product is at most {_MOST_SLOPES:,}. Use a smaller size, "
+                "or build an equation into a domain or a definition"
+            )
 
         def restored(style: Style[Array], *arguments: Array) -> Footing:
             return restore(partial(self._fit, style), self._pattern, *arguments)

@@ -12,6 +12,7 @@ from conjsearch.search.diagnosis import explain
 from conjsearch.search.groups import Groups
 from conjsearch.search.runtime import on_device
 from conjsearch.search.starts import select
+from proofs_check.errors import BadInput
 
 
 class Outcome(NamedTuple):
@@ -82,3 +83,8 @@ def test_the_equation_with_no_solution_is_named(search_of):
     diagnosis = explain(search, search.problem.space.cells[0], Status.INFEASIBLE, None)
     assert "`x^2 + y^2 == -1`" in diagnosis.text and "x + y" not in diagnosis.text
     assert not diagnosis.undefined
+
+
+def test_equations_too_large_to_follow_are_refused(descend):
+    with pytest.raises(BadInput, match="6,000 entries in 6,000 coordinates"):
+        descend("sum(x) <= 1", {"x": "vector(6000)"}, "x * x == 1")

@@ -68,8 +68,8 @@ class Variety:
         if rows * columns > _MOST_SLOPES:
             raise BadInput(
                 f"the equations have {rows:,} entries in {columns:,} coordinates, and the search "
-                f"follows them only if the product is at most {_MOST_SLOPES:,}. Use a smaller size, "
-                "or build an equation into a domain or a definition"
+                f"follows them only if the product is at most {_MOST_SLOPES:,}. Use a smaller "
+                "size, or build an equation into a domain or a definition"
             )
 
         def restored(style: Style[Array], *arguments: Array) -> Footing:

@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from conjsearch.floats.bisection import chosen_eigenvalues
-from conjsearch.floats.forward import is_bisected
+from conjsearch.floats.forward import bisected
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.structure import conditions, live_nodes, reachable
 from proofs_check.graph import Node, Op, Region, sides
@@ -32,7 +32,7 @@ class DiscreteValues(Values):
         """`is_rough`, the same in all lanes, says that six digits will do in `rough_spectra`."""
         nodes, whole = live_nodes(region), sides(conditions(region))
         self._rough = dict.fromkeys(rough_spectra(region), is_rough)
-        self._used = {n: set(range(n.shape[0] * (n in whole))) for n in filter(is_bisected, nodes)}
+        self._used = {n: set(range(n.shape[0] * (n in whole))) for n in bisected(nodes)}
         for node in nodes:
             for spectrum in self._used.keys() & node.args:
                 self._used[spectrum].update(_places_read(node, spectrum.shape[0]))
@@ -41,24 +41,28 @@ class DiscreteValues(Values):
     def _kind(self, node: Node) -> Hashable:
         return node if node in self._used else super()._kind(node)
 
+    def __getitem__(self, node: Node) -> Array:
+        value = super().__getitem__(node)
+        if node.op not in (Op.EIG, Op.DET) or node in self._used or not node.facts.real:
+            return value
+        rows = jnp.linalg.norm(self[node.args[0]], axis=-1)
+        size = jnp.prod(rows) if node.op is Op.DET else jnp.sum(rows)
+        return _snapped(value, _NOISE * len(rows) * size)
+
     def _compute(self, node: Node) -> Array:
-        if node in self._used:
-            a, n = self[node.args[0]], node.shape[0]
-            places = sorted(self._used[node]) or list(range(n))
-            values = _snapped(*chosen_eigenvalues(a, places, self._rough.get(node)))
-            values = jnp.maximum(values, 0) if node.facts.nonnegative else values
-            # Each of the others is a copy of one that was found, and is never read.
-            return values[np.searchsorted(places, np.arange(n)).clip(max=len(places) - 1)]
-        value = super()._compute(node)
-        if node.op is Op.DET and node.args[0].facts.real:
-            a = self[node.args[0]]
-            return _snapped(value, _NOISE * len(a) * jnp.prod(jnp.linalg.norm(a, axis=-1)))
-        return value
+        if node not in self._used:
+            return super()._compute(node)
+        a, n = self[node.args[0]], node.shape[0]
+        places = sorted(self._used[node]) or list(range(n))
+        values = _snapped(*chosen_eigenvalues(a, places, self._rough.get(node)))
+        values = jnp.maximum(values, 0) if node.facts.nonnegative else values
+        # Each of the others is a copy of one that was found, and is never read.
+        return values[np.searchsorted(places, np.arange(n)).clip(max=len(places) - 1)]
 
 
 def rough_spectra(region: Region) -> set[Node]:
     """Those that only the claim reads. A walk must know for sure whether an assumption is met."""
-    return set(filter(is_bisected, live_nodes(region))) - set(reachable(sides(region.assumptions)))
+    return set(bisected(live_nodes(region))) - set(reachable(sides(region.assumptions)))
 
 
 def _places_read(node: Node, n: int) -> Sequence[int]:
@@ -69,4 +73,5 @@ def _places_read(node: Node, n: int) -> Sequence[int]:
 
 
 def _snapped(value: Array, error: Array) -> Array:
-    return jnp.where(jnp.abs(value - jnp.round(value)) <= error, jnp.round(value), value)
+    whole = jnp.where(jnp.abs(value) <= error, 0, jnp.round(value))
+    return jnp.where(jnp.abs(value - whole) <= error, whole, value)

@@ -60,10 +60,11 @@ class Course:
         """In starts of the shortest kind."""
         return int(self.stamina(np.array(reps)).sum())
 
-    def reps_from(self, rep: int, starts: float, limit: float) -> range:
+    def reps_from(self, rep: int, starts: float, limit: float, cells: int) -> range:
         """Those that cost about as much as so many of the shortest starts, and fill the lanes."""
         unit, usual = (1, _FEWEST_SHARES) if self.shares else (self.lanes, ROUND)
-        unit = usual if usual * self.start_cost <= _CHEAP_SECONDS else unit
+        usual = usual if cells < 4 else _FEWEST_SHARES  # many cells fill the lanes between them
+        unit = usual if usual * self.start_cost <= _CHEAP_SECONDS else min(unit, usual)
         firsts = rep + unit * np.arange(math.ceil(starts / unit))
         units = int(np.count_nonzero(unit * np.cumsum(self.stamina(firsts)) <= starts))
         return range(rep, int(min(rep + unit * max(units, 1), limit)))

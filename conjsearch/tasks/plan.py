@@ -96,7 +96,7 @@ def plan_chunks(
                 # The first rows then wait for one compilation, not two.
                 reps = range(group.quick_reps)
             if course:
-                reps = course.reps_from(rep, count, limit)
+                reps = course.reps_from(rep, count, limit, width)
                 width *= course.work(reps)
             pieces = min(max(1, round(width / size)), len(group.cells))
             waiting[index].extend(Chunk(index, group.cells[i::pieces], reps) for i in range(pieces))

@@ -47,6 +47,13 @@ def test_an_enumerated_cell_needs_one_point_that_meets_the_assumptions(hunt):
     assert "no point of the domain meets" in " ".join(str(run).split())
 
 
+def test_a_determinant_that_is_zero_but_for_rounding_counts_as_zero(search_of):
+    claim = "det(A / 7) == 0", {"A": "integer(1, 3, 3, 3)"}
+    search = search_of(*claim, {"assume": ["A[0] + A[1] == 2 * A[2]"]})
+    with Searcher(search).run(Chunk(0, (0,), range(16)), lambda: False) as landing:
+        assert landing.rows.evaluations.sum() == 3**9 and not landing.rows.gap.any()
+
+
 def test_each_point_is_evaluated_so_one_exact_tie_refutes_a_strict_claim(hunt):
     variables = {"a": "integer(0, 999)", "P": "permutation(3)", "s": "signs(count=2)"}
     run = hunt("abs(a - 617) + tr(P) + P[0, 1] + s[0] - s[1] > -2", variables)

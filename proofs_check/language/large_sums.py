@@ -16,9 +16,9 @@ from proofs_check.language.arithmetic import broadcast, common_shape, divide
 from proofs_check.language.batching import Batch, TooMany
 from proofs_check.language.builder import Items, Value
 from proofs_check.language.combinatorics import combine
-from proofs_check.language.comprehensions import REDUCTIONS, assign, loop
 from proofs_check.language.indexing import members
 from proofs_check.language.limits import MAX_NODES
+from proofs_check.language.loops import REDUCTIONS, assign, loop
 from proofs_check.language.messages import Fault, StatementError
 from proofs_check.language.reader import Reader, Scope
 

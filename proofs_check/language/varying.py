@@ -141,6 +141,8 @@ class ReaderOfMany(Reader):
 
     def operate(self, tree: ast.BinOp, a: Value, b: Value) -> Value:
         op, plain = type(tree.op), super().operate
+        if op in (ast.Pow, ast.BitXor):
+            self._check_power(a, b)
         if not (isinstance(a, Varying) or isinstance(b, Varying)):
             return plain(tree, a, b)
         self.g.budget.spend(self.batch.count // 64)
@@ -161,12 +163,21 @@ class ReaderOfMany(Reader):
             raise Fault("this divides by zero.")
         return plain(tree, self.node(a), self.node(b))
 
+    def _check_power(self, base: Value, exponent: Value) -> None:
+        """An exponent such as sqrt(j) is whole for some items, and there it allows more bases."""
+        if isinstance(base, Node) and isinstance(exponent, Node) and self.batch.varies(exponent):
+            facts = base.facts
+            if not (facts.psd if len(base.shape) > 1 else facts.real):
+                raise Fault("this is read item by item.")
+
     def negate(self, value: Value) -> Value:
         return Varying(-value.numbers) if isinstance(value, Varying) else super().negate(value)
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         plain = super().builtin
         _split_by(self.g, [*options.values()])
+        if name == "powm":
+            self._check_power(*[*args, *options.values(), None, None][:2])
         if name == "len" or not _within(self.g, args):
             return plain(tree, name, args, options)
         result = self._one_by_one(lambda each: plain(tree, name, each, options), args)

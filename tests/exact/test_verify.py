@@ -240,7 +240,7 @@ def test_the_verdict_names_an_entrywise_reading(run, certificate):
 
 def test_conjsearch_adds_advice_and_changes_no_status(run, certificate):
     A = ("psd(2)", [[2, 1], [1, 1]])
-    good, bad = (certificate(claim, A=A) for claim in ("eig(A * A)[0] <= 0", "trce(A) <= 0"))
+    good, bad = (certificate(claim, A=A) for claim in ("eig(A * A)[0] <= 0", "Det(A) <= 0"))
     for document, status, advice in ((good, 0, "descending order"), (bad, 2, "Did you mean")):
         bare, advised = run(document), run(document, command=advised_verify)
         assert bare[0] == advised[0] == status

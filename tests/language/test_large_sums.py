@@ -135,3 +135,10 @@ def test_format_1_is_still_written_out():
     stored = from_document(json.loads(json.dumps(document | {"format": 1})))
     assert len(stored.statement.program(stored.cell).nodes) > 600
     assert stored.decide().verdict is Verdict.VIOLATED
+
+
+def test_an_exponent_that_is_whole_for_some_items_keeps_their_values():
+    terms = "abs(A[k] ** sqrt(k)) for k in range(300)"
+    entries = Exact([1] * 300, [k in (4, 289) for k in range(300)])
+    parsed = statement(f"sum({terms}) <= 0", A="vector(300, complex=True)")
+    assert decide(parsed.program(parsed.cells[0]), {"A": entries}).verdict is Verdict.VIOLATED

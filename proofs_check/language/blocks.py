@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from proofs_check.graph import Node, Op
 from proofs_check.language.arithmetic import conj, multiply
 from proofs_check.language.arrays import adjoint, matmul, transpose
-from proofs_check.language.builder import Builder, Value, load
+from proofs_check.language.builder import Builder, Value
 from proofs_check.language.messages import Fault, shape_name
 from proofs_check.language.reader import Applicable
 from proofs_check.language.shapes import reshape
@@ -62,8 +62,9 @@ def outer(g: Builder, x: Value, y: Value) -> Node:
 
 
 def kron(g: Builder, x: Value, y: Value, *more: Value) -> Node:
-    if any(isinstance(factor, Applicable) for factor in (x, y, *more)):
-        return load("channels:kron")(g, (x, y, *more))
+    for factor in (x, y, *more):
+        if isinstance(factor, Applicable):
+            return factor.kron(g, (x, y, *more))
     a = g.node(x)
     for b in map(g.node, (y, *more)):
         ndim = max(len(a.shape), len(b.shape))

@@ -35,6 +35,9 @@ class Channel(Applicable):
             R = _step(g, operators, R)
         return R
 
+    def kron(self, g: Builder, factors: tuple[Value, ...]) -> Channel:
+        return kron(g, factors)
+
     def attribute(self, g: Builder, name: str) -> Value:
         if name != "H":
             raise Fault("the only attribute of a channel is .H, its adjoint.")

@@ -5,6 +5,7 @@ and `kron(x, y)` are kets, and probabilities such as `abs(x) ** 2` are not.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from proofs_check.graph import Node, Op, ancestors
@@ -13,7 +14,6 @@ from proofs_check.language.arithmetic import conj, squared_modulus
 from proofs_check.language.arrays import adjoint, matmul, psd, transpose
 from proofs_check.language.blocks import outer
 from proofs_check.language.builder import Builder, Value, value_name
-from proofs_check.language.functions import FUNCTIONS, Function
 from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Reader, Scope
 from proofs_check.language.shapes import reshape
@@ -128,7 +128,7 @@ def _fidelity(g: Builder, R: Value, S: Value) -> Node:
     return g.learn(matmul(g, matmul(g, conj(g, x), psd(g, state(g, other))), x), nonnegative=True)
 
 
-_OF_STATES: dict[str, Function] = {
+_OF_STATES: dict[str, Callable[..., Node]] = {
     "von_neumann": _von_neumann,
     "ptrace": _ptrace,
     "ptranspose": _ptranspose,
@@ -138,8 +138,8 @@ _OF_STATES: dict[str, Function] = {
 _OF_PROBABILITIES = {"entropy": "von_neumann", "marginal": "ptrace"}
 
 
-def choose(reader: Reader, name: str, args: list[Value], options: Scope) -> Function | str:
-    """The built-in function of this name, in a statement that has kets."""
+def choose(reader: Reader, name: str, args: list[Value], options: Scope) -> Callable | None:
+    """What takes the place of this built-in function, in a statement that has kets."""
     if name in _OF_STATES or name in _OF_PROBABILITIES:
         given = [*args, *options.values()]
         arrays = [reader.g.node(x) for x in given if isinstance(x, Node | tuple) and x != ()]
@@ -150,7 +150,7 @@ def choose(reader: Reader, name: str, args: list[Value], options: Scope) -> Func
                     f"probabilities of the outcomes, or give x to `{_OF_PROBABILITIES[name]}`."
                 )
             reader.note(AS_PURE_STATE)
-    return _OF_STATES.get(name) or FUNCTIONS[name]
+    return _OF_STATES.get(name)
 
 
 def refuse_sum(g: Builder, a: Value, b: Value) -> None:

@@ -65,6 +65,9 @@ class Applicable(ABC):
     @abstractmethod
     def attribute(self, g: Builder, name: str) -> Value: ...
 
+    @abstractmethod
+    def kron(self, g: Builder, factors: tuple[Value, ...]) -> Value: ...
+
 
 class Reader:
     """Gives expressions their values, where the user's names hide the built-in ones.
@@ -183,8 +186,8 @@ class Reader:
 
     def builtin(self, tree: ast.Call, name: str, args: list[Value], options: Scope) -> Value:
         g = self.at(tree)
-        function = load("kets:choose")(self, name, args, options) if g.kets else FUNCTIONS[name]
-        result = call(g, name, function, args, options)
+        of_kets = g.kets and load("kets:choose")(self, name, args, options)
+        result = call(g, name, of_kets or FUNCTIONS[name], args, options)
         if name in _LIKE_MATRIX_FUNCTIONS and len(getattr(result, "shape", ())) > 1:
             self.note(ENTRYWISE)
         return result

@@ -138,6 +138,8 @@ def test_no_file_needs_one_that_names_it():
         needs[f"{path.parent.name}.{path.stem}"] = {x.removeprefix("proofs_check.") for x in names}
     for needed in needs.values():  # what the reader loads is given the reader
         needed.discard("language.reader")
+    for file in ("exact.enumeration", "exact.expansion"):  # an optimum evaluates its own graph
+        needs[file] -= {"exact.evaluation", "exact.identities"}
     for file, place in places():
         needs[file].add(place.partition(":")[0])
     TopologicalSorter(needs).prepare()

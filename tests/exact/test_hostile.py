@@ -46,3 +46,18 @@ def test_an_optimum_with_too_many_variables_is_refused():
     variables = ", ".join(f"a{k}=integer(1, 1)" for k in range(70))
     with pytest.raises(BadInput, match="at most 32 variables"):
         verdict(f"supremum(x, {variables}) >= 2", 1)
+
+
+def test_an_enumeration_pays_for_the_identities_at_its_points():
+    def reason(a, b):
+        # An optimum within keeps the points from being taken in one batch.
+        body = f"supremum(s + u, u=binary()) + sqrt(f(f(f({a}))) - f(f(f({b}))))"
+        statement = {"claim": f"supremum({body}, s=integer(1, 10)) == 1"}
+        statement |= {"variables": {"x": "real()"}, "define": {"f(t)": "t * t"}}
+        document = {"format": 2, "kind": "point", "conjecture": statement, "parameters": {}}
+        return (
+            from_document(document | {"witness": {"x": 1}}).decide(64, max_steps=2 * 10**6).reason
+        )
+
+    assert "false" in reason("x * sin(s) + cos(s) + pi", "sin(s) + cos(s) + x")
+    assert "limit on work" in reason("x * sin(s) + cos(s) + pi", "sin(s) + cos(s) + x * pi")

@@ -57,6 +57,8 @@ def _values(work: Work, of: Optimum, given: Mapping[Node, Any]) -> Iterator[Real
             return None
         finally:  # its memory is soon free again
             work.stored_bits, work.decompositions = kept
+            if "identities" in vars(evaluation):  # their allowance is meant for a whole pass
+                work.spend(evaluation.identities.words_handled // 4)
         return evaluation
 
     for start in range(0, prod(sizes), size := batched.size if batched else 1):

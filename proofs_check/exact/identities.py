@@ -52,8 +52,12 @@ class Identities:
         self._forms: dict[Node, Value] = {}
         self._results: dict[Hashable, Value] = {}
         self._unknowns: dict[Hashable, int] = {}
-        self._allowance = effort * _PASS_ALLOWANCE
+        self._allowance = self._granted = effort * _PASS_ALLOWANCE
         self._node_allowance = effort * _NODE_ALLOWANCE
+
+    @property
+    def words_handled(self) -> int:
+        return self._granted - self._allowance
 
     def equal(self, left: Node, right: Node) -> np.ndarray:
         """Where two real nodes of one shape are proved equal."""

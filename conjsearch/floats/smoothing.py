@@ -1,0 +1,62 @@
+"""The values of a graph whose kinks are rounded off."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from conjsearch.floats.kinks import extreme, is_kink
+from conjsearch.floats.lowering import Slot, Values
+from proofs_check.graph import Node, Op
+
+_TINY = 1e-150
+
+
+class SmoothValues(Values):
+    """Each kink is rounded over `softness` times the typical size of its argument's entries.
+
+    A rounded extreme stays between the least entry and the largest, so it keeps their sign.
+    """
+
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        variables: Mapping[str, Array],
+        parameters: Mapping[str, Array],
+        softness: Array,
+    ) -> None:
+        self._softness = softness
+        super().__init__(nodes, variables, parameters)
+
+    def _kind(self, node: Node) -> Hashable:
+        return super()._kind(node), is_kink(node), extreme(node)
+
+    def _compute(self, node: Node) -> Array:
+        if not is_kink(node):
+            return super()._compute(node)
+        return self._rounded(node, self[node.args[0]][None])[0]
+
+    def _compute_together(self, batch: list[Node]) -> None:
+        if not is_kink(batch[0]):
+            return super()._compute_together(batch)
+        result = self._rounded(batch[0], self._stack([node.args[0] for node in batch]))
+        self._slots |= {node: Slot(result, row) for row, node in enumerate(batch)}
+        return None
+
+    def _rounded(self, node: Node, stack: Array) -> Array:
+        """Of each member of a stack of arguments."""
+        squares = jnp.real(stack * jnp.conj(stack))
+        width = self._softness * jnp.sqrt(jnp.mean(squares) + _TINY**2) + _TINY
+        if node.op is Op.ABS:
+            return jnp.sqrt(squares + width**2)
+        sign, axes = extreme(node), 0 if node.op is Op.TAKE else node.attrs[0]
+
+        def largest(x: Array) -> Array:
+            top = lax.stop_gradient(jnp.max(x, axes, keepdims=True))
+            # Entries far below have no weight, and their slopes in the width would overflow.
+            below = jnp.where(x - top > -50 * width, x - top, -50 * width)
+            rest = jnp.log(jnp.mean(jnp.exp(below / width), axes, keepdims=True))
+            return (top + width * rest).reshape(node.shape)
+
+        return sign * jax.vmap(largest)(sign * jnp.real(stack))

@@ -31,7 +31,7 @@ _SMALLEST_BATCH = 5
 _SMALLEST_HEAVY_BATCH = 2
 
 
-class _Slot(NamedTuple):
+class Slot(NamedTuple):
     """Where a node's value is: a whole array, or one row of a batch."""
 
     array: Array
@@ -54,17 +54,17 @@ class Values:
         known: Mapping[Node, Array] | None = None,
     ) -> None:
         self._lift = lift
-        self._slots = {node: _Slot(value) for node, value in (known or {}).items()}
+        self._slots = {node: Slot(value) for node, value in (known or {}).items()}
         self.premises: list[Premise] = []
         for level in _levels(nodes):
             alike: dict[Hashable, list[Node]] = defaultdict(list)
             for node in level:
                 if node.op is Op.VARIABLE:
-                    self._slots[node] = _Slot(variables[node.attrs[0]])
+                    self._slots[node] = Slot(variables[node.attrs[0]])
                 elif node.op is Op.PARAMETER:
-                    self._slots[node] = _Slot(parameters[node.attrs[0]])
+                    self._slots[node] = Slot(parameters[node.attrs[0]])
                 elif node.op is Op.OPTIMUM:
-                    self._slots[node] = _Slot(self._enumerate(*node.attrs, *node.args))
+                    self._slots[node] = Slot(self._enumerate(*node.attrs, *node.args))
                 else:
                     alike[self._kind(node)].append(node)
             for batch in alike.values():
@@ -73,7 +73,7 @@ class Values:
                     self._compute_together(batch)
                 else:
                     for node in batch:
-                        self._slots[node] = _Slot(_typed(node, self._compute(node)))
+                        self._slots[node] = Slot(_typed(node, self._compute(node)))
 
     def __getitem__(self, node: Node) -> Array:
         array, row = self._slots[node]
@@ -145,7 +145,7 @@ class Values:
             result = self._keep_premise(*together(*args))
         result = _typed(first, result)
         for row, node in enumerate(batch):
-            self._slots[node] = _Slot(result, row)
+            self._slots[node] = Slot(result, row)
 
     def _keep_premise(self, value: Array, premise: Premise | None) -> Array:
         if premise is not None:

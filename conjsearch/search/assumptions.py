@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from conjsearch.floats.lowering import Values
-from conjsearch.floats.sides import TIE, Equalities, has_lone_term, measure
+from conjsearch.floats.sides import TIE, Equalities, Sides, has_lone_term, measure
 from conjsearch.search.branches import Branches
 from conjsearch.search.restoration import MET
 from proofs_check.graph import Comparison, Condition, Junction, Relation
@@ -37,13 +37,16 @@ class Scales(NamedTuple):
                 met &= self.equalities[each]
             else:
                 slack = measure(each, self.values)
-                intrusion = jnp.maximum(self.margin - slack.gap / slack.norms, 0)
                 least = self._least(each) * slack.magnitude
                 met &= jnp.all(slack.gap > least if each.strict else slack.gap >= least)
-                penalty += _SLOPE * jnp.sum(jnp.hypot(intrusion, self.margin) - self.margin)
-                # The relative slack stops changing far outside, where the plain one shows the way.
-                penalty += jnp.sum(jnp.log1p(jnp.minimum(slack.gap, 0) ** 2))
+                penalty += self._penalty(each, slack)
         return penalty, met
+
+    def _penalty(self, comparison: Comparison, slack: Sides) -> Array:
+        intrusion = jnp.maximum(self.margin - slack.gap / slack.norms, 0)
+        near = _SLOPE * jnp.sum(jnp.hypot(intrusion, self.margin) - self.margin)
+        # The relative slack stops changing far outside, where the plain one shows the way.
+        return near + jnp.sum(jnp.log1p(jnp.minimum(slack.gap, 0) ** 2))
 
     def _either(self, junction: Junction) -> tuple[Array, Array]:
         weighed = [self.weigh([part]) for part in junction.parts]

@@ -5,19 +5,21 @@ at the minimum. The outer loop's L-BFGS, which only has to find a negative value
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from conjsearch.floats.lowering import NO_VALUE
 
 _SUFFICIENT_DECREASE, _FLATTENING = 1e-4, 0.9
 _TOLERANCE = 1e-16
+_UNBRACKETED = np.array([0, 1, np.inf])
 
 
-class _Descent(NamedTuple):
+class Descent(NamedTuple):
     x: Array
     loss: Array  # infinite before the first evaluation
     gradient: Array
@@ -25,20 +27,47 @@ class _Descent(NamedTuple):
     bracket: Array  # multiples of the direction: one too short, the next to try, and one too long
     best: Array
     least: Array
-    steps_left: Array
+    note: Array  # what the latest evaluation gave besides
+    steps: Array
+    goes_on: Array
+
+
+def begin(x: Any, inverse: Any) -> Descent:
+    """`inverse` is that of an earlier descent, or 0."""
+    none, zero = np.float64(np.inf), np.float64(0)
+    fields = x, none, 0 * x, inverse, _UNBRACKETED, x, none, zero, np.int32(0), np.True_
+    return Descent._make(fields)
 
 
 def minimise(
     loss: Callable[[Array], Array], x: Array, steps: int, scale: Array
 ) -> tuple[Array, Array]:
     """The best point of at most `steps`, and its loss. Gains far below `scale` are negligible."""
-    eye, unbracketed = jnp.eye(len(x)), jnp.array([0, 1, jnp.inf])
 
-    def step(now: _Descent) -> _Descent:
+    def evaluate(x: Array) -> tuple[Array, ...]:
+        return x, *jax.value_and_grad(loss)(x), jnp.zeros(())
+
+    last = advance(evaluate, begin(x, jnp.zeros((len(x), len(x)))), steps, _TOLERANCE * scale)
+    return last.best, last.least
+
+
+def advance(
+    evaluate: Callable[[Array], tuple[Array, ...]],
+    descent: Descent,
+    steps: Array | int,
+    tolerance: Array,
+) -> Descent:
+    """Until it has taken so many steps in all, or one promises less than `tolerance`.
+
+    `evaluate` may move a point, and gives it with its loss, its gradient and a note.
+    """
+    eye = jnp.eye(len(descent.x))
+
+    def step(now: Descent) -> Descent:
         short, length, long = now.bracket
         move = -length * jnp.sum(now.inverse * now.gradient, 1)
-        trial, slope = now.x + move, jnp.sum(now.gradient * move)
-        value, gradient = jax.value_and_grad(loss)(trial)
+        slope = jnp.sum(now.gradient * move)
+        trial, value, gradient, note = evaluate(now.x + move)
         gradient = jnp.where(jnp.isfinite(gradient), gradient, 0)
         change = gradient - now.gradient
         curvature = jnp.sum(move * change)
@@ -49,25 +78,26 @@ def minimise(
         image, unit = jnp.sum(now.inverse * change, 1), move / curvature
         growth = (curvature + jnp.sum(change * image)) * jnp.outer(unit, unit)
         updated = now.inverse + growth - jnp.outer(unit, image) - jnp.outer(image, unit)
-        inverse = jnp.where(restarts, eye / (2 * jnp.abs(gradient).max() + 1e-300), updated)
+        is_known = jnp.isinf(now.loss) & (now.inverse[0, 0] > 0)
+        guess = jnp.where(is_known, now.inverse, eye / (2 * jnp.abs(gradient).max() + 1e-300))
+        inverse = jnp.where(restarts, guess, updated)
         short, long = jnp.where(falls, length, short), jnp.where(falls, long, length)
         between = jnp.where(short > 0, (short + long) / 2, long / 4)
         bracket = jnp.array([short, jnp.where(jnp.isinf(long), 4 * short, between), long])
 
-        moved = trial, value, gradient, inverse, unbracketed
+        moved = trial, value, gradient, inverse, _UNBRACKETED
         base = jax.tree.map(lambda a, b: jnp.where(accepted, a, b), moved, (*now[:4], bracket))
         is_best = value < now.least
         is_short = falls & ~accepted & jnp.isinf(long)
-        goes_on = restarts | is_short | (-slope > _TOLERANCE * (jnp.abs(now.loss) + scale))
+        goes_on = restarts | is_short | (-slope > _TOLERANCE * jnp.abs(now.loss) + tolerance)
         goes_on &= (value > -NO_VALUE) & (accepted | (short < (1 - 1e-12) * long))
-        return _Descent._make((*base, *now[5:]))._replace(
+        return Descent._make((*base, *now[5:]))._replace(
             best=jnp.where(is_best, trial, now.best),
             least=jnp.where(is_best, value, now.least),
-            steps_left=jnp.where(goes_on, now.steps_left - 1, 0),
+            note=note,
+            steps=now.steps + 1,
+            goes_on=goes_on,
         )
 
-    none = jnp.asarray(jnp.inf, float)
-    first = _Descent(x, none, 0 * x, eye, unbracketed, x, none, jnp.asarray(steps, int))
     with jax.disable_jit(False):  # or the loop would be unrolled
-        last = lax.while_loop(lambda now: now.steps_left > 0, step, first)
-    return last.best, last.least
+        return lax.while_loop(lambda now: now.goes_on & (now.steps < steps), step, descent)

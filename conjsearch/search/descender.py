@@ -18,6 +18,7 @@ from conjsearch.search.problems import Problem
 from conjsearch.search.runtime import current_device
 from conjsearch.search.screen import Screen
 from conjsearch.search.settings import Optimizer
+from conjsearch.search.sharpener import Sharpener
 from conjsearch.search.starts import Lots, Starts, select
 from conjsearch.search.strategies import drawer_of, plain_starts
 from conjsearch.sets.charts import needs_alternate
@@ -27,6 +28,7 @@ from proofs_check.language import Cell
 _POOL_ENTRIES = 1 << 18
 # Arrays the size of a start's coordinates that one lane needs, with room for the objective's.
 _ARRAYS_PER_LANE = 200
+_ORIGIN_SOFTNESS = 3e-3  # so slight that a given point stays in its basin
 
 
 class Descender:
@@ -34,7 +36,8 @@ class Descender:
         self._settings, self._cells = search.settings, search.problem.space.cells
         cell = self._cells[group.cells[0]]
         self.objective = Objective(search.problem, search.settings, cell)
-        self.drawer = drawer_of(search.settings.strategy, group.course)
+        self.drawer = drawer_of(search.settings.strategy, group.course, group.smoothed_from)
+        self._origin_softness = _ORIGIN_SOFTNESS * (group.smoothed_from < np.inf)
         self._gaussian: Callable[..., np.ndarray] = gaussian
         self.minimiser = self._compile(search.problem, cell, group, quick)
         self.screen = Screen(self.minimiser, search.problem, cell)
@@ -65,10 +68,13 @@ class Descender:
         settings, objective = self._settings, self.objective
         habits = settings.strategy.habits
         if method := settings.optimizer.scipy_method:
-            return ScipyMinimiser(objective, method, example, build)
+            return Sharpener(
+                ScipyMinimiser(objective, method, example, build), objective, group, build
+            )
         rule = Adam() if settings.optimizer is Optimizer.ADAM else LBFGS(habits.pairs)
         sizes = batch_sizes(group.lanes, objective.dimension, current_device().memory_stats())
-        return CompiledLoop(objective, rule, example, *sizes, build)
+        loop = CompiledLoop(objective, rule, example, *sizes, build)
+        return Sharpener(loop, objective, group, build)
 
     def draw(self, cells: np.ndarray, scales: np.ndarray, reps: np.ndarray) -> Starts:
         keys = np.empty(len(reps), np.uint64)
@@ -83,10 +89,11 @@ class Descender:
         return self.drawer.draw(self.objective.layout, lots)
 
     def start_at(self, cells: np.ndarray, points: list[Floats]) -> Starts:
-        """A plain descent from each point, in the cell at the same position."""
+        """A descent from each point, in the cell at the same position, with nothing frozen."""
         parameters = np.array([[*self._cells[cell].numbers.values()] for cell in cells], float)
         x = np.empty((len(points), self.objective.dimension))
         starts = plain_starts(x, parameters)
+        starts.style.softness[:] = self._origin_softness
         starts.style.alternate[:] = needs_alternate(self.objective.layout)
         for place, point in enumerate(points):
             x[place] = self.objective.coordinates(point, select(starts, place).style)

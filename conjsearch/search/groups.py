@@ -8,10 +8,11 @@ from itertools import chain, repeat
 from conjsearch.costs import float_cost
 from conjsearch.devices import Device
 from conjsearch.floats.equations import following_cost
+from conjsearch.floats.kinks import has_corners
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.course import ROUNDS_IF_MIXED, Course, course_of
 from conjsearch.search.problems import Problem
-from conjsearch.search.settings import Settings
+from conjsearch.search.settings import Optimizer, Settings, Strategy
 from conjsearch.sets.layout import chart_cost, dimension, families
 
 _SCIPY_SECONDS = 2e-4
@@ -26,6 +27,9 @@ _FEWEST_QUICK_REPS = 5
 _WHOLE_GRID_STEPS = 120_000
 _SECTION_STEPS = 40_000
 _CELL_STEPS = 20  # what any cell costs besides
+MOST_SMOOTHED = 1000  # coordinates: a smoothed descent holds a dense matrix in them
+_UNSMOOTHED_SECONDS = 0.5  # of a group's first starts, in which an easy counterexample is met
+_SMOOTHED_SHARE = 0.22  # of the later starts
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ class Group:
     # builds round differently, so the choice depends on the rep and never on the budget.
     quick_reps: int = 0
     course: Course | None = None  # if some variable is discrete
+    smoothed_from: float = math.inf  # the rep from which some starts are smoothed descents
+    smoothed_cost: float = 0.0  # the seconds of one
+
+    def cost_at(self, rep: int) -> float:
+        """The mean for the starts around that one."""
+        return self.start_cost + (rep >= self.smoothed_from) * _SMOOTHED_SHARE * self.smoothed_cost
 
     @property
     def last_rep(self) -> float:
@@ -162,7 +172,26 @@ class Groups:
         quick_seconds = min(_QUICK_SECONDS, _ALL_QUICK_SECONDS / groups)
         reps = int(quick_seconds / (cost * len(cells) * len(settings.scales)))
         lanes = _lanes(seconds, 2.5e-4, 32)
-        return Group(cells, cost, lanes, reps if reps >= _FEWEST_QUICK_REPS else 0)
+        group = Group(cells, cost, lanes, reps if reps >= _FEWEST_QUICK_REPS else 0)
+        return self._with_smoothing(group, seconds)
+
+    def _with_smoothing(self, group: Group, evaluation_cost: float) -> Group:
+        settings, region = (
+            self._search.settings,
+            self._space.region(self._space.cells[group.cells[0]]),
+        )
+        size = dimension(families(region.domains, "square"))
+        is_default = (settings.strategy, settings.optimizer) == (
+            Strategy.PORTFOLIO,
+            Optimizer.LBFGS,
+        )
+        if not (is_default and size <= MOST_SMOOTHED and has_corners(region)):
+            return group
+        reps = _UNSMOOTHED_SECONDS / (group.start_cost * len(group.cells) * len(settings.scales))
+        step = 5e-6 + 2 * evaluation_cost + 1e-9 * size**2
+        cost = min(200 + 20 * size, 3000) * step
+        first = max(int(reps), settings.strategy.habits.cycle)
+        return replace(group, smoothed_from=first, smoothed_cost=cost)
 
 
 def _spread(groups: list[Group]) -> list[Group]:

@@ -149,13 +149,19 @@ class Objective:
         gap = jnp.where(defined, gap, jnp.nan)
         if self.region.assumptions:
             scales = Scales(values, style.margin, branches, equalities)
-            penalty, met = scales.weigh(hypotheses(self.region))
-            # A violation outside the assumptions earns nothing, or it could outweigh any penalty.
-            loss = jnp.where(met, loss, jnp.maximum(loss, 0))
-            # Far outside, the claim only gets in the way.
-            loss = jnp.where(defined & ~met & (penalty > 1), _UNDEFINED_LOSS / 2, loss) + penalty
+            loss, met = self._constrained(loss, defined, style, scales)
             gap = jnp.where(met, gap, jnp.inf)
         return loss, (gap, magnitude, point)
+
+    def _constrained(
+        self, loss: Array, defined: Array, style: Style[Array], scales: Scales
+    ) -> tuple[Array, Array]:
+        """The loss with a penalty for the assumptions, and whether they are met."""
+        penalty, met = scales.weigh(hypotheses(self.region))
+        # A violation outside the assumptions earns nothing, or it could outweigh any penalty.
+        loss = jnp.where(met, loss, jnp.maximum(loss, 0))
+        # Far outside, the claim only gets in the way.
+        return jnp.where(defined & ~met & (penalty > 1), _UNDEFINED_LOSS / 2, loss) + penalty, met
 
 
 def _attack(claim: Sides, relative: Array, focus: Array) -> tuple[Array, Array, Array]:

@@ -11,7 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjsearch.search.draws import Draws
-from conjsearch.search.starts import PLAIN_WARP, Limits, Lots, Starts, Style, Yardstick, branch_lots
+from conjsearch.search.starts import (
+    PLAIN_WARP,
+    STAGE_EVALUATIONS,
+    Limits,
+    Lots,
+    Starts,
+    Style,
+    Yardstick,
+    branch_lots,
+)
 from conjsearch.search.symmetry import Symmetry
 from conjsearch.search.walks import with_members
 from conjsearch.sets.layout import Block, Family, Role
@@ -42,8 +51,10 @@ MEMBERS = {
     "symmetric": (10, Traits(symmetric=1, low_rank=0.2, sparse=0.2, anchored=0.3)),
     "anchored": (4, Traits(anchored=1)),
 }
-NAMES = tuple(MEMBERS)
-_CHANCES = np.array([traits for _, traits in MEMBERS.values()], float)
+# The last has no turns of its own. From some rep on, it takes all of descent's and 1 in 7 others.
+NAMES = (*MEMBERS, "smoothed")
+_DESCENT, _SMOOTHED = NAMES.index("descent"), len(MEMBERS)
+_CHANCES = np.array([*(traits for _, traits in MEMBERS.values()), Traits()], float)
 # Turns are spread evenly, so that any run of starts holds every member in proportion.
 _ROTA = np.array(
     [
@@ -59,8 +70,10 @@ _ROTA = np.array(
 _ABSENT = -1e3
 
 
-def members(reps: np.ndarray) -> np.ndarray:
-    return _ROTA[reps % len(_ROTA)]
+def members(reps: np.ndarray, smoothed_from: float = math.inf) -> np.ndarray:
+    turns = _ROTA[reps % len(_ROTA)]
+    is_given_up = (turns == _DESCENT) | (reps % 7 == 0)
+    return np.where(is_given_up & (reps >= smoothed_from), _SMOOTHED, turns)
 
 
 class _Mood(NamedTuple):
@@ -76,10 +89,13 @@ class _Mood(NamedTuple):
     triangular: np.ndarray
 
 
-def portfolio_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
+def portfolio_starts(
+    layout: tuple[Family, ...], lots: Lots, smoothed_from: float = math.inf
+) -> Starts:
     keys, reps, scales, parameters, _ = lots
     draws, count = Draws(keys), len(keys)
-    has = Traits(*(draws.chance(chances)[:, None] for chances in _CHANCES[members(reps)].T))
+    kinds = members(reps, smoothed_from)
+    has = Traits(*(draws.chance(chances)[:, None] for chances in _CHANCES[kinds].T))
 
     def uniform(low: float = 0, high: float = 1) -> np.ndarray:
         return draws.uniform(low, high)[:, None]
@@ -115,6 +131,7 @@ def portfolio_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
         lift=np.zeros(count),
         branch=branch_lots(reps),
         stray=np.zeros(count),
+        softness=np.zeros(count),
     )
     # Later starts are more patient: what is easy has been found by then.
     stamina = np.clip(np.sqrt(reps / 128) * draws.uniform(), 1, 8)
@@ -124,6 +141,9 @@ def portfolio_starts(layout: tuple[Family, ...], lots: Lots) -> Starts:
         tolerance=10 ** draws.uniform(-15, -8),
         patience=0.05 / stamina**2,
     )
+    is_smoothed = kinds == _SMOOTHED
+    style.softness[:] = is_smoothed * 10 ** draws.uniform(-2, -0.7)
+    limits.evaluations[is_smoothed] = STAGE_EVALUATIONS
     return with_members(layout, lots, Starts(x, free, style, limits), varied=True)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from conjsearch.search.draws import gaussian
 
 PLAIN_WARP = 1e-3  # so slight that entries are in proportion to their coordinates
+STAGE_EVALUATIONS = 1000  # the most in each stage of a smoothed descent
 
 
 class Yardstick(IntEnum):
@@ -38,6 +39,7 @@ class Style(NamedTuple, Generic[Numbers]):
     lift: Numbers  # as in `floats.lowering.Values`
     branch: Numbers  # in [0, 1), picks the part of each `or` to meet
     stray: Numbers  # how far off the equations to evaluate, as a multiple of `Footing.doubt`
+    softness: Numbers  # of the first stage of a smoothed descent, or 0 for an ordinary one
 
 
 class Limits(NamedTuple):
@@ -107,5 +109,11 @@ def with_style(starts: Starts, **style: float) -> Starts:
 
 def deepening(starts: Starts) -> Starts:
     """To descend on from violations, since a larger one survives coarser rounding."""
-    relative = with_style(starts, yardstick=Yardstick.TERMS)
+    relative = with_style(starts, yardstick=Yardstick.TERMS, softness=0)
     return with_limits(relative, evaluations=300, goal=0.3, patience=0.002, tolerance=0)
+
+
+def polishing(starts: Starts) -> Starts:
+    """To take points that are near a minimum to within rounding error of it, whatever its sign."""
+    plain = with_style(starts, yardstick=Yardstick.NONE, focus=-1, softness=1e-4)
+    return with_limits(plain, evaluations=3 * STAGE_EVALUATIONS, goal=np.inf, tolerance=0)

@@ -1,6 +1,7 @@
 """Strategies: where each start begins, what it freezes, and how long it may descend."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +49,12 @@ DRAWERS = {
 }
 
 
-def drawer_of(strategy: Strategy, course: Course | None) -> Drawer:
+def drawer_of(strategy: Strategy, course: Course | None, smoothed_from: float) -> Drawer:
     """With no continuous variable, the portfolio's rows are named for how the others began."""
     drawer = DRAWERS[strategy]
+    if smoothed_from < np.inf:
+        draw = partial(portfolio.portfolio_starts, smoothed_from=smoothed_from)
+        return Drawer(draw, drawer.names, partial(portfolio.members, smoothed_from=smoothed_from))
     if course is None or course.is_mixed or strategy is not Strategy.PORTFOLIO:
         return drawer
     if course.shares:
@@ -75,6 +79,7 @@ def plain_starts(x: np.ndarray, parameters: np.ndarray) -> Starts:
         lift=each(0),
         branch=each(0),
         stray=each(0),
+        softness=each(0),
     )
     limits = Limits(each(500, np.int32), each(GOAL), each(2e-8), each(0.1))
     return Starts(x, np.ones((count, x.shape[1]), bool), style, limits)

@@ -85,7 +85,9 @@ def plan_chunks(
             target = min(seconds, max(FIRST_SECONDS, seconds_left / TAIL_SHARE))
             target = max(target, DISCRETE_SECONDS) if course else target
             most = MOST_ROWS * max(1, group.lanes // 1024)
-            size = min(max(target / group.start_cost, fill * group.lanes * (group.lanes > 1)), most)
+            size = min(
+                max(target / group.cost_at(rep), fill * group.lanes * (group.lanes > 1)), most
+            )
             width = len(group.cells) * scales
             cycle = settings.strategy.habits.cycle * width
             if not course and cycle > width and cycle * group.start_cost <= CYCLE_SECONDS:
@@ -95,6 +97,8 @@ def plan_chunks(
             if rep == 0 and 0 < group.quick_reps < reps.stop:
                 # The first rows then wait for one compilation, not two.
                 reps = range(group.quick_reps)
+            if rep < group.smoothed_from < reps.stop:
+                reps = range(rep, int(group.smoothed_from))
             if course:
                 reps = course.reps_from(rep, count, limit, width)
                 width *= course.work(reps)
@@ -103,8 +107,9 @@ def plan_chunks(
             rep, seconds = reps.stop, min(seconds * growth, LONGEST_SECONDS)
         chunk = waiting[index].popleft()
         work = course.work(chunk.reps) if course else len(chunk.reps)
-        cost = len(chunk.cells) * scales * work * group.start_cost
-        seconds_left -= cost
+        count = len(chunk.cells) * scales * work
+        seconds_left -= count * group.start_cost
+        cost = count * group.cost_at(chunk.reps[0])
         heapq.heappush(turns, (spent + cost, index, rep, seconds))
         yield chunk
 

@@ -10,9 +10,8 @@ from conjsearch.advice.cells import entrywise_note
 from conjsearch.advice.matrix_reading import on_certificate
 from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.report.unproved import has_searched_optimum, why_unproved
-from conjsearch.search.rows import NEGLIGIBLE
 from conjsearch.store.run import Run
-from conjsearch.store.tallies import SHARP, Tally
+from conjsearch.store.tallies import Tally
 from conjsearch.store.verdicts import Shortfall
 from proofs_check.language.messages import printable
 
@@ -72,7 +71,6 @@ def notes(run: Run) -> list[str]:
             f"The smallest gap was {gap}{f', at {label}' if label else ''} "
             f"({lowest.strategy}, scale {lowest.scale:g}, rep {lowest.rep})."
         )
-        found += filter(None, [_sharpness(run)])
     unchecked = "looked negative in floats, with no exact check to settle it"
     if run.verdict is HuntVerdict.NOT_FOUND:
         unchecked = "looked negative too, but less so than one of those in the same cell"
@@ -99,7 +97,7 @@ def ignored_files(run: Run) -> list[str]:
 def verdict_reading(run: Run) -> str:
     """The end of the verdict's sentence: how the claim was read, if it could be read otherwise."""
     if run.certificates:
-        reading = on_certificate(run.findings.certificate(min(run.certified_cells)))
+        reading = on_certificate(run.findings.certificate(run.simplest_first[0]))
     else:
         reading = entrywise_note(run.statement)
     return f", {reading}." if reading else "."
@@ -128,23 +126,8 @@ def _shortfalls(run: Run) -> list[str]:
     return sentences
 
 
-def _sharpness(run: Run) -> str:
-    if sharp := sum(tally.sharp for tally in run.by_cell):
-        where = f" in {sharp} of {len(run.by_cell)} cells" if len(run.by_cell) > 1 else ""
-        return f"The bound looks sharp: its sides came within {SHARP:g} of their size{where}."
-    lowest, ratio = run.total.lowest, run.total.min_relative_gap
-    if ratio is None or (lowest and lowest.gap <= NEGLIGIBLE):
-        return "The gap approaches 0, but only where both sides are near 0."
-    if len(run.enumerated) == len(run.by_cell):
-        return ""  # a row holds the least gap of its share, which need not be the least ratio
-    return (
-        f"At the points tried, the sides never came closer than {ratio:.2g} of their size. "
-        "That says nothing of other points, such as very large or very small ones."
-    )
-
-
 def _refuted(run: Run) -> list[str]:
-    label = run.statement.cells[next(iter(run.certified_cells))].label
+    label = run.statement.cells[run.simplest_first[0]].label
     headline = f"REFUTED{f' at {label}' if label else ''}, in exact arithmetic, after "
     headline += _effort(run, run.total.starts)
     try:
@@ -241,7 +224,13 @@ def _figures(run: Run) -> list[str]:
         for value, tally in tallies.items()
     }
     tables = _table(run, "strategy", run.by_strategy), _table(run, "parameter", by_parameter)
-    return [_wrapped(*notes(run)), *tables]
+    closest = []
+    if run.verdict is HuntVerdict.NOT_FOUND:
+        from conjsearch.report.sharpness import sharpness
+
+        sentence, point = sharpness(run)
+        closest = [_wrapped(sentence), textwrap.indent(point, "  ")]
+    return [_wrapped(*notes(run)), *closest, *tables]
 
 
 def _troubles(run: Run) -> list[str]:

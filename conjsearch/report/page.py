@@ -8,6 +8,7 @@ from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.report.account import gap_text, ignored_files, notes, unproved, verdict_reading
 from conjsearch.report.gap_map import gap_map
 from conjsearch.report.markup import Markup, tag
+from conjsearch.report.sharpness import sharpness
 from conjsearch.report.statement import statement_section
 from conjsearch.report.witness import witness_section
 from conjsearch.store.folder import write_atomically
@@ -56,6 +57,7 @@ def _article(run: Run) -> Markup:
         statement_section(run.statement),
         gap_map(run),
         witness_section(run),
+        _closest(run),
         _search(run),
         _reproduction(run),
     )
@@ -82,7 +84,7 @@ def _verdict(run: Run) -> Markup:
 def _meaning(run: Run) -> str:
     cells, open_cells = len(run.by_cell), len(run.shortfalls)
     if run.verdict is HuntVerdict.REFUTED:
-        label = run.statement.cells[next(iter(run.certified_cells))].label
+        label = run.statement.cells[run.simplest_first[0]].label
         refuted = len(run.certificates)
         where = f" at {label}" if refuted == 1 else f" in {refuted:,} cells"
         meaning = f"The claim is false{where * (cells > 1)}, as certified in exact arithmetic"
@@ -101,6 +103,12 @@ def _meaning(run: Run) -> str:
         return "Nothing was tested: no start has finished."
     where = f" in {open_cells:,} of {cells:,} cells" if cells > 1 else ""
     return f"The claim was not fully tested{where}."
+
+
+def _closest(run: Run) -> Markup:
+    sentence, point = sharpness(run) if run.verdict is HuntVerdict.NOT_FOUND else ("", "")
+    content = tag("p", sentence), tag("pre", point) if point else ""
+    return tag("section", tag("h2", "How close the sides came"), content) if sentence else Markup()
 
 
 def _search(run: Run) -> Markup:

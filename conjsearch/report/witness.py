@@ -10,8 +10,9 @@ from conjsearch.graph_forms import graph6, holds_graphs
 from conjsearch.report.account import shell_path
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.store.run import Run
-from conjsearch.witness.display import as_latex, as_text
+from conjsearch.witness.display import as_latex, as_text, has_structure
 from conjsearch.witness.joint_forms import outcome_table
+from conjsearch.witness.numerals import numeral
 from conjsearch.witness.sides import side_rows
 from proofs_check.certificate import Certificate, read_certificate
 from proofs_check.certificates.discrete import edges_of
@@ -42,13 +43,15 @@ def witness_section(run: Run) -> Markup:
 
 
 def _how_to_use(certificate: Certificate, path: Path) -> Content:
+    text, is_structured = tag("pre", as_text(certificate)), has_structure(certificate)
     return (
         tag("p.quiet", certificate.remark) if certificate.remark else "",
+        (tag("h3", "Its structure"), text) if is_structured else "",
         tag("h3", "Verify it"),
         tag("pre", f"conjsearch verify {shell_path(path)}"),
         tag("h3", "LaTeX"),
         tag("pre", as_latex(certificate)),
-        tag("details", tag("summary", "As plain text"), tag("pre", as_text(certificate))),
+        "" if is_structured else tag("details", tag("summary", "As plain text"), text),
     )
 
 
@@ -112,7 +115,7 @@ def _panel(label: str, array: np.ndarray, largest: Fraction) -> Markup:
     caption = tag("figcaption", tag("var", label))
     if rows.size > MOST_DRAWN:
         return tag("figure", caption, tag("p.quiet", f"{rows.size:,} entries: too many to draw"))
-    width = rows.shape[1] * max((len(str(x)) + 2 for x in rows.flat), default=0)
+    width = rows.shape[1] * max((len(numeral(x)) + 2 for x in rows.flat), default=0)
     labelled = width <= LONGEST_LABELLED_ROW and len(rows) <= 20
     lines = (tag("tr", (_entry(x, largest, labelled) for x in line)) for line in rows)
     size = f"--entry:{max(3, min(28, 420 // max(*rows.shape, 1)))}px"
@@ -125,5 +128,5 @@ def _entry(value: Fraction, largest: Fraction, labelled: bool) -> Markup:
     ink = _POSITIVE if value > 0 else _NEGATIVE
     colour = "".join(f"{round(246 + strength * (channel - 246)):02x}" for channel in ink)
     style = f"background:#{colour}" + ";color:#fff" * (strength > 0.7)
-    text = str(value).replace("-", "−")
+    text = numeral(value).replace("-", "−")
     return tag("td", text, style=style) if labelled else tag("td", style=style, title=text)

@@ -17,6 +17,7 @@ from conjsearch.floats.structure import bound_nodes, live_nodes, reachable, sear
 from conjsearch.search.assumptions import Scales
 from conjsearch.search.branches import Branches
 from conjsearch.search.problems import Problem
+from conjsearch.search.scale import at_unit_scale
 from conjsearch.search.settings import Settings
 from conjsearch.search.starts import Style, Yardstick
 from conjsearch.search.variety import Variety
@@ -58,6 +59,7 @@ class Objective:
         self.dimension = dimension(self.layout)
         self.parameter_names = tuple(cell.numbers)
         self._is_varied = settings.strategy.habits.varied
+        self._scale_free = problem.scale_free(cell)
         self.variety: Variety | None = None
         if followed(self.region):
             self.variety = Variety(self.region, self.layout, self._values_of)
@@ -89,7 +91,7 @@ class Objective:
         }
 
     def values(self, x: Array, style: Style[Array]) -> tuple[Values, tuple[Array, ...]]:
-        point = self._point(x, style)
+        point = at_unit_scale(self.layout, self._point(x, style), self._scale_free)
         return self._at(live_nodes(self.region), point, style, style.lift), point
 
     def coordinates(self, point: Floats, style: Style[np.ndarray]) -> np.ndarray:

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from conjsearch.floats.homogeneity import scalable_groups
 from conjsearch.floats.structure import structure
+from conjsearch.sets.base import set_of
 from proofs_check.language import Cell, Space, Statement
 
 if TYPE_CHECKING:
@@ -41,6 +43,10 @@ class Problem(ABC):
         """Equal for cells that can share compiled code. None if the cell's is never shared."""
         return None
 
+    def scale_free(self, cell: Cell) -> tuple[tuple[str, ...], ...]:
+        """Groups of variables, each of which is searched at one scale since that loses nothing."""
+        return ()
+
     def can_cancel(self, cell: Cell) -> bool:
         """Whether a gap far below its magnitude may be the rounding error of a difference."""
         return True
@@ -65,7 +71,13 @@ class Claim(Problem):
         return measure(self.space.program(cell).claim, values, ruler, equalities)
 
     def code(self, cell: Cell) -> str:
-        return structure(self.space.program(cell))
+        return f"{structure(self.space.program(cell))} {self.scale_free(cell)}"
+
+    def scale_free(self, cell: Cell) -> tuple[tuple[str, ...], ...]:
+        program = self.space.program(cell)
+        cones = [name for name, domain in program.domains.items() if set_of(domain).is_cone]
+        # A strict claim may fail only at 0, which a descent reaches by shrinking.
+        return () if program.claim.strict else scalable_groups(program, cones)
 
     def can_cancel(self, cell: Cell) -> bool:
         from conjsearch.floats.sides import has_lone_term

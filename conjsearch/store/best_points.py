@@ -62,10 +62,11 @@ class BestPoints:
         self._dirty = False
 
     def by_cell(self) -> dict[int, BestPoint]:
-        return {
-            cell: BestPoint(*rank, self._unpacked(cell, vector))
-            for cell, (rank, vector) in sorted(self._entries.items())
-        }
+        return {cell: best for cell in sorted(self._entries) if (best := self.get(cell))}
+
+    def get(self, cell: int) -> BestPoint | None:
+        entry = self._entries.get(cell)
+        return entry and BestPoint(*entry[0], self._unpacked(cell, entry[1]))
 
     def _unpacked(self, cell: int, vector: np.ndarray) -> Floats:
         point = {}

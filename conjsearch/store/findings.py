@@ -33,6 +33,7 @@ class Findings:
         self._directory, self._space = directory.absolute(), space
         self._added: dict[int, Mapping[str, Any]] = {}  # certificates, as the checks made them
         self._checked: dict[int, tuple[Certificate, Decision]] = {}  # those found in the folder
+        self._complexities: dict[int, tuple[float, ...]] = {}
         for status, name in FINDING_FOLDERS.items():
             check = self._check_certified if status is Status.CERTIFIED else self._check_unconfirmed
             for path in sorted((self._directory / name).glob("cell-*.json")):
@@ -51,12 +52,23 @@ class Findings:
     def decision(self, cell: int) -> Decision:
         return self.certificate(cell).decide() if cell in self._added else self._checked[cell][1]
 
+    def by_simplicity(self) -> list[int]:
+        """The certified cells, that of the simplest witness first. Ties keep the grid's order."""
+        if len(cells := sorted(self.paths[Status.CERTIFIED])) < 2:
+            return cells
+        from conjsearch.witness.order import complexity
+
+        for cell in {*cells} - self._complexities.keys():
+            self._complexities[cell] = complexity(self.certificate(cell).point)
+        return sorted(cells, key=self._complexities.__getitem__)
+
     def add(self, finding: Finding) -> None:
         path = self._directory / FINDING_FOLDERS[finding.status] / f"cell-{finding.cell:04}.json"
         write_json(path, dict(finding.document))
         self.paths[finding.status][finding.cell] = path
         if finding.status is Status.CERTIFIED:
             self._added[finding.cell] = finding.document
+            self._complexities.pop(finding.cell, None)
 
     def remove(self, status: Status, cell: int) -> None:
         self.paths[status].pop(cell).unlink(missing_ok=True)

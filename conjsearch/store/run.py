@@ -45,7 +45,8 @@ class Run:
         self.ended = record.ended
         self.certified_cells = dict(sorted(findings.paths[Status.CERTIFIED].items()))
         self.unconfirmed_cells = dict(sorted(findings.paths[Status.UNCONFIRMED].items()))
-        self.certificates = tuple(self.certified_cells.values())
+        self.simplest_first = findings.by_simplicity()  # the certified cells
+        self.certificates = tuple(self.certified_cells[cell] for cell in self.simplest_first)
         self.unconfirmed = tuple(self.unconfirmed_cells.values())
         self.ignored = findings.ignored
         self.by_cell = tuple(tallies.cells.get(i, Tally()) for i in range(len(statement.cells)))
@@ -163,7 +164,7 @@ class Run:
             return {}
         from conjsearch.graph_forms import graph_records
 
-        return graph_records(self.findings.certificate(next(iter(self.certified_cells))))
+        return graph_records(self.findings.certificate(self.simplest_first[0]))
 
     def _relative(self, paths: tuple[Path, ...]) -> list[str]:
         return [path.relative_to(self.directory).as_posix() for path in paths]
@@ -177,5 +178,5 @@ class Run:
 
     def first_certificate(self) -> tuple[Certificate, Decision]:
         """With the exact values of the claim's sides."""
-        cell = next(iter(self.certified_cells))
+        cell = self.simplest_first[0]
         return self.findings.certificate(cell), self.findings.decision(cell)

@@ -11,8 +11,15 @@ import numpy as np
 
 from conjsearch.graph_forms import graph6, holds_graphs
 from conjsearch.sets.base import Index
-from conjsearch.sets.rationals import entries, over_common_denominator, parts, take
-from conjsearch.witness.joint_forms import joint_symbol, table_as_latex, table_as_text
+from conjsearch.sets.rationals import entries, over_common_denominator, parts, partwise, take
+from conjsearch.witness.descriptions import Describer, Description, Notation, hung
+from conjsearch.witness.joint_forms import (
+    joint_symbol,
+    outcome_table,
+    table_as_latex,
+    table_as_text,
+)
+from conjsearch.witness.numerals import Numeral, numeral
 from conjsearch.witness.order import digits, height
 from proofs_check.certificate import Certificate
 from proofs_check.certificates.box import Approximate
@@ -40,14 +47,16 @@ def as_text(certificate: Certificate, *, brief: bool = False) -> str:
     """One `name = value` for each vector or matrix. `brief` abridges them to fit a terminal."""
 
     def lines() -> Iterator[str]:
-        for name, symbol, index, array, explained in _pieces(certificate):
+        for name, symbol, index, array, explained, form in _pieces(certificate):
             if explained:
                 legend, member = explained[0].legend, explained[1]
                 yield legend.format(_indexed(name, member), _indexed(symbol, member)) + ", where"
             label, domain = _indexed(symbol, index), domains[name]
             short = domain.is_discrete and format_shortly(label, domain, array)
             short = short or table_as_text(domain, array)
-            yield short or _text_array(label, array, BRIEF_ARRAY if brief else LONGEST // 2)
+            text = short or (form and form.written(_TEXT)) or ""
+            room = BRIEF_ARRAY if brief else LONGEST // 2
+            yield text if short or 0 < len(text) <= room else _text_array(label, array, room)
             if holds_graphs(domain) and (short or not brief):
                 yield f"    graph6: {graph6(array.re)}"
         yield from certificate.remark.splitlines()
@@ -60,20 +69,23 @@ def as_latex(certificate: Certificate) -> str:
     """A `gather*` environment, which needs amsmath, with a line for each vector or matrix."""
 
     def lines() -> Iterator[str]:
-        for name, symbol, index, array, explained in _pieces(certificate):
+        for name, symbol, index, array, explained, form in _pieces(certificate):
             label, lead = _symbol(symbol, index), ""
             if explained:
                 legend, member = _LATEX_LEGENDS[explained[0].symbol], explained[1]
                 lead = legend.format(_symbol(name, member), _symbol(symbol, member)) + r", \quad "
-            denominator, whole = _factored_out(array)
-            scale = rf"\frac{{1}}{{{denominator}}} " if denominator > 1 else ""
             short = domains[name].is_discrete and _latex_discrete(label, domains[name], array.re)
             short = short or table_as_latex(domains[name], array, _symbol, _latex_number)
-            yield short or f"{lead}{label} = {scale}{_latex_array(whole)}"
+            yield short or lead + (form.written(_LATEX) if form else f"{label} = {_latex(array)}")
 
     domains = certificate.statement.program(certificate.cell).domains
     body = ", \\\\\n".join(_within(LONGEST, lines(), rf"\text{{{_REST}}}"))
     return f"\\begin{{gather*}}\n{body}\n\\end{{gather*}}"
+
+
+def has_structure(certificate: Certificate) -> bool:
+    """Whether some array is given by a formula in place of its entries."""
+    return any(piece.form for piece in _pieces(certificate))
 
 
 def _within(room: int, lines: Iterator[str], rest: str) -> Iterator[str]:
@@ -86,15 +98,21 @@ def _within(room: int, lines: Iterator[str], rest: str) -> Iterator[str]:
 
 
 def _text_array(label: str, array: Exact, room: int) -> str:
+    text = hung(f"{label} = ", _text(array))
+    return text if len(text) <= room else format_briefly(label, array)
+
+
+def _text(array: Exact) -> str:
     denominator, whole = _factored_out(array)
-    if len(text := format_array(label, whole)) <= room:
-        return text + (f" / {denominator}" if denominator > 1 else "")
-    if array.re.ndim == 1:
-        size = 1 + np.flatnonzero(np.any([part != 0 for part in parts(array)], 0)).max(initial=0)
-        head = format_array(f"{label}[:{size}]", take(array, slice(size)))
-        if len(head) <= room:
-            return f"{head}, and the rest of {label} is zero"
-    return format_briefly(label, array)
+    text = format_array("", partwise(np.frompyfunc(Numeral.of, 1, 1), whole))
+    text = text.removeprefix(" = ").replace("\n   ", "\n")
+    return text + (f" / {numeral(Fraction(denominator))}" if denominator > 1 else "")
+
+
+def _latex(array: Exact) -> str:
+    denominator, whole = _factored_out(array)
+    scale = rf"\frac{{1}}{{{_latex_fraction(Fraction(denominator))}}} " if denominator > 1 else ""
+    return scale + _latex_array(whole)
 
 
 class _Piece(NamedTuple):
@@ -105,6 +123,7 @@ class _Piece(NamedTuple):
     place: Index  # in that array
     array: Exact
     explained: tuple[StandIn, Index] | None  # then, at each member's first piece: how, and which
+    form: Description | None  # its structure, if that is shorter than its entries
 
 
 def _indexed(name: str, index: Index) -> str:
@@ -114,6 +133,7 @@ def _indexed(name: str, index: Index) -> str:
 def _pieces(certificate: Certificate) -> Iterator[_Piece]:
     domains = certificate.statement.program(certificate.cell).domains
     taken = [*domains, *(d.stand_in.symbol for d in domains.values() for _ in range(d.count or 1))]
+    describer = Describer([*taken, *certificate.cell.parameters], _TEXT)
     for name, domain in domains.items():
         array, own, members = certificate.shown(name), domain.stand_in.symbol, bool(domain.count)
         symbol = name if not own else own if taken.count(own) == 1 else f"{own}_{name}"
@@ -124,7 +144,9 @@ def _pieces(certificate: Certificate) -> Iterator[_Piece]:
             piece, member = take(array, index), index[:members]
             if not own or any(entries(piece)):  # a Kraus operator of 0 adds nothing
                 explained = (domain.stand_in, member) if own and member != last else None
-                yield _Piece(name, symbol, index, piece, explained)
+                is_listed = holds_graphs(domain) or outcome_table(domain, piece)
+                form = None if is_listed else describer.describe((symbol, index), piece)
+                yield _Piece(name, symbol, index, piece, explained, form)
                 last = member
 
 
@@ -158,9 +180,9 @@ def _latex_number(real: Fraction, imaginary: Fraction = Fraction(0)) -> str:
 def _latex_fraction(value: Fraction) -> str:
     if isinstance(value, Approximate):
         return re.sub(r"e\+?(.*)", r" \\cdot 10^{\1}", str(value).replace("...", r"\ldots "))
-    if value.denominator == 1:
-        return str(value)
-    return "-" * (value < 0) + rf"\tfrac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+    top, _, bottom = numeral(abs(value)).partition("/")
+    top = re.sub(r"e(.*)", r" \\cdot 10^{\1}", top).removeprefix(r"1 \cdot ")
+    return "-" * (value < 0) + (rf"\tfrac{{{top}}}{{{bottom}}}" if bottom else top)
 
 
 def _latex_array(array: Exact) -> str:
@@ -214,3 +236,6 @@ def _word(word: str) -> str:
     if (len(word) == 1 and word != "_") or word.isdigit():
         return word
     return "\\mathit{" + word.replace("_", "\\_") + "}"
+
+
+_TEXT, _LATEX = Notation(_indexed, _text), Notation(_symbol, _latex, is_latex=True)

@@ -33,7 +33,11 @@ def test_the_members_of_a_list_are_named():
     ("domain", "entries", "start"),
     [
         ("quantum(1, 2)", [[1, 0], [0, 0]], "rho_AB = [[1, 0]"),
-        (f"random(2, {MOST_OUTCOMES})", [f"1/{2 * MOST_OUTCOMES}"] * 2 * MOST_OUTCOMES, "p_AB = ["),
+        (
+            f"random(2, {MOST_OUTCOMES})",
+            [f"1/{2 * MOST_OUTCOMES}"] * 2 * MOST_OUTCOMES,
+            "every entry of p_AB is 1/80",
+        ),
     ],
 )
 def test_a_state_or_a_long_distribution_is_an_array(domain, entries, start):

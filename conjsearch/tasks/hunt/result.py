@@ -12,13 +12,13 @@ class HuntResult(Run):
 
     @property
     def witness(self) -> dict[str, np.ndarray] | None:
-        """The first counterexample in floats, by name, or None. Of a box it is the centre."""
+        """The simplest counterexample in floats, by name, or None. Of a box it is the centre."""
         from conjsearch.sets.rationals import to_floats
         from conjsearch.witness.joint_forms import natural_shape
 
         if not self.certified_cells:
             return None
-        found = self.findings.certificate(min(self.certified_cells))
+        found = self.findings.certificate(self.simplest_first[0])
         domains = found.statement.program(found.cell).domains
         return {k: to_floats(x).reshape(natural_shape(domains[k])) for k, x in found.point.items()}
 

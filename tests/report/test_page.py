@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from conjsearch import hunt
+from conjsearch import hunt, read_run
 from conjsearch.chunks import Chunk
 from conjsearch.cli import main
 from conjsearch.conjecture import Conjecture
@@ -115,7 +115,8 @@ def test_the_verify_command_works_as_shown(refuted, monkeypatch):
 
 def test_the_witness_is_drawn_and_typeset(refuted):
     witness = tree(refuted).find(".//section[@class='witness']")
-    assert [td.text for td in witness.find(".//table").iter("td")] == ["1", "1/2"]
+    drawn = [[td.text for td in table.iter("td")] for table in witness.iter("table")]
+    assert drawn == [["3"], ["1", "1/2"]]  # the simplest first
     assert re.search(r"begin\{gather\*\}\s*x = .*frac\{1\}\{2\}", text(witness))
 
 
@@ -168,3 +169,14 @@ def test_the_command_writes_only_into_a_run(refuted, tmp_path):
     assert (refuted / "report.html").read_text(encoding="utf-8").startswith("<!doctype html>")
     assert main(["report", str(tmp_path)]) == 2
     assert not (tmp_path / "report.html").exists()
+
+
+def test_the_simplest_witness_leads_everywhere_and_shows_its_structure(tmp_path):
+    conjecture = Conjecture("sum(x) <= a", {"x": "positive(30)"}, {"a": [1, 2]})
+    witnesses = {0: {"x": ["1e108", *map(str, range(1, 30))]}, 1: {"x": ["7"] * 30}}
+    with hunting(tmp_path, conjecture, {0: -1.0, 1: -1.0}, witnesses):
+        run, page = read_run(tmp_path), tree(tmp_path)
+    assert run.summary["certificates"] == [f"certificates/cell-000{k}.json" for k in (1, 0)]
+    assert str(run).startswith("REFUTED at a=2") and (run.witness["x"] == 7).all()
+    assert text(page.find(".//section[@class='witness']/pre")) == "every entry of x is 7"
+    assert "x = [1e108, 1, 2" in text(page)

@@ -159,7 +159,7 @@ def test_the_account_of_nothing_found_is_honest(claim, searcher):
     assert "NOT FOUND after 40 starts" in text and "not a proof" in text
     assert "0 to within rounding error, at n=1, c=-1/2" in text
     assert "-3e-16" not in text and " -7" not in text
-    assert "looks sharp" in text and "in 1 of 4 cells" in text
+    assert "looks sharp" not in text and "each array has only one entry" in text
     assert "1 start looked negative in floats, and proved to be rounding error" in text
     assert "even 20 1.1" in text and "n = 2 20 3.1" in text
     searcher.rows = {}

@@ -78,12 +78,14 @@ def test_the_factor_takes_a_name_that_is_free():
 
 
 def test_a_matrix_too_wide_for_pmatrix_is_an_array():
-    assert r"\begin{array}{*{11}{c}}" in as_latex(certificate(M=("matrix(1, 11)", [["1"] * 11])))
+    assert r"\begin{array}{*{11}{c}}" in as_latex(
+        certificate(M=("matrix(1, 11)", [[*map(str, range(11))]]))
+    )
 
 
 def test_a_huge_witness_is_abridged_only_on_request():
     statement = {"claim": "sum(A) <= 0", "variables": {"A": "matrix(40, 40)"}}
-    witness = {"A": [["123456"] * 40] * 40}
+    witness = {"A": [[f"123456{pow(40 * i + j, 5, 9973)}" for j in range(40)] for i in range(40)]}
     document = {"format": 1, "conjecture": statement, "parameters": {}, "witness": witness}
     certificate = from_document(document)
     assert as_text(certificate).count("123456") == 1600
@@ -91,8 +93,8 @@ def test_a_huge_witness_is_abridged_only_on_request():
 
 
 def test_a_long_vector_is_given_by_its_head():
-    shown = certificate(x=("vector(5000)", ["2", "0", "-1/3"] + ["0"] * 4997))
-    assert as_text(shown, brief=True) == "x[:3] = [2, 0, -1/3], and the rest of x is zero"
+    shown = certificate(x=("vector(5000)", ["2", "5", "-1/3"] + ["0"] * 4997))
+    assert as_text(shown, brief=True) == "x[:3] = [2, 5, -1/3], and the rest of x is zero"
 
 
 @pytest.mark.parametrize(

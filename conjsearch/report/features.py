@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from conjsearch.chunks import Floats
 from conjsearch.sets.floats import adjoint, largest, without_tiny
 from conjsearch.witness.joint_forms import joint_symbol
-from proofs_check.domains import C, Constraint, Domain
+from proofs_check.domains import C, Domain
 
 # A gap is about the square of the distance from equality, so a point is known only this well.
 NEAR = 1e-3
@@ -20,32 +21,36 @@ _WIDTH = 86
 def point_text(domains: Mapping[str, Domain], point: Floats) -> str:
     arrays = {label: array for label, array, _ in _arrays(domains, point)}
     lines = ["The point is too long to print: it is in the run's best.parquet."]
-    if len(arrays) <= _MOST_ARRAYS and sum(a.size for a in arrays.values()) <= _MOST_ENTRIES:
+    if len(arrays) <= _MOST_ARRAYS and printed_entries(domains, point) <= _MOST_ENTRIES:
         lines = [_rounded(label, array) for label, array in arrays.items()]
     if found := [*islice(remarks(domains, point), _MOST_REMARKS)]:
         lines.append(textwrap.fill(f"To about three digits, {'; '.join(found)}.", _WIDTH))
     return "\n".join(lines)
 
 
+def printed_entries(domains: Mapping[str, Domain], point: Floats) -> int:
+    return sum(array.size for _, array, _ in _arrays(domains, point))
+
+
 def _arrays(
     domains: Mapping[str, Domain], point: Floats
-) -> Iterator[tuple[str, np.ndarray, frozenset[Constraint]]]:
-    """Each scalar, vector and matrix, with its label and what its domain says of it."""
+) -> Iterator[tuple[str, np.ndarray, Domain]]:
+    """Each scalar, vector and matrix, with its label and a domain that it lies in."""
     for name, array in point.items():
-        domain, known = domains[name], domains[name].constraints
-        if domain.kind == "gram":
-            array, known = adjoint(array) @ array, frozenset([C.HERMITIAN])
+        if (domain := domains[name]).kind == "gram":
+            array = adjoint(array) @ array
+            domain = replace(domain, kind="similarity", rank=domain.member_shape[0])
         symbol = joint_symbol(domain) or (f"K_{name}" if domain.kind == "channel" else name)
         stacked = max(array.ndim - 2, int(domain.count is not None and array.ndim > 1))
         for index in np.ndindex(array.shape[:stacked]):
-            yield f"{symbol}{list(index) or ''}", np.asarray(array[index]), known
+            yield f"{symbol}{list(index) or ''}", np.asarray(array[index]), domain
 
 
 def remarks(domains: Mapping[str, Domain], point: Floats) -> Iterator[str]:
     """Nothing is said that a variable's domain, or an earlier remark, makes plain."""
     listed = [*islice(_arrays(domains, point), _MOST_ARRAYS)]
     arrays = {label: array for label, array, _ in listed}
-    constraints = {label: known for label, _, known in listed}
+    homes = {label: domain for label, _, domain in listed}
     classes: list[list[str]] = []
     for name, array in arrays.items():
         equal = next((names for names in classes if _near(arrays[names[0]], array)), None)
@@ -53,7 +58,7 @@ def remarks(domains: Mapping[str, Domain], point: Floats) -> Iterator[str]:
     yield from (" = ".join(names) for names in classes if len(names) > 1)
     distinct = {names[0]: arrays[names[0]] / largest(arrays[names[0]]) for names in classes}
     for name, array in distinct.items():
-        if shape := _shape_of(array, constraints[name]):
+        if shape := _shape_of(array, homes[name]):
             yield shape.format(name)
     for (name, a), (other, b) in combinations(distinct.items(), 2):
         if (
@@ -66,7 +71,7 @@ def remarks(domains: Mapping[str, Domain], point: Floats) -> Iterator[str]:
             yield f"{name} and {other} {relation}"
 
 
-def _shape_of(array: np.ndarray, known: frozenset[Constraint]) -> str:
+def _shape_of(array: np.ndarray, domain: Domain) -> str:
     if array.size < 2 or not array.any():
         return ""
     if _near(array, np.full_like(array, array.flat[0])):
@@ -77,15 +82,15 @@ def _shape_of(array: np.ndarray, known: frozenset[Constraint]) -> str:
         period = (p for p in range(2, len(array) // 2 + 1) if _near(array[p:], array[:-p]))
         return next((f"{{}} has period {p}" for p in period), "")
     if len(array) == 1 or len(array.T) == 1:
-        return _shape_of(array.ravel(), known)
+        return _shape_of(array.ravel(), domain)
     if _is_scalar(array):
         return "{} is a multiple of the identity"
-    words, is_square = [], len(array) == len(array.T)
+    words, is_square, known = [], len(array) == len(array.T), domain.constraints
     if is_square and _near(array, np.diag(array.diagonal())):
         words.append("is diagonal")
     elif is_square and C.HERMITIAN not in known and _near(array, adjoint(array)):
         words.append("is Hermitian" if np.iscomplexobj(array) else "is symmetric")
-    if (rank := np.linalg.matrix_rank(array, NEAR)) < min(array.shape):
+    if (rank := np.linalg.matrix_rank(array, NEAR)) < min(*array.shape, domain.rank or len(array)):
         words.append(f"has rank {'one' if rank == 1 else rank}")
     elif not words and is_square and C.ORTHONORMAL_COLUMNS not in known:
         words += ["is a multiple of a unitary matrix"] * _is_scalar(adjoint(array) @ array)

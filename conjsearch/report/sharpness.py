@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjsearch.chunks import Floats
-from conjsearch.report.features import NEAR, point_text, remarks
+from conjsearch.report.features import NEAR, point_text, printed_entries, remarks
 from conjsearch.search.rows import NEGLIGIBLE
 from conjsearch.sets.base import set_of
 from conjsearch.store.best_points import BestPoints
@@ -28,6 +28,7 @@ class Contact(NamedTuple):
     cell: int
     point: Floats | None  # None if the run did not keep it
     triviality: str  # why the agreement says nothing, if so
+    entries: int  # that it takes to print the point
 
     @property
     def is_sharp(self) -> bool:
@@ -35,7 +36,7 @@ class Contact(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, bool, int]:
-        entries = sum(array.size for array in (self.point or {}).values())
+        entries = self.entries
         return not self.is_sharp, bool(self.triviality), -entries if entries <= _SHORT else entries
 
 
@@ -47,8 +48,10 @@ def _contacts(run: Run, rows: list[Row]) -> list[Contact]:
         best = points.get(row.cell)
         # After the file was lost, it holds the best of the later starts only.
         point = best.point if best and (best.rep, best.scale) == (row.rep, row.scale) else None
-        found.append(Contact(row.cell, point, triviality(space, row, point)))
-        if (steps := steps + _CELL_STEPS + space.region(space.cells[row.cell]).steps) > _MOST_STEPS:
+        region = space.region(space.cells[row.cell])
+        entries = printed_entries(region.domains, point or {})
+        found.append(Contact(row.cell, point, triviality(space, row, point), entries))
+        if (steps := steps + _CELL_STEPS + region.steps) > _MOST_STEPS:
             break
     return sorted(found, key=lambda contact: contact.rank)
 

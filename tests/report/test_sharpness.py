@@ -98,3 +98,10 @@ def test_remarks(a, b, found):
     space = cs.Conjecture("tr(A @ B) >= 0", {"A,B": "matrix(2, 2)"}).statement
     point = {"A": np.array(a, float), "B": np.array(b, float)}
     assert [*remarks(space.region(space.cells[0]).domains, point)] == found
+
+
+def test_a_gram_variable_is_shown_whole_and_its_given_rank_is_not_remarked(tmp_path):
+    claim = cs.Conjecture("tr(Z) <= n", {"Z": "gram(n, 2)"}, {"n": [3, 20]})
+    w = np.array([[1, 0.6, 0], [0, 0.8, 1]])
+    account = told(tmp_path, claim, (0, 6, {"Z": w}), (0, 40, {"Z": np.tile(w, 7)[:, :20]}))
+    assert "At n=3, they did so here: Z = [[ 1, 0.6, 0]," in account and "rank" not in account

@@ -71,6 +71,11 @@ def notes(run: Run) -> list[str]:
             f"The smallest gap was {gap}{f', at {label}' if label else ''} "
             f"({lowest.strategy}, scale {lowest.scale:g}, rep {lowest.rep})."
         )
+    if run.round_starts:
+        found.append(
+            f"{run.round_starts:,} starts came in rounds, which build on the best points so far, "
+            "so they are not independent trials."
+        )
     unchecked = "looked negative in floats, with no exact check to settle it"
     if run.verdict is HuntVerdict.NOT_FOUND:
         unchecked = "looked negative too, but less so than one of those in the same cell"

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from conjsearch.chunks import Chunk, Floats
+from conjsearch.chunks import Chunk, Floats, Trail
 from conjsearch.outcomes import Lead, Status
 from conjsearch.search.descender import Descender
 from conjsearch.search.rows import BestPoint, Rows, credible_gaps, depth
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first
-from conjsearch.search.starts import Ends, deepening, join
+from conjsearch.search.starts import Ends, Starts, deepening, join
 from conjsearch.stopping import Stop
 
 
@@ -34,27 +34,35 @@ class Landing:
         )
         self.shortlists: dict[int, Shortlist] = defaultdict(Shortlist)
         self.is_complete = False  # if not, only the rows of shortlisted starts are filled in
+        self.trail: Trail | None = None  # where a round's chunk has led
+        self.winners: list[str] = []  # the kind of each start that led it on
         self._descender = descender
 
     def descend(self, descender: Descender, places: np.ndarray, stop: Stop) -> None:
         """Fill in the rows at these places, a pool at a time, and shortlist the best."""
-        self._descender, rows, chunk = descender, self.rows, self.rows.chunk
+        rows, chunk = self.rows, self.rows.chunk
         for pool in np.array_split(places, -(-len(places) // descender.minimiser.capacity)):
             cells, reps = rows.cell[pool], rows.rep[pool]
             if chunk.origins:
                 starts = descender.start_at(cells, [chunk.origins[r - chunk.reps[0]] for r in reps])
             else:
                 starts = descender.draw(cells, rows.scale[pool], reps)
-            ends = descender.minimiser.minimise(starts, stop)
-            starts = starts._replace(walk=None)  # from here on, only descents move them
-            seen = descender.screen(starts, ends, stop)
-            rows.gap[pool] = np.where(np.isfinite(ends.gap), ends.gap, np.nan)
-            rows.magnitude[pool], rows.evaluations[pool] = ends.magnitude, ends.evaluations
-            rows.status[pool] = seen.status
+            self.fill(descender, pool, starts, stop)
 
-            starts = starts._replace(x=ends.x)
-            for members in np.split(np.arange(len(pool)), np.flatnonzero(np.diff(cells)) + 1):
-                self.shortlists[int(cells[members[0]])].add(members, pool, starts, ends, seen)
+    def fill(self, descender: Descender, pool: np.ndarray, starts: Starts, stop: Stop) -> Starts:
+        """Give the rows at `pool` to these starts, and return them at their ends."""
+        self._descender, rows, cells = descender, self.rows, self.rows.cell[pool]
+        ends = descender.minimiser.minimise(starts, stop)
+        starts = starts._replace(walk=None)  # from here on, only descents move them
+        seen = descender.screen(starts, ends, stop)
+        rows.gap[pool] = np.where(np.isfinite(ends.gap), ends.gap, np.nan)
+        rows.magnitude[pool], rows.evaluations[pool] = ends.magnitude, ends.evaluations
+        rows.status[pool] = seen.status
+
+        starts = starts._replace(x=ends.x)
+        for members in np.split(np.arange(len(pool)), np.flatnonzero(np.diff(cells)) + 1):
+            self.shortlists[int(cells[members[0]])].add(members, pool, starts, ends, seen)
+        return starts
 
     def points(self, candidates: Sequence[Candidate]) -> list[Floats]:
         return [point for point, _ in self._evaluate(candidates)]

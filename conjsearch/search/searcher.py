@@ -38,7 +38,11 @@ class Searcher:
             first = self._descender(chunk.group, builds[0])
             landing = Landing(chunk, self._search.settings.scales, first)
             with suppress(Stopped):
-                for quick in builds:
+                if chunk.errand:
+                    from conjsearch.search.hopping import Hopper
+
+                    Hopper(landing, first, chunk.errand, stop).run()
+                for quick in () if chunk.errand else builds:
                     places = np.flatnonzero((landing.rows.rep < quick_reps) == quick)
                     landing.descend(self._descender(chunk.group, quick), places, stop)
                 landing.is_complete = True

@@ -23,8 +23,6 @@ _COLUMNS = "gap", "rep", "scale"
 
 
 class BestPoints:
-    """A point is held as one vector: its variables in the statement's order, row after row."""
-
     def __init__(self, directory: Path, space: Space) -> None:
         self._path, self._run, self._space = directory / BEST_POINTS, run_digest(directory), space
         self._entries: dict[int, tuple[tuple[float, int, float], np.ndarray]] = {}
@@ -41,13 +39,10 @@ class BestPoints:
     def add(self, points: Mapping[int, BestPoint]) -> None:
         for cell, best in points.items():
             rank = best.gap, best.rep, best.scale
-            names: Mapping[str, object] = self._space.outline.variables
-            if names.keys() != best.point.keys():  # only then is the cell worth writing out
-                names = self._space.region(self._space.cells[cell]).domains
-            parts = [best.point[name].ravel().view(float) for name in names]
-            fits = sum(map(len, parts)) * len(self._space.cells) <= MOST_NUMBERS
+            vector = packed(self._space, cell, best.point)
+            fits = len(vector) * len(self._space.cells) <= MOST_NUMBERS
             if fits and (cell not in self._entries or rank < self._entries[cell][0]):
-                self._entries[cell], self._dirty = (rank, np.concatenate(parts)), True
+                self._entries[cell], self._dirty = (rank, vector), True
 
     def flush(self) -> None:
         if not self._dirty:
@@ -66,11 +61,20 @@ class BestPoints:
 
     def get(self, cell: int) -> BestPoint | None:
         entry = self._entries.get(cell)
-        return entry and BestPoint(*entry[0], self._unpacked(cell, entry[1]))
+        return entry and BestPoint(*entry[0], unpacked(self._space, cell, entry[1]))
 
-    def _unpacked(self, cell: int, vector: np.ndarray) -> Floats:
-        point = {}
-        for name, domain in self._space.region(self._space.cells[cell]).domains.items():
-            entries, vector = np.split(vector, [math.prod(domain.shape) * (1 + domain.complex)])
-            point[name] = entries.view(complex if domain.complex else float).reshape(domain.shape)
-        return point
+
+def packed(space: Space, cell: int, point: Floats) -> np.ndarray:
+    """As one vector: its variables in the statement's order, row after row."""
+    names: Mapping[str, object] = space.outline.variables
+    if names.keys() != point.keys():  # only then is the cell worth writing out
+        names = space.region(space.cells[cell]).domains
+    return np.concatenate([point[name].ravel().view(float) for name in names])
+
+
+def unpacked(space: Space, cell: int, vector: np.ndarray) -> Floats:
+    point = {}
+    for name, domain in space.region(space.cells[cell]).domains.items():
+        entries, vector = np.split(vector, [math.prod(domain.shape) * (1 + domain.complex)])
+        point[name] = entries.view(complex if domain.complex else float).reshape(domain.shape)
+    return point

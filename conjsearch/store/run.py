@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from conjsearch.chunks import FIRST_ROUND_REP
 from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.search.rows import BestPoint
 from conjsearch.store import folder
@@ -52,6 +53,9 @@ class Run:
         self.by_cell = tuple(tallies.cells.get(i, Tally()) for i in range(len(statement.cells)))
         self.by_strategy = dict(sorted(tallies.strategies.items()))
         self.total = sum(self.by_cell, Tally())
+        spans = (span for spans in tallies.done.values() for span in spans)
+        reps = sum(high - low for low, high in spans if low >= FIRST_ROUND_REP)
+        self.round_starts = reps * len(settings.scales)
         self.starts_needed = starts_needed(record.budget.get("starts"))
         points = {each["cell"]: each["points"] for each in record.enumerated}
         # The number of points of each cell that was enumerated, if its rows bear that out.
@@ -140,6 +144,7 @@ class Run:
             "verdict": self.verdict.value,
             "starts": self.total.starts,
             "starts_tested": self.total.tested,
+            "starts_in_rounds": self.round_starts,
             "min_gap": self.total.min_gap,
             "min_gap_at": place,
             "certificates": self._relative(self.certificates),

@@ -3,13 +3,13 @@
 import contextlib
 import math
 import signal
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from time import monotonic, thread_time
 from typing import Any
 
-from conjsearch.chunks import Chunk
+from conjsearch.chunks import FIRST_ROUND_REP, Chunk
 from conjsearch.devices import Device
 from conjsearch.outcomes import Diagnosis, Ending, Finding, Status
 from conjsearch.runner.driver import run_task
@@ -26,6 +26,7 @@ from conjsearch.store.verdicts import Shortfall
 from conjsearch.tasks.hunt.hunter import Catch, Hunter
 from conjsearch.tasks.hunt.request import HuntRequest
 from conjsearch.tasks.hunt.result import HuntResult
+from conjsearch.tasks.hunt.rounds import StoredRounds, has_rounds
 from conjsearch.tasks.plan import remaining_chunks
 from conjsearch.tasks.progress import Pace, ProgressLine
 from proofs_check.errors import BadInput
@@ -85,6 +86,8 @@ class Hunt(Task[Catch]):
         self._failures: list[dict[str, Any]] = []
         self._starts_resumed, self._chunks = self.tallies.starts, 0
         self._pace = Pace(request.groups)
+        anew = any(rep >= FIRST_ROUND_REP for _, rep in self._lost_findings())
+        self._rounds = StoredRounds(request, self.tallies, anew) if has_rounds(request) else None
 
         self.cells, self.groups = len(self._space.cells), len(request.groups)
         self.closed_at_first = self._closed_by(list(self._found))
@@ -121,6 +124,13 @@ class Hunt(Task[Catch]):
         }
         return sorted(lost.items())
 
+    def learn(self, order: float, product: Catch) -> None:
+        if self._rounds:
+            self._rounds.learn(order, product)
+
+    def sequels(self, horizon: float, closed: Mapping[int, float]) -> Mapping[float, Chunk]:
+        return self._rounds.next(horizon, closed) if self._rounds else {}
+
     def closes(self, product: Catch) -> Iterable[int]:
         return self._closed_by([f.cell for f in product.findings if f.status is self._goal])
 
@@ -146,7 +156,7 @@ class Hunt(Task[Catch]):
             self._refuse_if_undefined(FAIR_TRIAL)
             self._save_if_due()
 
-    def _keep(self, finding: Finding, order: int, is_late: bool) -> None:
+    def _keep(self, finding: Finding, order: float, is_late: bool) -> None:
         """Of rival findings, the one from the earliest chunk."""
         if finding.status is not self._goal:
             if finding.cell not in self._findings.paths[finding.status]:
@@ -225,6 +235,8 @@ class Hunt(Task[Catch]):
         began, cpu_before = monotonic(), thread_time()
         self._best_points.flush()
         self._rows.flush()
+        if self._rounds:
+            self._rounds.save()
         self.result = self._as_result(ending)
         write_json(self._request.directory / "summary.json", self.result.summary)
         # By CPU time: on the clock, one stall would put off the next save for twenty times as long.

@@ -7,7 +7,10 @@ from typing import NoReturn
 from conjsearch import __version__
 from proofs_check.command import dispatch, load_commands, run_as_process
 
-COMMANDS = "hunt", "catalogue", "verify", "prove", "bound", "report", "diversity", "node"
+COMMANDS = (
+    *("hunt", "catalogue", "verify", "prove", "maximize", "minimize", "bound"),
+    *("report", "diversity", "node"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

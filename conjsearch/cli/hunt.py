@@ -32,11 +32,17 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add_statement_options(parser)
+    add_run_options(parser, all="go on until every cell has a counterexample")
+    return parser
 
+
+def add_run_options(parser: argparse.ArgumentParser, **flags: str) -> None:
+    """`flags` are further options of the search, each with its help."""
     add = parser.add_argument_group("the search").add_argument
     add("--time", type=float, metavar="SECONDS", help="default: 60, if no starts are given")
     add("--starts", type=int, metavar="N", help="starts per cell and scale")
-    add("--all", action="store_true", help="go on until every cell has a counterexample")
+    for name, meaning in flags.items():
+        add(f"--{name}", action="store_true", help=meaning)
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--strategy", metavar="NAME", help=f"one of {', '.join(Strategy)}")
     add("--optimizer", metavar="NAME", help=f"one of {', '.join(Optimizer)}")
@@ -50,7 +56,6 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     add("--out", metavar="DIR", help="the run's folder; default: runs/NAME-HASH")
     add("--no-shrink", dest="shrink", action="store_false", help="keep witnesses as found")
     add("--json", action="store_true", help="print summary.json in place of the account")
-    return parser
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 from conjsearch import catalogue
 from conjsearch.options import listed
 from conjsearch.statements.files import read_statement
+from conjsearch.statements.quantities import aim_of
 from conjsearch.store.folder import RunSettings
 from proofs_check.language.outline import meaning
 
@@ -16,7 +17,7 @@ _OPTIONS = {"variables": "var", "grid": "set"}  # any other key is the option of
 def repeating_command(
     mapping: Mapping[str, Any], settings: RunSettings, budget: Mapping[str, Any]
 ) -> str:
-    name = settings.name
+    name, aim = settings.name, aim_of(mapping)
     is_bundled = (
         name in catalogue.names() and read_statement(catalogue.path(name)).mapping == mapping
     )
@@ -24,7 +25,9 @@ def repeating_command(
     words += [f"--{key}={budget[key]:.15g}" for key in ("starts", "time") if budget.get(key)]
     words += ["--all"] * bool(budget.get("all"))
     words += [f"--{key}={getattr(settings, key)}" for key in ("seed", "strategy", "optimizer")]
-    return shlex.join(["conjsearch", "hunt", *words])
+    if aim:
+        words = [mapping[aim], *(word for word in words if not word.startswith(f"--{aim}="))]
+    return shlex.join(["conjsearch", aim or "hunt", *words])
 
 
 def _statement_words(mapping: Mapping[str, Any], settings: RunSettings) -> list[str]:

@@ -15,11 +15,14 @@ from typing import Any
 from conjsearch.outcomes import Status
 from conjsearch.search.settings import ChartName, Optimizer, Settings, Strategy
 from conjsearch.statements.parsing import parse_space, parse_statement
+from conjsearch.statements.quantities import Quantity, aim_of, parse_quantity
 from proofs_check.errors import BadInput
 from proofs_check.language import Space
 from proofs_check.language.outline import meaning
 
 FORMAT = 1
+QUANTITY_FORMAT = 2  # of `maximize` and `minimize`, whose runs an earlier release would misread
+_STATEMENT_KEYS = {FORMAT: "conjecture", QUANTITY_FORMAT: "quantity"}
 
 _LOCK = ".lock"
 BEST_POINTS = "best.parquet"
@@ -67,17 +70,24 @@ def read_identity(directory: Path) -> tuple[Space, RunSettings]:
     """The statement and the settings of the run in a folder."""
     mapping, settings = _read_run_json(directory)
     origin = str(directory / "run.json")
+    if aim := aim_of(mapping):
+        return parse_quantity(mapping, aim, origin), settings
     if not settings.function:
         return parse_statement(mapping, origin), settings
     return parse_space({k: v for k, v in mapping.items() if k not in _NO_CLAIM}, origin), settings
+
+
+def holds_quantity(directory: Path) -> bool:
+    """Whether its run is of `maximize` or `minimize`."""
+    return aim_of(_read_run_json(directory)[0]) is not None
 
 
 def _read_run_json(directory: Path) -> tuple[dict[str, Any], RunSettings]:
     path = directory / "run.json"
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
-        if stored["format"] == FORMAT:
-            return dict(stored["conjecture"]), RunSettings(
+        if key := _STATEMENT_KEYS.get(stored["format"]):
+            return dict(stored[key]), RunSettings(
                 stored["seed"],
                 Strategy(stored["strategy"]),
                 Optimizer(stored["optimizer"]),
@@ -95,7 +105,7 @@ def _read_run_json(directory: Path) -> tuple[dict[str, Any], RunSettings]:
             f"{directory} is not the folder of a hunt: {path} is damaged, or another program's."
         ) from error
     raise BadInput(
-        f"{path} has format {stored['format']!r}, and this release reads format {FORMAT}. "
+        f"{path} has format {stored['format']!r}, and this release reads formats 1 and 2. "
         "Upgrade conjsearch."
     )
 
@@ -129,7 +139,9 @@ def locked(directory: Path, space: Space, settings: RunSettings) -> Iterator[Cal
 
     If the run is new, this gives a function that undoes it.
     """
-    mapping = space.mapping | (_NO_CLAIM if settings.function else {})
+    mapping, version = space.mapping | (_NO_CLAIM if settings.function else {}), FORMAT
+    if isinstance(space, Quantity):
+        mapping, version = space.keys, QUANTITY_FORMAT
     try:
         _holds_run(directory, mapping, settings)
         made = tuple(path for path in (directory, *directory.parents) if not path.exists())
@@ -159,8 +171,8 @@ def locked(directory: Path, space: Space, settings: RunSettings) -> Iterator[Cal
             ) from error
         new = not _holds_run(directory, mapping, settings)
         if new:
-            identity = {"format": FORMAT, "name": settings.name, **asdict(settings)}
-            write_json(directory / "run.json", identity | {"conjecture": mapping})
+            identity = {"format": version, "name": settings.name, **asdict(settings)}
+            write_json(directory / "run.json", identity | {_STATEMENT_KEYS[version]: mapping})
         for folder in (".", "results", *FINDING_FOLDERS.values()):
             for temporary in (directory / folder).glob(".*.[0-9]*.tmp"):
                 temporary.unlink()
@@ -199,7 +211,7 @@ def _holds_run(directory: Path, mapping: Mapping[str, Any], settings: RunSetting
         )
     there, here = _identity(stored_mapping, stored), _identity(mapping, settings)
     for key in here:
-        if there[key] != here[key]:
+        if there.setdefault(key, "null") != here[key]:
             raise BadInput(
                 f"{directory} holds a run with other settings. Its {key}: {there[key]}; this "
                 f"command's: {here[key]}. Repeat that run's settings, or choose another --out."

@@ -45,12 +45,14 @@ class ProgressLine:
     def __init__(self) -> None:
         self._bar: Any = None
         self._next_line = LOG_SECONDS
+        self.remark = ""  # follows the text
 
     def show(self, text: str, elapsed: float, left: float) -> None:
         """`left` is infinite if it is not known."""
         on_terminal = sys.stderr.isatty() or "ipykernel" in sys.modules
         if elapsed < (BAR_DELAY_SECONDS if on_terminal else self._next_line):
             return
+        text += self.remark
         if left < math.inf:
             minutes, seconds = divmod(math.ceil(left), 60)
             text += f", {minutes // 60}:{minutes % 60:02}:{seconds:02} left"

@@ -1,7 +1,9 @@
 """A worker's part in a hunt: search a chunk in floats, and then check what stands out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from conjsearch.chunks import Chunk
 from conjsearch.devices import Device, claim_jax
@@ -32,7 +34,7 @@ class Hunter:
         self._search, space = search, search.problem.space
         self._searcher = Searcher(replace(search, device=device))
         looks = SecondLooks(space) if isinstance(space, Statement) else None
-        self._checks = partial(Checks, space, every_cell, shrink, looks)
+        self._checks: Callable[..., Any] = partial(Checks, space, every_cell, shrink, looks)
 
     def prepare(self, group: int) -> None:
         self._searcher.prepare(group)

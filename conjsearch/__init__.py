@@ -12,9 +12,12 @@ if TYPE_CHECKING:
     from conjsearch.scores import similarity as similarity
     from conjsearch.scores import vendi as vendi
     from conjsearch.tasks.bound.task import bound as bound
+    from conjsearch.tasks.extremum.api import maximize as maximize
+    from conjsearch.tasks.extremum.api import minimize as minimize
+    from conjsearch.tasks.extremum.result import Extremum as Extremum
     from conjsearch.tasks.hunt.api import hunt as hunt
     from conjsearch.tasks.hunt.result import HuntResult as HuntResult
-    from conjsearch.tasks.hunt.result import read_run as read_run
+    from conjsearch.tasks.reading import read_run as read_run
     from proofs_check.errors import BadInput as BadInput
 
 __version__ = "0.3.0"
@@ -23,14 +26,17 @@ __version__ = "0.3.0"
 _HOMES = {
     "BadInput": "proofs_check.errors",
     "Conjecture": "conjsearch.conjecture",
+    "Extremum": "conjsearch.tasks.extremum.result",
     "HuntResult": "conjsearch.tasks.hunt.result",
     "bound": "conjsearch.tasks.bound.task",
     "diversity": "conjsearch.data.api",
     "hunt": "conjsearch.tasks.hunt.api",
     "lcr": "conjsearch.scores",
     "loopback_environment": "conjsearch.runner.ray_setup",
+    "maximize": "conjsearch.tasks.extremum.api",
+    "minimize": "conjsearch.tasks.extremum.api",
     "read_features": "conjsearch.data.api",
-    "read_run": "conjsearch.tasks.hunt.result",
+    "read_run": "conjsearch.tasks.reading",
     "similarity": "conjsearch.scores",
     "vendi": "conjsearch.scores",
 }

@@ -32,12 +32,12 @@ _latest: dict[tuple[Parse, str], Statement] = {}
 
 def read_certificate(path: Path | str, parse: Parse = Statement) -> Certificate:
     try:
-        return from_document(_read_json(Path(path)), parse)
+        return from_document(read_json(Path(path)), parse)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
 
 
-def _read_json(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

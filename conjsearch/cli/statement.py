@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from proofs_check.errors import BadInput
@@ -16,11 +16,15 @@ def add_statement_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the statement").add_argument
     add("statement", nargs="?", metavar="FILE_OR_NAME", help="a file, or a name from `list`")
     add("--claim", metavar="CONDITION", help="the claim, in place of a file")
+    add_space_options(add, "--claim")
+
+
+def add_space_options(add: Callable[..., Any], subject: str) -> None:
     for option, metavar, meaning in (
-        ("--var", "A,B=DOMAIN", "variables of --claim"),
-        ("--assume", "CONDITION", "a hypothesis of --claim"),
-        ("--define", "NAME=EXPRESSION", "an abbreviation or function for --claim"),
-        ("--where", "CONDITION", "a filter on the grid of --claim"),
+        ("--var", "A,B=DOMAIN", f"variables of {subject}"),
+        ("--assume", "CONDITION", f"a hypothesis of {subject}"),
+        ("--define", "NAME=EXPRESSION", f"an abbreviation or function for {subject}"),
+        ("--where", "CONDITION", f"a filter on the grid of {subject}"),
         ("--set", "KEY=VALUES", "replace a key of [grid] or [search], as in n=3,5"),
     ):
         add(option, action="append", default=[], metavar=metavar, help=f"{meaning}; repeatable")
@@ -34,7 +38,6 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, list[str]]:
 def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
     from conjsearch.conjecture import Conjecture
     from conjsearch.statements.parsing import parse_statement
-    from proofs_check.language.outline import JOINT
     from proofs_check.language.statement import OPTIMUM
 
     if arguments.statement is not None:
@@ -51,6 +54,14 @@ def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
             "give a statement file, a name from `conjsearch list`, or both --claim and "
             "--var. Try: --claim 'tr(A @ B @ C) >= 0' --var 'A,B,C=psd(2)'"
         )
+    mapping = {"claim": arguments.claim} | tables_of(arguments)
+    return Conjecture.from_statement(parse_statement(mapping, origin="command line"))
+
+
+def tables_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keys of a statement file that the options give, apart from the claim and the grid."""
+    from proofs_check.language.outline import JOINT
+
     declared = [
         f"{name}={domain}"
         for names, domain in named_values("--var", arguments.var, "'A,B=psd(n)'").items()
@@ -62,8 +73,7 @@ def statement_of(arguments: argparse.Namespace) -> str | Conjecture:
         "define": named_values("--define", arguments.define, "'f(X)=tr(X @ X)'"),
         "where": arguments.where,
     }
-    mapping = {"claim": arguments.claim} | {key: table for key, table in tables.items() if table}
-    return Conjecture.from_statement(parse_statement(mapping, origin="command line"))
+    return {key: table for key, table in tables.items() if table}
 
 
 def named_values(option: str, texts: Iterable[str], example: str) -> dict[str, str]:

@@ -44,7 +44,7 @@ def account(run: Run) -> str:
     saved = f"Run saved in {shell_path(run.directory)}"
     if resumed := run.record.starts_resumed:
         saved += f"\n{resumed:,} of its starts come from earlier commands."
-    paragraphs = [*tell[run.verdict](run), *_troubles(run), saved]
+    paragraphs = [*tell[run.verdict](run), *troubles(run), saved]
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
@@ -134,7 +134,7 @@ def _shortfalls(run: Run) -> list[str]:
 def _refuted(run: Run) -> list[str]:
     label = run.statement.cells[run.simplest_first[0]].label
     headline = f"REFUTED{f' at {label}' if label else ''}, in exact arithmetic, after "
-    headline += _effort(run, run.total.starts)
+    headline += effort_text(run, run.total.starts)
     try:
         paragraphs = [headline + verdict_reading(run), *_witness(run)]
     except Exception as error:  # the certificate is checked and saved, so the verdict stands
@@ -147,8 +147,8 @@ def _refuted(run: Run) -> list[str]:
             (HuntVerdict.NOT_FOUND, "Not found, which is no proof,"),
         ):
             if verdict in run.cell_verdicts:
-                paragraphs += [_wrapped(f"{words} in {_cells(run, run.cell_verdicts, verdict)}.")]
-        paragraphs += map(_wrapped, _enumerated(run) + _shortfalls(run))
+                paragraphs += [wrapped(f"{words} in {_cells(run, run.cell_verdicts, verdict)}.")]
+        paragraphs += map(wrapped, _enumerated(run) + _shortfalls(run))
         files = f"{shell_path(run.certificates[0].parent)}/*.json"
     return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]
 
@@ -178,9 +178,9 @@ def _unconfirmed(run: Run) -> list[str]:
     if run.settings.function:
         reason, point = _IN_FLOATS, _float_point(run.unconfirmed[0])
     files = "\n".join(f"  {shell_path(path)}" for path in run.unconfirmed[:MOST_LISTED])
-    headline = f"UNCONFIRMED after {_effort(run, run.total.starts)}{verdict_reading(run)}"
-    headline += f"\n{_wrapped(reason)}"
-    return [headline, point, f"Saved points:\n{files}", _wrapped(*notes(run))]
+    headline = f"UNCONFIRMED after {effort_text(run, run.total.starts)}{verdict_reading(run)}"
+    headline += f"\n{wrapped(reason)}"
+    return [headline, point, f"Saved points:\n{files}", wrapped(*notes(run))]
 
 
 def _float_point(path: Path) -> str:
@@ -199,7 +199,7 @@ def _float_point(path: Path) -> str:
 def _inconclusive(run: Run) -> list[str]:
     if not run.total.starts and not run.record.leads:
         hint = " Compiling comes first: allow more --time." if run.ended is Ending.TIME else ""
-        return [_wrapped(f"INCONCLUSIVE: nothing was tested, since no start finished.{hint}")]
+        return [wrapped(f"INCONCLUSIVE: nothing was tested, since no start finished.{hint}")]
     advice, reasons = [], {*run.shortfalls.values()}
     if Shortfall.NO_POINT in reasons and len(run.by_cell) > 1:
         advice.append("Use `where` to drop the cells that have no point to test.")
@@ -212,12 +212,12 @@ def _inconclusive(run: Run) -> list[str]:
         advice.append("The exact check of a violation was cut short. Allow more --time for it.")
     if Shortfall.FINDING_GONE in reasons:
         advice.append("Run the same command again to make that file anew.")
-    headline = f"INCONCLUSIVE after {_effort(run, run.total.tested)}{verdict_reading(run)}"
-    return [f"{headline} The claim was not fully tested.", *_figures(run), _wrapped(*advice)]
+    headline = f"INCONCLUSIVE after {effort_text(run, run.total.tested)}{verdict_reading(run)}"
+    return [f"{headline} The claim was not fully tested.", *_figures(run), wrapped(*advice)]
 
 
 def _not_found(run: Run) -> list[str]:
-    effort = _effort(run, run.total.tested)
+    effort = effort_text(run, run.total.tested)
     return [f"NOT FOUND after {effort}{verdict_reading(run)} This is not a proof.", *_figures(run)]
 
 
@@ -234,11 +234,11 @@ def _figures(run: Run) -> list[str]:
         from conjsearch.report.sharpness import sharpness
 
         sentence, point = sharpness(run)
-        closest = [_wrapped(sentence), textwrap.indent(point, "  ")]
-    return [_wrapped(*notes(run)), *closest, *tables]
+        closest = [wrapped(sentence), textwrap.indent(point, "  ")]
+    return [wrapped(*notes(run)), *closest, *tables]
 
 
-def _troubles(run: Run) -> list[str]:
+def troubles(run: Run) -> list[str]:
     failures = [
         f"  {_some(failure['cells'])} reps {failure['reps'][0]} to {failure['reps'][1] - 1}: "
         + printable(textwrap.shorten(failure["error"], 300))
@@ -247,14 +247,14 @@ def _troubles(run: Run) -> list[str]:
     heading = ["These chunks failed again and again, and have no rows:"] if failures else []
     trouble = run.record.workers.get("ray_error")
     return [
-        _wrapped(f"Ray failed, so the hunt went on in this process: {trouble}") if trouble else "",
+        wrapped(f"Ray failed, so the hunt went on in this process: {trouble}") if trouble else "",
         "\n".join(heading + failures),
         "\n".join(ignored_files(run)),
         _CUT_SHORT.get(run.ended, ""),
     ]
 
 
-def _effort(run: Run, starts: int) -> str:
+def effort_text(run: Run, starts: int) -> str:
     return f"{starts:,} start{'s' * (starts != 1)} and {run.record.seconds:,.1f} s"
 
 
@@ -279,7 +279,7 @@ def _some(labels: Sequence[str]) -> str:
     return "; ".join([*labels[:MOST_LISTED], *["..."] * (len(labels) > MOST_LISTED)])
 
 
-def _wrapped(*texts: str) -> str:
+def wrapped(*texts: str) -> str:
     wrapper = textwrap.TextWrapper(WIDTH, break_long_words=False, break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, texts))
 

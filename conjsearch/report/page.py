@@ -3,16 +3,21 @@
 import os
 from importlib import resources
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.report.account import gap_text, ignored_files, notes, unproved, verdict_reading
 from conjsearch.report.gap_map import gap_map
-from conjsearch.report.markup import Markup, tag
+from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.report.sharpness import sharpness
 from conjsearch.report.statement import statement_section
 from conjsearch.report.witness import witness_section
-from conjsearch.store.folder import write_atomically
+from conjsearch.statements.quantities import Quantity
+from conjsearch.store.folder import holds_quantity, write_atomically
 from conjsearch.store.run import Run
+
+if TYPE_CHECKING:
+    from conjsearch.report.summits import Ascents
 
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -29,16 +34,24 @@ _UNFINISHED = {
 
 def render(directory: str | os.PathLike[str]) -> str:
     """The report as one element, whose style affects nothing outside it, for a notebook."""
-    return str(_article(Run.read(directory)))
+    return str(_article(_read(directory)))
 
 
 def write(directory: str | os.PathLike[str]) -> Path:
     """Save the report as a page in the run's folder."""
-    run, path = Run.read(directory), Path(directory, "report.html")
+    run, path = _read(directory), Path(directory, "report.html")
     head = tag("head", _HEAD, tag("title", _title(run)))
     page = tag("html", head, tag("body", _article(run), style="margin:0"), lang="en")
     write_atomically(path, f"<!doctype html>\n{page}\n".encode())
     return path
+
+
+def _read(directory: str | os.PathLike[str]) -> Run:
+    if not holds_quantity(Path(directory)):
+        return Run.read(directory)
+    from conjsearch.report.summits import Ascents
+
+    return Ascents.read(directory)
 
 
 def _title(run: Run) -> str:
@@ -53,13 +66,23 @@ def _article(run: Run) -> Markup:
         "div.conjsearch-report.tex2jax_ignore.mathjax_ignore",
         tag("style", Markup(style)),
         tag("header", tag("h1", _title(run)), tag("p.quiet", source) if source else ""),
+        _sections(run),
+        _reproduction(run),
+    )
+
+
+def _sections(run: Run) -> Content:
+    if isinstance(run.statement, Quantity):
+        from conjsearch.report.extremum import sections
+
+        return sections(cast("Ascents", run))
+    return (
         _verdict(run),
         statement_section(run.statement),
         gap_map(run),
         witness_section(run),
         _closest(run),
         _search(run),
-        _reproduction(run),
     )
 
 

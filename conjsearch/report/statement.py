@@ -5,17 +5,22 @@ from collections.abc import Iterator
 from conjsearch.advice.cells import describe, telling_cells
 from conjsearch.report.markup import Content, Markup, tag
 from conjsearch.report.mathml import Typesetter, fenced, listed, operator
+from conjsearch.statements.quantities import Quantity
 from proofs_check.language import Space, Statement
 from proofs_check.language.description import claims_every_entry, declarations, notes
 from proofs_check.language.joint import JointDomain
 from proofs_check.language.reader import ENTRYWISE, JOINED
+from proofs_check.language.syntax import Expression
 
 
 def statement_section(space: Space) -> Markup:
     """A space with no claim is that of a gap written in Python."""
     typesetter = Typesetter(space)
     claim, typed = tag("p", "A gap written as a Python function is never negative."), Markup()
-    if isinstance(space, Statement):
+    if isinstance(space, Quantity):
+        formula = typesetter.formula(Expression(space.expression, space.origin))
+        claim = tag("div.claim", tag("span.quiet", space.aim), formula)
+    elif isinstance(space, Statement):
         is_vector = claims_every_entry(space.region(space.cells[0]))
         remark = tag("span.quiet", "in every entry") if is_vector else ""
         claim = tag("div.claim", typesetter.formula(space.outline.claims[0]), remark)
@@ -35,7 +40,8 @@ def _terms(space: Space, typesetter: Typesetter) -> Iterator[tuple[str, Content]
         field = domain.meaning if isinstance(domain, JointDomain) else field
         if any(space.region(cell).domains[names[0]].rank for cell in cells):
             field += ", of at most that rank"
-        yield "for all", [symbols, " in ", tag("code", text), tag("span.quiet", f", {field}")]
+        label = "over" if isinstance(space, Quantity) else "for all"
+        yield label, [symbols, " in ", tag("code", text), tag("span.quiet", f", {field}")]
     for assumption in outline.assume:
         yield "assuming", typesetter.formula(assumption)
     for name, definition in outline.definitions.items():

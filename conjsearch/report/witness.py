@@ -36,13 +36,13 @@ def witness_section(run: Run) -> Markup:
     return tag(
         "section.witness",
         tag("h2", "Witness", tag("span.quiet", f" at {label}") if label else ""),
-        tag("div.beside", _pictures(certificate), facts),
-        _how_to_use(certificate, run.certificates[0]),
+        tag("div.beside", pictures(certificate), facts),
+        how_to_use(certificate, run.certificates[0]),
         _others(run.certificates[1:]) if run.certificates[1:] else "",
     )
 
 
-def _how_to_use(certificate: Certificate, path: Path) -> Content:
+def how_to_use(certificate: Certificate, path: Path) -> Content:
     text, is_structured = tag("pre", as_text(certificate)), has_structure(certificate)
     return (
         tag("p.quiet", certificate.remark) if certificate.remark else "",
@@ -59,7 +59,7 @@ def _others(paths: tuple[Path, ...]) -> Content:
     shown = []
     for path in paths[: MOST_WITNESSES - 1]:
         certificate = read_certificate(path)
-        content = _pictures(certificate), _how_to_use(certificate, path)
+        content = pictures(certificate), how_to_use(certificate, path)
         shown.append(tag("details", tag("summary", certificate.cell.label), content))
     extent = f"{len(shown)} of the other {len(paths)}" if len(shown) < len(paths) else "The other"
     return (
@@ -70,7 +70,7 @@ def _others(paths: tuple[Path, ...]) -> Content:
     )
 
 
-def _pictures(certificate: Certificate) -> Markup:
+def pictures(certificate: Certificate) -> Markup:
     panels = []
     for name, domain in certificate.statement.program(certificate.cell).domains.items():
         exact = certificate.shown(name)

@@ -35,4 +35,4 @@ def assess(problem: Problem, cell: Cell, values: Values) -> Assessment:
         miss += jnp.sum(jnp.maximum(-measure(assumption, values).gap, 0))
     violated = ~holds(region.claim, values) if isinstance(region, Program) else gap < 0
     magnitude = jnp.max((claim.gap == gap) * claim.magnitude)
-    return Assessment(gap, magnitude, defined, feasible, violated, miss)
+    return Assessment(gap, magnitude, defined, feasible, violated & problem.has_goal, miss)

@@ -8,6 +8,7 @@ import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.devices import Device
+from conjsearch.search.ascent import SteadinessScreen, without_goal
 from conjsearch.search.compiler import Build
 from conjsearch.search.draws import gaussian, start_keys
 from conjsearch.search.groups import Group, Search
@@ -39,8 +40,10 @@ class Descender:
         self.drawer = drawer_of(search.settings.strategy, group.course, group.smoothed_from)
         self._origin_softness = _ORIGIN_SOFTNESS * (group.smoothed_from < np.inf)
         self._gaussian: Callable[..., np.ndarray] = gaussian
+        self._has_goal = search.problem.has_goal
         self.minimiser = self._compile(search.problem, cell, group, quick)
-        self.screen = Screen(self.minimiser, search.problem, cell)
+        screen = Screen if self._has_goal else SteadinessScreen
+        self.screen = screen(self.minimiser, search.problem, cell)
         if search.device is Device.GPU and search.settings.suits_gpu and not group.course:
             self._gaussian = _gaussian_on_device(self.minimiser.capacity)
 
@@ -86,7 +89,8 @@ class Descender:
             keys[first:last] = start_keys(identity, reps[first:last])
             parameters[first:last] = list(cell.numbers.values())
         lots = Lots(keys, reps, scales, parameters, self._gaussian)
-        return self.drawer.draw(self.objective.layout, lots)
+        starts = self.drawer.draw(self.objective.layout, lots)
+        return starts if self._has_goal else without_goal(starts)
 
     def start_at(self, cells: np.ndarray, points: list[Floats]) -> Starts:
         """A descent from each point, in the cell at the same position, with nothing frozen."""
@@ -97,7 +101,7 @@ class Descender:
         starts.style.alternate[:] = needs_alternate(self.objective.layout)
         for place, point in enumerate(points):
             x[place] = self.objective.coordinates(point, select(starts, place).style)
-        return starts
+        return starts if self._has_goal else without_goal(starts)
 
 
 def _gaussian_on_device(capacity: int) -> Callable[..., np.ndarray]:

@@ -10,7 +10,7 @@ from conjsearch.outcomes import Lead, Status
 from conjsearch.search.descender import Descender
 from conjsearch.search.rows import BestPoint, Rows, credible_gaps, depth
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first
-from conjsearch.search.starts import Ends, Starts, deepening, join
+from conjsearch.search.starts import Ends, Starts, deepening, join, polishing
 from conjsearch.stopping import Stop
 
 
@@ -87,6 +87,12 @@ class Landing:
             elif i < originals:
                 results.append(candidate)
         return sorted(results, key=lambda result: result.rank)
+
+    def polished(self, best: list[Candidate], stop: Stop) -> list[Candidate]:
+        """Each moved to where its gap is as low as floats can make it. No row changes."""
+        starts = join([candidate.start for candidate in best])
+        starts = starts._replace(x=self._descender.minimiser.minimise(polishing(starts), stop).x)
+        return [each._replace(batch=starts, place=i) for i, each in enumerate(best)]
 
     def adopt(self, candidate: Candidate) -> None:
         """Let a start's row end where it was deepened to."""

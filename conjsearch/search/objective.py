@@ -161,7 +161,7 @@ class Objective:
         """The loss with a penalty for the assumptions, and whether they are met."""
         penalty, met = scales.weigh(hypotheses(self.region))
         # A violation outside the assumptions earns nothing, or it could outweigh any penalty.
-        loss = jnp.where(met, loss, jnp.maximum(loss, 0))
+        loss = jnp.where(met, loss, jnp.maximum(loss, 0)) if self._problem.has_goal else loss
         # Far outside, the claim only gets in the way.
         return jnp.where(defined & ~met & (penalty > 1), _UNDEFINED_LOSS / 2, loss) + penalty, met
 

@@ -27,6 +27,8 @@ class Problem(ABC):
     # Whether the gap is Python that we cannot see into. Then its terms are unknown, it cannot be
     # checked exactly, and nothing shows that two of them are the same.
     is_opaque: ClassVar[bool] = True
+    # Whether a negative gap is what is sought. If not, the least gap is, whatever its sign.
+    has_goal: ClassVar[bool] = True
 
     @property
     def import_path(self) -> list[str]:
@@ -86,6 +88,27 @@ class Claim(Problem):
 
     def subject(self, cell: Cell) -> str:
         return f"`{self.space.program(cell).claim.source}`"
+
+
+@dataclass(frozen=True)
+class Ascent(Claim):
+    """The gap is minus what is to be maximised. No yardstick may reorder its values."""
+
+    has_goal = False
+
+    def sides(
+        self, cell: Cell, values: Values, ruler: Ruler, equalities: Equalities | None = None
+    ) -> Sides:
+        import jax.numpy as jnp
+
+        sides = super().sides(cell, values, ruler, equalities)
+        return sides._replace(terms=jnp.ones(1), norms=jnp.ones(1))
+
+    def code(self, cell: Cell) -> str:
+        return f"ascent {super().code(cell)}"
+
+    def subject(self, cell: Cell) -> str:
+        return "the expression"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from conjsearch.statements.parsing import parse_statement
 from proofs_check.errors import BadInput
@@ -13,6 +14,13 @@ MAX_FILE_BYTES = 1_000_000
 
 
 def read_statement(path: str | os.PathLike[str]) -> Statement:
+    mapping, origin = read_keys(path), printable(os.fspath(path))
+    for command in {"maximize", "minimize"} & mapping.keys():
+        raise BadInput(f"{origin}: a file with `{command}` is for `conjsearch {command}`.")
+    return parse_statement(mapping, origin)
+
+
+def read_keys(path: str | os.PathLike[str]) -> dict[str, Any]:
     import tomllib
 
     origin = printable(os.fspath(path))
@@ -26,14 +34,13 @@ def read_statement(path: str | os.PathLike[str]) -> Statement:
         raise BadInput(f"{origin}: a statement file has at most {MAX_FILE_BYTES:,} bytes.")
     try:
         text = data.decode("utf-8-sig")
-        mapping = tomllib.loads(text, parse_float=Decimal)
+        return tomllib.loads(text, parse_float=Decimal)
     except UnicodeDecodeError:
         raise BadInput(f"{origin}: this is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{origin}: {_toml_message(str(error), text)}") from None
     except (ValueError, InvalidOperation, RecursionError):
         raise BadInput(f"{origin}: a number is too large, or a list too deeply nested.") from None
-    return parse_statement(mapping, origin)
 
 
 def _toml_message(error: str, text: str) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conjsearch.outcomes import Finding, Status
+from conjsearch.statements.quantities import Quantity
 from conjsearch.store.folder import FINDING_FOLDERS, write_json
 from proofs_check.errors import BadInput
 from proofs_check.language import Space
@@ -105,7 +106,9 @@ class Findings:
         from proofs_check.certificate import read_certificate
 
         certificate = read_certificate(path)
-        if meaning(certificate.statement.mapping) != meaning(self._space.mapping):
+        if isinstance(self._space, Quantity) and cell < len(self._space.cells):
+            self._space.value_in(certificate.statement, self._space.cells[cell])
+        elif meaning(certificate.statement.mapping) != meaning(self._space.mapping):
             raise BadInput(f"{path}: it is about another statement")
         if self._space.cells[cell : cell + 1] != (certificate.cell,):
             raise BadInput(f"{path}: it is about another cell than its name says")

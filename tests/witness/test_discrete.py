@@ -88,7 +88,7 @@ def test_a_stack_of_graphs(run, certified):
         "G[1]": {"vertices": 4, "edges": [], "graph6": "C?"},
     }
     assert "G[1] = the graph on the vertices 0 to 3 with no edge" in as_text(found)
-    figures = ElementTree.fromstring(report._pictures(found)).findall("figure[svg]")
+    figures = ElementTree.fromstring(report.pictures(found)).findall("figure[svg]")
     listed = [[code.text for code in figure.iter("code")] for figure in figures]
     assert listed == [["0–1 2–3", "C`"], ["none", "C?"]]
 

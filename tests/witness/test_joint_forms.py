@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conjsearch.report.witness import _pictures
+from conjsearch.report.witness import pictures
 from conjsearch.witness.display import as_latex, as_text
 from conjsearch.witness.joint_forms import MOST_OUTCOMES
 from proofs_check.certificate import from_document
@@ -20,7 +20,7 @@ def test_a_distribution_is_a_table_of_the_outcomes_that_occur():
     found = certificate("X,Y", "random(2, 3)", [0, 0, "1/4", "3/4", 0, 0])
     rows = [["X", "Y", "probability"], ["0", "2", "1/4"], ["1", "0", "3/4"]]
     assert [line.split() for line in as_text(found).splitlines()] == rows
-    page = ElementTree.fromstring(_pictures(found))
+    page = ElementTree.fromstring(pictures(found))
     assert [[cell.text for cell in row] for row in page.iter("tr")] == rows
     assert r"0 & 2 & \tfrac{1}{4}" in as_latex(found)
 

@@ -4,6 +4,8 @@ Hunts propose witnesses. Each is then checked exactly at other values of the par
 moves the failing end as far as that witness can take it at almost no cost.
 """
 
+import contextlib
+import math
 import os
 import signal
 import sys
@@ -22,10 +24,14 @@ from conjsearch.outcomes import BoundStatus, Ending
 from conjsearch.report.account import shell_path
 from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
+from conjsearch.statements.quantities import Aim
 from conjsearch.tasks.bound.evidence import Evidence
 from conjsearch.tasks.bound.line import Line, written
+from conjsearch.tasks.bound.ratio import ratio_of
 from conjsearch.tasks.bound.result import Bound, Refutation
 from conjsearch.tasks.bound.witnesses import Witnesses
+from conjsearch.tasks.extremum.api import as_conjecture, run_climb
+from conjsearch.tasks.extremum.origins import read_origins
 from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
 from conjsearch.tasks.hunt.task import NoValue, run_hunt
 from proofs_check.certificate import Certificate
@@ -34,6 +40,7 @@ from proofs_check.language import Statement
 
 # Shares of the time limit: to find an end that fails, for one round, and for the last evidence.
 ENDS_SHARE, ROUND_SHARE, EVIDENCE_SHARE = 1 / 2, 1 / 30, 1 / 6
+CLIMB_SHARE = 1 / 10  # and for `maximize`, where the parameter is a plain constant
 # A round hunts across the bracket, and just past its failing end, where the threshold usually is.
 VALUES_ACROSS, VALUES_NEAR = 5, 3
 
@@ -91,6 +98,7 @@ class Bracketing:
         self._began, self._evidence = monotonic(), Evidence()
         self._witnesses = Witnesses(self.line, self.directory)
         self._refuted: set[Fraction] = set()
+        self._has_climbed = False
 
     def run(self) -> Bound:
         line, kept = self.line, self._witnesses.kept
@@ -129,7 +137,9 @@ class Bracketing:
                 found = self._hunt(values, EVIDENCE_SHARE, each=False)
                 if not found and evidence.hunted >= values:
                     break
-                share, is_first = 2 * share, False  # any round before this was too short
+                share = 2 * share  # any round before this was too short
+                failing = self._advanced(failing, far)
+                is_first = bool(found) and self._climb(failing, far)  # as its witness should be
             else:
                 limit = far if limit is None else limit
                 values |= {*line.spread(failing.value, limit, VALUES_ACROSS, VALUES_NEAR)}
@@ -139,6 +149,27 @@ class Bracketing:
             if found:
                 failing = self._advanced(failing, far)
         return failing
+
+    def _climb(self, failing: Refutation, far: Fraction) -> bool:
+        """Once, if the parameter is a plain constant, seek the witness that reaches furthest."""
+        aim, began = Aim.MAXIMIZE if far > failing.value else Aim.MINIMIZE, monotonic()
+        if self._has_climbed or failing.value == far or self._seconds_left <= 0:
+            return False
+        self._has_climbed = True
+        if not (ratio := ratio_of(self.line.statement_at(far), self.line.param, aim)):
+            return False
+        self.progress(f"seeking to {aim} {ratio.expression}")
+        seconds = min(self._seconds_left, math.inf if self.starts else CLIMB_SHARE * self.time)
+        out = self.directory / "climbs" / short_digest([ratio.mapping, str(self.seed)])
+        subject, budget = as_conjecture(ratio, self.name), Budget(self.starts, seconds, all=False)
+        with contextlib.suppress(BadInput):  # the hunts can do without it
+            request = HuntRequest(subject, self.pool.hardware.device, out, budget, self.seed, False)
+            given = read_origins(failing.path, ratio)
+            run, received = run_climb(request, given, self.pool, began)
+            if received:
+                signal.raise_signal(received)
+            self._witnesses.known += [summit.certificate for summit in run.summits.values()]
+        return True
 
     def _advanced(self, failing: Refutation, far: Fraction) -> Refutation:
         """Move the failing end on, until no witness in hand refutes a value in play beyond it."""

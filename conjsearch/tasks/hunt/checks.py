@@ -150,7 +150,7 @@ class Checks:
             on_certified=unshrunk.append,
         )
         # One exact check cannot be interrupted, and must not hold back what is known already.
-        outcome = _unless_abandoned(check, partial(self._is_out_of_time, _ABANDONING_SECONDS))
+        outcome = unless_abandoned(check, partial(self._is_out_of_time, _ABANDONING_SECONDS))
         if outcome and (Status.CERTIFIED in outcome.statuses or not self._is_out_of_time()):
             return outcome.statuses, outcome.finding
         self._salvaged += filter(None, [outcome.finding] if outcome else unshrunk)
@@ -162,7 +162,7 @@ class Checks:
         return monotonic() - self._stopped_at >= FINISHING_SECONDS + extra_seconds
 
 
-def _unless_abandoned(work: Callable[[], Any], abandon: Stop) -> Any:
+def unless_abandoned(work: Callable[[], Any], abandon: Stop) -> Any:
     """The result of work on a thread of its own, or None if that is left behind."""
     result: Future[Any] = Future()
 

@@ -1,7 +1,5 @@
 """What `hunt` and `read_run` return."""
 
-import os
-
 import numpy as np
 
 from conjsearch.store.run import Run
@@ -35,8 +33,3 @@ class HuntResult(Run):
         from conjsearch.report import render
 
         return render(self.directory)
-
-
-def read_run(directory: str | os.PathLike[str]) -> HuntResult:
-    """The result of the hunt in a folder, whether it has ended, is going on or was killed."""
-    return HuntResult.read(directory)

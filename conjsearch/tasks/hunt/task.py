@@ -3,7 +3,7 @@
 import contextlib
 import math
 import signal
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from time import monotonic, thread_time
@@ -42,11 +42,15 @@ class NoValue(BadInput):
 
 
 def run_hunt(
-    request: HuntRequest, pool: WorkerPool, began: float, progress: bool = False
+    request: HuntRequest,
+    pool: WorkerPool,
+    began: float,
+    progress: bool = False,
+    kind: Callable[..., "Hunt"] | None = None,
 ) -> tuple[HuntResult, signal.Signals | None]:
     """The result, and the signal that cut the hunt short if one did."""
     with locked(request.directory, request.search.problem.space, request.settings) as undo:
-        hunt = Hunt(request, pool, began, ProgressLine() if progress else None)
+        hunt = (kind or Hunt)(request, pool, began, ProgressLine() if progress else None)
         try:
             received = run_task(hunt, pool)
         except Exception as error:

@@ -27,7 +27,7 @@ MOST_WAITING = 4096  # chunks
 class Ticket:
     """A chunk on its way to a result."""
 
-    order: int  # in the plan
+    order: float  # in the plan
     chunk: Chunk
     parts: tuple[Ticket, ...] = ()  # if it was joined from several, for a wide worker
     failures: int = 0
@@ -74,6 +74,7 @@ class Scheduler:
         # For each closed cell, the order after which chunks leave it out.
         self._closed: dict[int, float] = dict.fromkeys(task.closed_at_first, -math.inf)
         self._plan = enumerate(task.plan(self.closed))
+        self._unread = 0  # the order of the plan's next chunk
         self._changed = threading.Condition()
         self._workers: dict[Worker, set[int]] = {}  # with the groups that a remote one has had
         self._upcoming: list[Ticket] = []
@@ -173,7 +174,7 @@ class Scheduler:
             self._upcoming.remove(ticket)
         return Ticket(first.order, chunk, tuple(parts)) if len(parts) > 1 else first
 
-    def _preference(self, worker: Worker) -> Callable[[Ticket], tuple[int, int]]:
+    def _preference(self, worker: Worker) -> Callable[[Ticket], tuple[int, float]]:
         if worker.remote:
             # A group that this worker has, or else the one that the fewest others have.
             cost = {group: 1 + count for group, count in self._holders.items()}
@@ -202,8 +203,15 @@ class Scheduler:
             except Exception as error:  # such as a mistake in a late cell
                 self._post(error)
                 break
+            self._unread += 1
             if self._is_wanted(ticket):
                 self._upcoming.append(ticket)
+        horizon = min((t.order for t in (*self._upcoming, *self._running)), default=self._unread)
+        try:
+            sequels = self._task.sequels(horizon, self._closed).items()
+            self._upcoming += filter(self._is_wanted, (Ticket(*each) for each in sequels))
+        except Exception as error:
+            self._post(error)
         return bool(self._upcoming)
 
     def _open_cells(self, ticket: Ticket) -> tuple[int, ...]:
@@ -222,6 +230,7 @@ class Scheduler:
                 return
             self._finished[ticket.chunk.group] += 1
             self._failed_in_a_row[ticket.chunk.group] = 0
+            self._task.learn(ticket.order, product)
             self._close(self._task.closes(product), ticket.order)
             self._post(Done(ticket.order, product, seconds * (len(ticket.parts) or 1)))
 
@@ -244,7 +253,7 @@ class Scheduler:
         self._unrecorded += 1
         self.events.put(event)
 
-    def _close(self, cells: Iterable[int], order: int) -> None:
+    def _close(self, cells: Iterable[int], order: float) -> None:
         if closing := {cell: min(order, self._closed.get(cell, order)) for cell in cells}:
             self._closed |= closing
             self._upcoming = list(filter(self._is_wanted, self._upcoming))

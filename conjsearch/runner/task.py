@@ -1,7 +1,7 @@
 """What the runner asks of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -26,7 +26,7 @@ class Executor(Protocol[Yield]):
 
 @dataclass(frozen=True)
 class Done(Generic[Product]):
-    order: int  # the chunk's position in the plan
+    order: float  # the chunk's position in the plan; that of a sequel lies between two
     product: Product
     seconds: float  # about what one core would have taken
 
@@ -34,8 +34,8 @@ class Done(Generic[Product]):
 class Task(ABC, Generic[Product]):
     """Work on the cells of a grid, which stays in the process that asked for it.
 
-    A cell is closed when it needs no more work. Only `plan` and `closes` are called from workers'
-    threads, one call at a time. The thread that runs the task calls the rest.
+    A cell is closed when it needs no more work. Only `plan`, `closes`, `learn` and `sequels` are
+    called from workers' threads, one call at a time. The thread that runs the task calls the rest.
     """
 
     cells: int
@@ -54,6 +54,16 @@ class Task(ABC, Generic[Product]):
     @abstractmethod
     def closes(self, product: Product) -> Iterable[int]:
         """The cells that later chunks leave out. Earlier ones go on, so timing decides nothing."""
+
+    def learn(self, order: float, product: Product) -> None:
+        """Note what `sequels` needs to know of a chunk."""
+
+    def sequels(self, horizon: float, closed: Mapping[int, float]) -> Mapping[float, Chunk]:
+        """New chunks that depend on the products of others, by their orders.
+
+        All before the order `horizon` are over. `closed` has the order that closed each cell.
+        """
+        return {}
 
     @property
     @abstractmethod

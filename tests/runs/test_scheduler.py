@@ -23,13 +23,14 @@ class Worker(scheduling.Worker):
         return ticket.chunk
 
 
-def make_scheduler(count, groups=1, closes=lambda chunk: ()):
+def make_scheduler(count, groups=1, closes=lambda chunk: (), sequels=lambda horizon, closed: {}):
     """Chunks take turns among the groups, which have a cell each."""
     chunks = (
         Chunk(i % groups, (i % groups,), range(i // groups, i // groups + 1)) for i in range(count)
     )
     plan = {"plan": lambda closed: chunks, "closes": closes, "closed_at_first": ()}
-    return Scheduler(SimpleNamespace(cells=groups, groups=groups, **plan))
+    hooks = {"learn": lambda order, product: None, "sequels": sequels}
+    return Scheduler(SimpleNamespace(cells=groups, groups=groups, **plan, **hooks))
 
 
 def start(scheduler, worker):
@@ -143,6 +144,23 @@ def test_a_plan_that_fails_at_once_is_not_taken_for_an_empty_one():
         raise ValueError("a mistake in the first cell")
         yield
 
-    scheduler = Scheduler(SimpleNamespace(cells=1, groups=1, plan=plan, closed_at_first=()))
+    hooks = {"plan": plan, "sequels": lambda horizon, closed: {}}
+    scheduler = Scheduler(SimpleNamespace(cells=1, groups=1, closed_at_first=(), **hooks))
     assert not scheduler.finished
     assert isinstance(scheduler.events.get_nowait(), ValueError)
+
+
+def test_a_sequel_waits_for_earlier_chunks_while_later_ones_run():
+    later_done, waiting = threading.Event(), {2.5: Chunk(0, (0,), range(99, 100))}
+
+    def act(ticket):
+        assert ticket.order != 1 or later_done.wait(30)
+        assert ticket.order != 2.5 or later_done.is_set()
+        if ticket.order == 19:
+            later_done.set()
+
+    def sequels(horizon, closed):
+        return dict([waiting.popitem()]) if waiting and horizon >= 3 else {}
+
+    scheduler = make_scheduler(20, sequels=sequels)
+    assert drain(scheduler, Worker(act), Worker(act)) == (sorted([2.5, *range(20)]), [])

@@ -26,6 +26,7 @@ _STATEMENT_KEYS = {FORMAT: "conjecture", QUANTITY_FORMAT: "quantity"}
 
 _LOCK = ".lock"
 BEST_POINTS = "best.parquet"
+ROUNDS = "rounds.parquet"
 FINDING_FOLDERS = {Status.CERTIFIED: "certificates", Status.UNCONFIRMED: "unconfirmed"}
 _LITTER = re.compile(r"\.lock|\.DS_Store|\.run\.json\.\d+\.tmp")
 
@@ -188,7 +189,7 @@ def _discard(directory: Path, folders_made: tuple[Path, ...]) -> None:
         for name in (*FINDING_FOLDERS.values(), "results"):
             with contextlib.suppress(FileNotFoundError):
                 (directory / name).rmdir()
-        for name in (BEST_POINTS, "summary.json", "run.json", _LOCK):
+        for name in (BEST_POINTS, ROUNDS, "summary.json", "run.json", _LOCK):
             (directory / name).unlink(missing_ok=True)
         for folder in folders_made:
             folder.rmdir()

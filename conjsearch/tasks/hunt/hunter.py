@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from conjsearch.chunks import Chunk
+from conjsearch.chunks import Chunk, Trail
 from conjsearch.devices import Device, claim_jax
 from conjsearch.outcomes import Diagnosis, Finding, Lead, Status
 from conjsearch.search.groups import Search
@@ -22,6 +22,8 @@ class Catch:
     findings: tuple[Finding, ...]
     leads: tuple[Lead, ...]
     best_points: dict[int, BestPoint]
+    trail: Trail | None = None  # this and the next are as in `Landing`
+    winners: tuple[str, ...] = ()
 
 
 class Hunter:
@@ -48,7 +50,8 @@ class Hunter:
         leads = tuple(landing.leads(sorted(unsettled)))
         if not (settled or findings or leads):
             return None
-        return Catch(landing.rows.of_cells(settled), tuple(findings), leads, best_points)
+        rows, winners = landing.rows.of_cells(settled), tuple(landing.winners)
+        return Catch(rows, tuple(findings), leads, best_points, landing.trail, winners)
 
     def explain(self, cell: int, status: Status) -> Diagnosis:
         """Why the cell's starts ended with that status."""

@@ -5,6 +5,7 @@ from conjsearch.advice.lists import refuse_list_arithmetic
 from conjsearch.advice.masks import refuse_masks
 from conjsearch.advice.premises import refuse_unmet_premises
 from conjsearch.advice.samples import Sampler
+from conjsearch.advice.simple_graphs import refuse_weighted_graphs
 from proofs_check.language import Space
 
 
@@ -15,4 +16,5 @@ def refuse_ambiguous(space: Space) -> None:
     refuse_masks(space, cells)
     refuse_list_arithmetic(space, cells, sampler)
     for cell in cells:
+        refuse_weighted_graphs(space, cell)
         refuse_unmet_premises(space, cell, sampler)

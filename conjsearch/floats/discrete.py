@@ -43,6 +43,9 @@ class DiscreteValues(Values):
 
     def __getitem__(self, node: Node) -> Array:
         value = super().__getitem__(node)
+        if node.op is Op.INV:  # that of a singular matrix is seldom infinite, but only huge
+            condition = jnp.sum(jnp.abs(value.T * self[node.args[0]]))
+            return jnp.where(_NOISE * len(value) * condition < 0.1, value, jnp.nan)
         if node.op not in (Op.EIG, Op.DET) or node in self._used or not node.facts.real:
             return value
         rows = jnp.linalg.norm(self[node.args[0]], axis=-1)

@@ -1,10 +1,23 @@
 """The equations that a search follows. Needs no JAX."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 
 from conjsearch.costs import float_cost
 from conjsearch.floats.structure import reachable
-from proofs_check.graph import Comparison, Condition, Node, Op, Program, Region, Relation
+from proofs_check.graph import (
+    Comparison,
+    Condition,
+    Facts,
+    Junction,
+    Node,
+    Op,
+    Program,
+    Region,
+    Relation,
+)
 from proofs_check.language.numbers import is_whole
 from proofs_check.language.zeros import zeros
 
@@ -16,7 +29,7 @@ _SMOOTH |= {Op.REAL, Op.IMAG, Op.CONJ, Op.EXP, Op.LOG, Op.XLOGX}
 
 
 def hypotheses(region: Region) -> list[Condition]:
-    """The assumptions, with one equation in place of `a <= b` and `b <= a`."""
+    """The assumptions, with an equation in place of inequalities that leave only equality."""
     weak = {
         (each.smaller, each.larger): each
         for each in region.assumptions
@@ -28,15 +41,70 @@ def hypotheses(region: Region) -> list[Condition]:
             source = " and ".join(dict.fromkeys([each.source, weak[b, a].source]))
             merged[merged.index(each)] = Comparison(a, b, Relation.EQUAL, source)
             merged.remove(weak[b, a])
-    return merged
+    return list(map(_tightened, merged))
+
+
+def _tightened(condition: Condition) -> Condition:
+    """What is never negative and at most 0 is 0."""
+    if isinstance(condition, Junction):
+        return replace(condition, parts=tuple(map(_tightened, condition.parts)))
+    bound = condition.larger
+    is_zero = (bound.args[0] if bound.op is Op.BROADCAST else bound).literal == 0
+    if condition.relation is Relation.AT_MOST and is_zero and condition.smaller.facts.nonnegative:
+        return replace(condition, relation=Relation.EQUAL)
+    return condition
+
+
+def goals(region: Region) -> dict[Comparison, Comparison]:
+    """For each comparison that leads a counterexample to one, a pair of sides to make equal."""
+    assumed = [c for each in hypotheses(region) for c in each.comparisons]
+    claimed = region.claim.comparisons if isinstance(region, Program) else ()
+    equations = [c for c in assumed if c.relation is Relation.EQUAL]
+    found = {c: c for c in equations + [c for c in claimed if c.relation is Relation.UNEQUAL]}
+    for comparisons, truth in ((assumed, True), (claimed, False)):
+        for each in (c for c in comparisons if c not in found):
+            found.update((each, drop) for drop in _rank_drops(region, each, truth))
+    return found
 
 
 def followed(region: Region) -> list[Comparison]:
     """The comparisons whose sides a counterexample may need to be equal."""
-    assumed = [c for each in hypotheses(region) for c in each.comparisons]
-    claimed = region.claim.comparisons if isinstance(region, Program) else ()
-    equations = [c for c in assumed if c.relation is Relation.EQUAL]
-    return list(dict.fromkeys(equations + [c for c in claimed if c.relation is Relation.UNEQUAL]))
+    return list(goals(region).values())
+
+
+def _rank_drops(region: Region, comparison: Comparison, truth: bool) -> Iterator[Comparison]:
+    """No descent lowers a rank. So where a low one gives this truth, its excess is made 0."""
+    a, b, relation = comparison.smaller, comparison.larger, comparison.relation
+    if relation is Relation.EQUAL and not truth:
+        orders = [(a, b), (b, a)]
+    else:
+        orders = [(a, b) if truth else (b, a)] * (relation in (Relation.AT_MOST, Relation.BELOW))
+    for rank, bound in orders:
+        rank, bound = (x.args[0] if x.op is Op.RESHAPE else x for x in (rank, bound))
+        if rank.op is not Op.MATRIX_RANK or _variables(bound):
+            continue
+        domains = (region.domains.get(name) for name in _variables(rank))
+        if any(domain and not domain.is_discrete for domain in domains):
+            most = _real(Op.FLOOR, bound)
+            if (relation is Relation.BELOW) == truth:  # the rank must be below the bound
+                most = _real(Op.SUBTRACT, _real(Op.CEIL, bound), _constant(1))
+            half = _real(Op.DIVIDE, _real(Op.SUBTRACT, rank, most), _constant(2))
+            yield Comparison(_real(Op.ADD, half, _real(Op.ABS, half)), NOUGHT, Relation.EQUAL, "")
+
+
+def _variables(root: Node) -> list[str]:
+    return [node.attrs[0] for node in reachable([root]) if node.op is Op.VARIABLE]
+
+
+def _real(op: Op, *args: Node) -> Node:
+    return Node(op, args, (), (), Facts(real=True))
+
+
+def _constant(value: int) -> Node:
+    return Node(Op.CONSTANT, (), (), (), Facts(True, True), Fraction(value))
+
+
+NOUGHT = _constant(0)
 
 
 def is_flat(zero: Node) -> bool:

@@ -5,25 +5,19 @@ from jax import Array, lax
 
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.spectral import singular_values
-from conjsearch.floats.structure import reachable
+from conjsearch.floats.structure import STEPS, reachable, sloped_nodes
 from proofs_check.graph import Node, Op
-
-_STEPS = {Op.FLOOR, Op.CEIL, Op.SIGN, Op.MATRIX_RANK}
 
 
 def with_ramps(zero: Node, values: Values) -> Array:
     """The node's value. If it is made of steps alone, it gets a slope wherever it is not 0."""
-    miss, sloped, ramped = values[zero], set[Node](), dict[Node, Array]()
-    nodes = reachable([zero])
-    for node in nodes:
-        if node.op is Op.VARIABLE or (node.op not in _STEPS and not sloped.isdisjoint(node.args)):
-            sloped.add(node)
-    if zero in sloped:
+    miss, nodes, ramped = values[zero], reachable([zero]), dict[Node, Array]()
+    if zero in sloped_nodes(nodes, (node for node in nodes if node.op is Op.VARIABLE)):
         return miss
     for node in nodes:
-        if node.op in _STEPS or not ramped.keys().isdisjoint(node.args):
+        if node.op in STEPS or not ramped.keys().isdisjoint(node.args):
             given = {x: ramped[x] if x in ramped else values[x] for x in node.args}
-            if node.op not in _STEPS:
+            if node.op not in STEPS:
                 ramped[node] = Values([node], {}, {}, known=given)[node]
                 continue
             ramp = given[node.args[0]]

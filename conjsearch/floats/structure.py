@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from proofs_check.graph import (
     Comparison,
@@ -15,6 +15,8 @@ from proofs_check.graph import (
     ancestors,
     sides,
 )
+
+STEPS = {Op.FLOOR, Op.CEIL, Op.SIGN, Op.MATRIX_RANK}
 
 
 def conditions(region: Region) -> tuple[Condition, ...]:
@@ -82,3 +84,12 @@ def _made_of(node: Node) -> Sequence[Node]:
         return () if node.op is Op.PARAMETER else node.args
     bounds = (bound for x in node.attrs[0].variables for bound in x.domain.bounds or ())
     return *node.args, *node.attrs[0].nodes, *bounds
+
+
+def sloped_nodes(nodes: Iterable[Node], variables: Iterable[Node]) -> set[Node]:
+    """Those that the variables affect other than by way of a step, such as `floor`."""
+    sloped = set(variables)
+    for node in nodes:
+        if node.op not in STEPS and not sloped.isdisjoint(node.args):
+            sloped.add(node)
+    return sloped

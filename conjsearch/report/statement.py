@@ -37,7 +37,7 @@ def _terms(space: Space, typesetter: Typesetter) -> Iterator[tuple[str, Content]
     for text, names in declarations(space):
         symbols = tag("math", listed(map(typesetter.symbol, ",".join(names).split(","))))
         field = "complex" if (domain := domains[names[0]]).complex else "real"
-        field = domain.meaning if isinstance(domain, JointDomain) else field
+        field = domain.meaning if isinstance(domain, JointDomain) or domain.is_discrete else field
         if any(space.region(cell).domains[names[0]].rank for cell in cells):
             field += ", of at most that rank"
         label = "over" if isinstance(space, Quantity) else "for all"

@@ -20,9 +20,10 @@ from conjsearch.search.runtime import current_device
 from conjsearch.search.screen import Screen
 from conjsearch.search.settings import Optimizer
 from conjsearch.search.sharpener import Sharpener
-from conjsearch.search.starts import Lots, Starts, select
+from conjsearch.search.starts import Lots, Starts, branch_lots, select, with_limits, with_style
 from conjsearch.search.strategies import drawer_of, plain_starts
 from conjsearch.sets.charts import needs_alternate
+from proofs_check.graph import Junction
 from proofs_check.language import Cell
 
 # The most coordinates in a CPU's pool of starts.
@@ -30,6 +31,7 @@ _POOL_ENTRIES = 1 << 18
 # Arrays the size of a start's coordinates that one lane needs, with room for the objective's.
 _ARRAYS_PER_LANE = 200
 _ORIGIN_SOFTNESS = 3e-3  # so slight that a given point stays in its basin
+_BRANCHES_TRIED = 16
 
 
 class Descender:
@@ -101,7 +103,19 @@ class Descender:
         starts.style.alternate[:] = needs_alternate(self.objective.layout)
         for place, point in enumerate(points):
             x[place] = self.objective.coordinates(point, select(starts, place).style)
+        if any(isinstance(each, Junction) for each in self.objective.region.assumptions):
+            starts.style.branch[:] = self._nearest_branches(starts)
         return starts if self._has_goal else without_goal(starts)
+
+    def _nearest_branches(self, starts: Starts) -> np.ndarray:
+        """For each start, the choice among the parts of each `or` that moves it least."""
+        lots, once = branch_lots(np.arange(_BRANCHES_TRIED)), with_limits(starts, evaluations=1)
+        tried = (self.minimiser.minimise(with_style(once, branch=t), lambda: False) for t in lots)
+        moves = [
+            np.where(np.isfinite(ends.gap), np.linalg.norm(ends.x - starts.x, axis=1), np.inf)
+            for ends in tried
+        ]
+        return lots[np.argmin(moves, axis=0)]
 
 
 def _gaussian_on_device(capacity: int) -> Callable[..., np.ndarray]:

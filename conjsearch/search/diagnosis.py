@@ -9,7 +9,7 @@ import numpy as np
 
 from conjsearch.chunks import Floats
 from conjsearch.devices import Device
-from conjsearch.floats.equations import followed, hypotheses
+from conjsearch.floats.equations import goals, hypotheses
 from conjsearch.floats.sides import Equalities, holds
 from conjsearch.floats.structure import live_nodes, reachable
 from conjsearch.floats.undefined import can_lack_value, cause, has_value
@@ -52,7 +52,7 @@ def explain(
     def inspect(x: jax.Array, style: Style, rep: jax.Array) -> tuple[list, list, tuple]:
         x, equalities = _on_one_equation(objective.variety if can_move else None, x, style, rep)
         values, point = objective.values(x, style)
-        equalities = equalities or {each: holds(each, values) for each in followed(region)}
+        equalities = equalities or {each: holds(each, values) for each in goals(region)}
         scales = Scales(values, style.margin, Branches(style.branch), equalities)
         defined = [has_value(node, values) for node in suspects]
         return defined, [scales.weigh([each])[1] for each in assumed], point

@@ -17,6 +17,8 @@ from conjsearch.floats.linear import matmul
 _EPS = float(np.finfo(float).eps)
 # An equation is met when it misses by at most this share of its terms.
 MET = 1e-13
+# No rounding explains a miss of this share of its terms, though the slope at a chart's kink may.
+_GROSS = 1e-3
 # The most steps: from anywhere, and from a descent's trial, which is better dropped than pursued.
 FROM_AFAR, FROM_NEARBY = 120, 16
 # After so many poor steps from afar, every coordinate is thawed and shaken. After as many again
@@ -148,7 +150,8 @@ def _footing(fit: Fit, pattern: Pattern, usable: Array, radius: Array) -> Footin
     x, residual, terms, jacobian = finite = Fit(*(jnp.where(jnp.isfinite(a), a, 0) for a in fit))
     miss, scale, reach = jnp.abs(fit.residual), _scale(finite), 1 + _length(x)
     judges = (pattern.owner == np.unique(pattern.owner)[:, None]) & pattern.is_needed
-    met = jnp.all(~judges | ((miss <= MET * scale) & (scale < _LARGEST_TERMS)), axis=1)
+    is_gross = (miss > _GROSS * (1 + terms)) & (miss < terms)  # a lone term is all miss
+    met = jnp.all(~judges | ((miss <= MET * scale) & (scale < _LARGEST_TERMS) & ~is_gross), axis=1)
 
     jacobian = jnp.where(usable, jacobian, 0)
     slopes = jnp.sqrt(jnp.sum(jacobian * jacobian, axis=1))

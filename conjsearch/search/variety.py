@@ -11,7 +11,7 @@ from jax import Array
 from jax.custom_batching import sequential_vmap
 
 from conjsearch.floats.cancellation import term_sizes
-from conjsearch.floats.equations import followed, hypotheses, is_flat, row_count
+from conjsearch.floats.equations import goals, hypotheses, is_flat, row_count
 from conjsearch.floats.linear import matmul
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.ramps import with_ramps
@@ -35,7 +35,8 @@ _STRAIGHT = 1e-9  # a curvature below this share of the largest counts as none
 class Variety:
     def __init__(self, region: Region, layout: tuple[Family, ...], evaluate: Evaluate) -> None:
         self._region, self._evaluate = region, evaluate
-        self.equations = followed(region)
+        self._goals = goals(region)
+        self.equations = list(self._goals.values())
         owned = [(zero, each) for each in self.equations for zero in zeros(each)]
         owned.sort(key=lambda pair: is_flat(pair[0]))
         self._steep = [zero for zero, _ in owned if not is_flat(zero)]
@@ -83,8 +84,8 @@ class Variety:
     def _flags(self, pairs: list[tuple[Comparison, Array]]) -> Array:
         flags = dict.fromkeys(self.equations, jnp.zeros((), bool))
         for comparison, flag in pairs:
-            if comparison in flags:
-                flags[comparison] |= flag
+            if comparison in self._goals:
+                flags[self._goals[comparison]] |= flag
         return jnp.stack([*flags.values()])
 
     def _fit(self, style: Style[Array], x: Array, free: Array) -> Fit:

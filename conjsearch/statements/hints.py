@@ -23,7 +23,7 @@ _CHARACTERS = {
     "the sums `cumsum(sort(x)[::-1])`.",
     "ᵀᴴ†⊤'′": spelling.TRANSPOSES,
     "|‖": "Write `abs(x)` (entrywise), `modulus(A)` (of a matrix), `norm(x, p)`, `schatten(A, p)` "
-    "or `det(A)`; join conditions with `or`.",
+    "or `det(A)`; join conditions with `or`. That a divides b is `b == a * floor(b / a)`.",
     "&∧": "Join conditions with `and`.",
     "∨": "Join conditions with `or`.",
     "¬": "Negate a condition with `not`.",
@@ -45,8 +45,11 @@ _PHRASES = {
     r"(?<![=<>])=>": f'{spelling.IMPLICATION} "At least" is `>=`.',
     r"(==|--?)>|[⇒⟹→⟶]|\bimplies\b": spelling.IMPLICATION,
     r"\^ ?\*": f"{spelling.TRANSPOSES} The entrywise conjugate is `conj(A)`.",
+    r"(?<=[\w)])!(?!=)": "Write `factorial(n)` where the cell fixes n, and `gamma(n + 1)` for a "
+    "variable.",
     r"&&| (AND|OR) ": "Join conditions with `and` or `or`, in lower case.",
 }
+_COUNT = "The number of entries of x above c is `sum(max([sign(x - c), 0]))`."
 # For a rule that needs no `Cause` to tell it: a pattern in the rule, and the advice to add.
 ADVICE = {
     "there is no claim": 'Add a first line like claim = "tr(A) >= 0".',
@@ -63,12 +66,21 @@ ADVICE = {
     "equation between a matrix": "Give both sides one shape.",
     "must be a comparison.* a list of": "Put `all(...)` or `any(...)` around a list of conditions.",
     "this condition must depend": "To branch on a variable, use `min`, `max` or `abs`, or write "
-    "the claim as `(P and Q) or (not P and R)`.",
+    "the claim as `(P and Q) or (not P and R)`. " + _COUNT,
+    "got a condition on variables": _COUNT,
+    "^`//` and `%` need.* a (scalar|vector|.*matrix)": "Of variables, write `floor(a / b)` for "
+    "`a // b`, and `a - b * floor(a / b)` for `a % b`.",
+    "of `factorial` must be an integer that depends": "Of a variable n, write `gamma(n + 1)`.",
+    "in `comb` must be an integer that depends": "Of variables with 0 <= k <= n, write "
+    "`gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))`.",
+    "(`range`|an index) must be an integer that depends": "To try several integers there, make "
+    "that name a parameter, as `--set 'n=range(1, 10)'` does.",
     "(got|this is) the (random variable|subsystem)": "It goes into `H`, `I` or `joint`.",
     "by separate keys": 'Declare them with one key, as in "X,Y" = "random(2)". If they are to be '
     "independent, assume `I(X; Y) == 0`.",
     "three or more groups": "Write out the one that you mean, such as `I(X; Y) - I(X; Y | Z)`.",
-    "not a function.$": "Multiply with `*` or `@`, and index with `[...]`.",
+    "not a function.$": "Multiply with `*` or `@`, and index with `[...]`. The square of a "
+    "function's value is `f(x)^2`.",
     "and got a function": "Call it with round brackets, or declare a name of your own.",
     "no value at `inf`": "Give that case apart, as in `1 if p == inf else ...`.",
     "^an expression has at most": "Use a generator or [define].",

@@ -16,6 +16,7 @@ from proofs_check.language import Cell, Space, Statement, outline
 from proofs_check.language.limits import MAX_CELLS
 from proofs_check.language.messages import quoted
 from proofs_check.language.reader import Reader
+from proofs_check.language.statement import NOTHING_TO_SEARCH
 
 SEARCH_KEYS = ("strategy", "scale", "starts", "chart")
 _SEARCH_DEPTH = 4
@@ -23,7 +24,19 @@ _SEARCH_DEPTH = 4
 
 def parse_statement(mapping: Mapping[str, Any], origin: str = "statement") -> Statement:
     """`origin` says where the statement came from, at the start of any message about it."""
-    return AdvisedStatement(mapping, origin)
+    statement = AdvisedStatement(mapping, origin)
+    if not statement.outline.variables and _leaves_nothing_to_search(statement):
+        return AdvisedStatement({**mapping, "variables": {"unused": "integer(0, 0)"}}, origin)
+    return statement
+
+
+def _leaves_nothing_to_search(statement: Statement) -> bool:
+    """Whether its inner variables are all enumerated. Any other fault is reported later."""
+    try:
+        statement.region(statement.cells[0])
+    except BadInput as error:
+        return NOTHING_TO_SEARCH in str(error)
+    return False
 
 
 def parse_space(mapping: Mapping[str, Any], origin: str = "statement") -> Space:

@@ -45,6 +45,9 @@ _NEAR_FUNCTIONS = {
     **dict.fromkeys(("eigh", "eigs", "eigenvalues"), _SPECTRUM),
     "implies": IMPLICATION,
     **dict.fromkeys(("H", "I", "joint"), _OF_PARTS),
+    "degree": "The degrees of a graph's vertices are `degrees(G)`.",
+    "round": "The nearest integer, with halves rounded up, is `floor(x + 1/2)`.",
+    "mod": "The remainder is `a - b * floor(a / b)`.",
     "svd": "The singular values alone are `singular_values(A)`.",
     "dot": "Of vectors and matrices, the product is `x @ y`, which takes no complex conjugate.",
     "concatenate": "`block([x, y])` joins vectors, and `block([[A], [B]])` joins matrices' rows.",
@@ -79,7 +82,10 @@ def on_name(outline: Outline, expression: Expression, use: ast.Name) -> str:
             if getattr(kind, "id", "") in SETS and (use is call.func or name == option.arg):
                 return f" {_INNER}"
     if name in SETS or name in JOINT:
-        return " It is a domain, which belongs under [variables]."
+        return (
+            " It is a domain, which belongs under [variables], or in `supremum(EXPR, x=DOMAIN)` or "
+            "`infimum(EXPR, x=DOMAIN)`."
+        )
     as_parameter = f" To make it a parameter, add it to [grid] or pass `--set {name[:40]}=2,3`."
     called = any(isinstance(n, ast.Call) and n.func is use for n in ast.walk(expression.tree))
     if expression in outline.variables.values() and len(name) <= 2 and not called:
@@ -114,6 +120,9 @@ def _as_product(outline: Outline, name: str) -> str:
     factors = re.findall("|".join(sorted(outline.tables, key=len, reverse=True)), name)
     if "".join(factors) != name:
         return ""
+    joint_keys = (key for key, domain in outline.variables.items() if is_joint(domain))
+    if {part for key in joint_keys for part in key.split(",")}.issuperset(factors):
+        return f" For them jointly, write {quoted(', '.join(factors))}."
     axes = [_axes(outline, factor) for factor in factors]
     if None in axes or (axes.count(1) > 1 and 2 not in axes):
         return " A product needs `@`, or `*` if it is by a scalar or entry by entry."

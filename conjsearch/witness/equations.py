@@ -14,7 +14,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from conjsearch.costs import exact_cost
-from conjsearch.floats.equations import followed, hypotheses, row_count
+from conjsearch.floats.equations import NOUGHT, goals, hypotheses, row_count
 from conjsearch.sets.rationals import approximate
 from conjsearch.sets.snapping import Meter
 from proofs_check.domains import C, Constraint, Domain
@@ -28,7 +28,6 @@ from proofs_check.exact.work import Exhausted, Undefined, Work
 from proofs_check.graph import (
     Comparison,
     Condition,
-    Facts,
     Hypothesis,
     Junction,
     Node,
@@ -43,7 +42,6 @@ Values = Mapping[str, Value]
 
 _SPARE_COORDINATES = 60  # beyond two for each equation; the rest stay as they are
 _HAVE_ROOM = {C.M_MATRIX, C.TOTALLY_NONNEGATIVE}  # for a rational solution, though not for a box
-_NOUGHT = Node(Op.CONSTANT, (), (), (), Facts(True, True), Fraction(0))
 # What the linear constraints of a set ask to be 0, of a stack of its members.
 _LINEAR: dict[Constraint, Callable[[Value], Sequence[Value]]] = {
     C.UNIT_SUM: lambda x: [_less_one(x, lambda a: a.reshape(len(a), -1).sum(1))],
@@ -92,7 +90,7 @@ def evaluate(nodes: Sequence[Node], values: Values) -> Evaluation:
 
 def nearest_equations(program: Program, values: Values) -> tuple[float, list[Comparison]]:
     """Those that a counterexample near this point would meet, and how far the point misses them."""
-    possible = set(followed(program))
+    possible = goals(program)
     evaluation = evaluate(program.nodes, values)
 
     def needs(condition: Condition, truth: bool) -> tuple[float, list[Comparison]]:
@@ -107,7 +105,7 @@ def nearest_equations(program: Program, values: Values) -> tuple[float, list[Com
         pairs = zip(left.re.flat, right.re.flat, strict=True)
         miss = max(float(arb(abs(a - b) / (1 + abs(a) + abs(b)))) for a, b in pairs)
         if condition in possible:
-            return miss, [condition]
+            return miss, [possible[condition]]
         return (0.0 if judge(evaluation, condition)[0] is truth else 1e-9 + miss), []
 
     parts = [needs(each, True) for each in hypotheses(program)] + [needs(program.claim, False)]
@@ -123,9 +121,9 @@ def granting(program: Program, equations: Sequence[Comparison]) -> Program:
         if isinstance(condition, Junction):
             return replace(condition, parts=tuple(map(granted, condition.parts)))
         is_granted = condition in given
-        return replace(condition, smaller=_NOUGHT, larger=_NOUGHT) if is_granted else condition
+        return replace(condition, smaller=NOUGHT, larger=NOUGHT) if is_granted else condition
 
-    assumptions, nodes = tuple(map(granted, hypotheses(program))), (_NOUGHT, *program.nodes)
+    assumptions, nodes = tuple(map(granted, hypotheses(program))), (NOUGHT, *program.nodes)
     return replace(program, assumptions=assumptions, claim=granted(program.claim), nodes=nodes)
 
 
@@ -232,7 +230,9 @@ def _coordinates(name: str, domain: Domain, value: Value, used: set[int]) -> Ite
     matrices = np.ndindex(value.shape[:-2]) if has(C.PSD) or domain.rank else ()
     ranges = {at: _range(value[at], sizes[at].max(axis=0)) for at in matrices}
     flat = np.ravel(rooms)
-    order = sorted(np.flatnonzero(flat > 0), key=lambda k: (k not in used, -flat[k]))
+    # Where only some entries can be taken, the largest are the likeliest to differ in their slopes.
+    ties = np.ravel(sizes) * (flat.size > _SPARE_COORDINATES)
+    order = sorted(np.flatnonzero(flat > 0), key=lambda k: (k not in used, -flat[k], -ties[k]))
     for entry in order:
         at = tuple(map(int, np.unravel_index(entry, value.shape)))
         if has(C.HERMITIAN) and (at[-2] > at[-1] or (at[-2] == at[-1] and has(C.ZERO_DIAGONAL))):

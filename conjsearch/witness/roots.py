@@ -156,7 +156,8 @@ class Solver:
             if None not in near and is_solved(near - start):
                 return root(near - start, True)
             if size < ACCURACY**0.75:
-                if _are_negligible(here[:count], slopes[:count] * rooms):
+                left = system.residuals(root(moves, False).values)
+                if _are_negligible(left[:count], slopes[:count] * rooms):
                     return root(moves, False)
                 break
             for halvings in range(_MOST_HALVINGS + 1):
@@ -194,7 +195,7 @@ def _is_short(slope: Real) -> bool:
 def _are_negligible(residuals: np.ndarray, slopes: np.ndarray) -> bool:
     """Even those of the equations that were not solved."""
     size = max(abs(to_float(x)) for x in slopes.flat)
-    return all(abs(to_float(x)) <= ACCURACY**0.65 * size for x in residuals)
+    return all(abs(to_float(x)) <= ACCURACY * size for x in residuals)
 
 
 def _solve(matrix: np.ndarray, column: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ def read(g: Builder, name: str, args: list[Value]) -> tuple[Node, Node]:
     for bound in (low, high):
         if isinstance(bound.value, float):
             advice = "Use `real(...)`, and put a finite bound in `assume`."
+            advice = "Give a large bound, up to 10^15." if name == "integer" else advice
             raise Fault(f"{INFINITY_IS_AN_ORDER} {advice}")
         approximate(g, bound)
     if compare(g, low, high) > 0:

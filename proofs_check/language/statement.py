@@ -22,7 +22,7 @@ from proofs_check.language.reader import Reader, Scope
 from proofs_check.language.sets import bind, make_domain, variable
 
 OPTIMUM = re.compile(r"\b(supremum|infimum)\b")
-_NOTHING_TO_SEARCH = "nothing is left to search. Declare an unused variable, such as `u=binary()`."
+NOTHING_TO_SEARCH = "nothing is left to search. Declare an unused variable, such as `u=binary()`."
 
 
 def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
@@ -61,7 +61,7 @@ def _write_out(outline: Outline, row: Assignment, reader: Reader) -> Region:
     if reader.optima:
         reader.optima.settle(claims, assumptions, domains, bindings)
     if not domains:
-        raise StatementError(outline.origin, _NOTHING_TO_SEARCH, reader.context)
+        raise StatementError(outline.origin, NOTHING_TO_SEARCH, reader.context)
     bounds = [bound for domain in domains.values() for bound in domain.bounds or ()]
     nodes = ancestors([*bindings.values(), *sides([*claims, *assumptions]), *bounds, *g.partial])
     if (entries := sum(math.prod(node.shape) for node in nodes)) > MAX_TOTAL_ENTRIES:

@@ -152,6 +152,14 @@ class ReaderOfMany(Reader):
         is_defined = op not in (ast.FloorDiv, ast.Mod) or np.all(y != 0)
         if op in _ON_INTEGERS and x is not None and y is not None and is_defined:
             return _varying(_ON_INTEGERS[op](x, y))
+        # These two are common, and would otherwise make nodes for every item.
+        if op in (ast.Pow, ast.BitXor) and x is not None and type(y) is int and 0 <= y <= 8:
+            self.g.budget.spend(self.batch.count // 8)
+            return _varying([k**y for k in x.tolist()])
+        if op is ast.Div and x is not None and y is not None and np.all(y != 0):
+            self.g.budget.spend(self.batch.count // 2)
+            pairs = zip(*(side.tolist() for side in np.broadcast_arrays(x, y)), strict=True)
+            return _varying([Fraction(p, q) if p % q else p // q for p, q in pairs])
         if (result := self._one_by_one(partial(plain, tree), a, b)) is not None:
             return result
         # A whole exponent allows bases that another does not.

@@ -248,6 +248,8 @@ def test_a_huge_statement_is_refused(keys):
 
 
 PROVOKING = [
+    *({"claim": f"{side} >= 0"} for side in ("x[0] % 2", "factorial(x[0])", "comb(x[0], 2)")),
+    {"claim": "x[x[0]] >= 0"},
     {"variables": {}},
     {"variables": {"2x": "real()"}},
     {"variables": {"x" * 101: "real()"}},

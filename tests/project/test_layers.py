@@ -25,7 +25,7 @@ LAYERS = [
     {"conjsearch.sets"},
     {"conjsearch.floats", "conjsearch.statements", "conjsearch.runner"},
     {"conjsearch.chunks", "conjsearch.devices", "conjsearch.options", "conjsearch.machine"},
-    {"conjsearch.outcomes", "conjsearch.stopping", "conjsearch.costs"},
+    {"conjsearch.outcomes", "conjsearch.stopping", "conjsearch.costs", "conjsearch.blas"},
     {"proofs_check.__main__"},
     {"proofs_check.cli"},
     {"proofs_check.paper", "proofs_check.certificate"},

@@ -42,10 +42,14 @@ class Hunter:
         self._searcher.prepare(group)
 
     def run(self, chunk: Chunk, stop: Stop) -> Catch | None:
+        from conjsearch.tasks.hunt.poles import discount_poles
+
         with self._searcher.run(chunk, stop) as landing:
             findings, unsettled = self._checks(landing, stop).run()
             # The other cells get no rows, so that they are run again and nothing in them is lost.
             settled = [c for c in chunk.cells if landing.is_complete and c not in unsettled]
+            if not findings:
+                discount_poles(self._search.problem.space, landing, settled)
             best_points = landing.best_points(settled)
         leads = tuple(landing.leads(sorted(unsettled)))
         if not (settled or findings or leads):

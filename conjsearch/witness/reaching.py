@@ -30,7 +30,7 @@ from proofs_check.graph import Program
 from proofs_check.language import Cell, Statement
 
 SAME = 2e-14  # heights that differ by less than this share are as good as each other
-_SIMPLE_SECONDS = 0.1  # estimated, for the simple points near one candidate
+_SIMPLE_SECONDS = 0.03  # estimated, for the simple points near one candidate
 # Where no rounding meets the assumptions, what may be given up for an exact point that does.
 _CONCESSIONS = (SAME, 1e-12, 1e-9, 1e-5)
 _NEAR_0 = 1e-3  # a smaller height is no measure of that

@@ -17,7 +17,7 @@ from conjsearch.statements.quantities import Quantity
 from conjsearch.stopping import Stop, Stopped
 from conjsearch.tasks.hunt.hunter import Hunter
 from conjsearch.witness.interruptions import surviving
-from conjsearch.witness.reaching import Reached, Reacher, is_higher
+from conjsearch.witness.reaching import SAME, Reached, Reacher, is_higher
 
 if TYPE_CHECKING:
     from conjsearch.search.landing import Landing
@@ -86,11 +86,11 @@ class Summits:
         return candidates
 
     def _best(self, cell: int, points: list[Floats]) -> Reached | None:
-        """None unless it adds to what earlier chunks gave. Later ones are ignored, as timing is."""
+        """None unless it betters an earlier chunk's, or at least ties with a later one's."""
         reacher = Reacher(self.quantity, self.quantity.cells[cell], self._is_out_of_time)
         rep, best = self.landing.rows.chunk.reps.start, None
         record, since = self.known.get(cell, (-np.inf, rep))
-        to_beat = record if since < rep else -np.inf
+        to_beat = record if since < rep else record - 3 * SAME * abs(record)
         estimates = [(reacher.estimate(point), point) for point in points]
         for estimate, point in sorted(estimates, key=lambda pair: -pair[0]):
             found = is_higher(estimate, to_beat) and reacher.near(point, estimate)

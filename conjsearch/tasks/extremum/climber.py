@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from conjsearch.search.shortlist import Candidate
 
 FINISHING_SECONDS = 0.5  # after a stop, a check may go on so long
-MOST_POLISHED = 4  # starts of a chunk, and at least one in each of its cells
+MOST_POLISHED = 3  # starts of a chunk, and at least one in each of its cells
 
 
 class Climber(Hunter):
@@ -69,14 +69,17 @@ class Summits:
     def _candidates(self) -> dict[int, list[Floats]]:
         """By cell: where its best starts ended, and where polishing takes them."""
         landing, rows = self.landing, self.landing.rows
+        if rows.chunk.errand and landing.trail and not landing.winners:
+            return {}  # no start beat the point that they all began near
         is_shaky = rows.status == Status.UNCHECKED.code
+        most = 1 if rows.chunk.errand else max(1, MOST_POLISHED // len(rows.chunk.cells))
         chosen: list[Candidate] = []
         for _, shortlist in sorted(landing.shortlists.items()):
             ended = [row for row in shortlist.by_row if np.isfinite(rows.gap[row])]
             ended.sort(key=lambda row: (rows.gap[row], row))
             steady = [row for row in ended if not is_shaky[row]]
             # Floats may be wrong of the highest, and it may be the best all the same.
-            some = [*steady[: max(1, MOST_POLISHED // len(rows.chunk.cells))], *ended[:1]]
+            some = [*steady[:most], *ended[:1]]
             chosen += map(shortlist.by_row.__getitem__, dict.fromkeys(some))
         with suppress(Stopped):
             chosen = chosen and landing.polished(chosen, self.stop) + chosen

@@ -190,6 +190,8 @@ class Groups:
         reps = _UNSMOOTHED_SECONDS / (group.start_cost * len(group.cells) * len(settings.scales))
         step = 5e-6 + 2 * evaluation_cost + 1e-9 * size**2
         cost = min(200 + 20 * size, 3000) * step
+        if not self._search.problem.has_goal:  # there is no easy answer to reach first
+            return replace(group, quick_reps=0, smoothed_from=0, smoothed_cost=cost)
         first = max(int(reps), settings.strategy.habits.cycle)
         return replace(group, smoothed_from=first, smoothed_cost=cost)
 

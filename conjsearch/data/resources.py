@@ -1,14 +1,12 @@
 """What a job may take of the machine: its memory, and its cores."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
-from typing import Any
 
+from conjsearch.blas import one_blas_thread
 from conjsearch.machine import usable_cores, usable_memory
 from proofs_check.errors import BadInput
 
@@ -54,21 +52,12 @@ def on_all_cores(job: str, work: Callable, items: Sequence, costs: Sequence[int]
 
 @contextmanager
 def own_threads() -> Iterator[ThreadPoolExecutor]:
-    """BLAS's threads spin as they wait for each other, which is ruinous on a busy machine."""
-    with _libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         pool = ThreadPoolExecutor(usable_cores())
         try:
             yield pool
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-@cache
-def _libraries(with_scipy: bool) -> Any:
-    """Those loaded so far. SciPy brings a BLAS of its own, so they are listed again after it."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def with_progress(job: str, steps: Iterable, costs: Sequence[int]) -> Iterator:

@@ -4,12 +4,15 @@ A GPU may join either. The pool works on one task at a time, and Ray stays up be
 """
 
 import copy
+import os
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
+from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from conjsearch.blas import one_blas_thread
 from conjsearch.devices import Device, gpu_count, may_have_gpu
 from conjsearch.machine import WORKER_BYTES, usable_cores, usable_memory
 from conjsearch.runner.hardware import Hardware
@@ -46,10 +49,18 @@ class WorkerPool(AbstractContextManager["WorkerPool"]):
         self._threads: list[ThreadWorker] = []
         self._gpu: GpuWorker | None = None
         self._changing = threading.RLock()  # Ray's news comes on other threads
+        self._blas = ExitStack()
+
+    def __enter__(self) -> "WorkerPool":
+        if os.environ.get("OPENBLAS_NUM_THREADS") != "1":  # as the command has it
+            import_module("scipy.linalg")  # JAX calls its BLAS, and would load it too late
+            self._blas.enter_context(one_blas_thread())
+        return self
 
     def __exit__(self, *_: object) -> None:
-        if self._cluster:
-            self._cluster.close()
+        with self._blas:
+            if self._cluster:
+                self._cluster.close()
 
     def take_up(self, task: Task, scheduler: Scheduler) -> None:
         """Set workers to the scheduler's chunks. They leave it when it stops."""

@@ -36,6 +36,7 @@ class Shortlist:
     dismissed: list[Candidate] = field(default_factory=list)  # the other negative gaps
     blind: list[Candidate] = field(default_factory=list)  # ties, and points with no float value
     closest: list[Candidate] = field(default_factory=list)  # the least gaps, whatever their sign
+    typical: list[Candidate] = field(default_factory=list)  # with a gap, and chosen blind to it
     by_row: dict[int, Candidate] = field(default_factory=dict)  # all those, and the least sure gap
     starts: int = 0
     blind_starts: int = 0
@@ -48,7 +49,9 @@ class Shortlist:
         queue, dismissed = _ranked(rank), _ranked(doubt)
         firm = queue[: np.count_nonzero(rank < 0)]
         relative = np.where(np.isfinite(gap), depth(gap, ends.magnitude[members]), np.inf)
+        by_effort = _ranked(np.where(np.isfinite(gap), ends.evaluations[members], np.inf))
         picks = [
+            (self.typical, by_effort[:_SPREAD] + _spread(by_effort[_SPREAD:], LONGEST // 2), None),
             (self.best, queue[:LONGEST], rank),
             (self.varied, _ranked(np.where(rank < 0, gap, np.inf))[:1], np.full_like(gap, -np.inf)),
             (self.varied, _spread(firm, _SPREAD), rank),

@@ -130,6 +130,14 @@ def test_a_long_vector_is_solved_for_in_its_largest_entries():
     assert examined(space, x=[0.0] * 68 + [1.5**0.5, -(1.5**0.5)]) is Status.CERTIFIED
 
 
+@pytest.mark.parametrize(
+    ("assume", "is_refuted"), [("(x^2 - 2)^2 <= 0", True), ("(x^2 - 2)^2 < 0", False)]
+)
+def test_a_box_proves_that_a_square_is_at_most_0(assume, is_refuted):
+    space = statement("x <= 1", assume, {"x": "real()"})
+    assert (examined(space, x=2**0.5) is Status.CERTIFIED) == is_refuted
+
+
 def test_a_start_from_a_point_stays_on_its_part_of_an_or():
     claim = cs.Conjecture("y^2 + 1 >= 0", {"x,y": "real()"}, assume="x == 1 or x == 5 or x == 9")
     searcher = Searcher(Search(claim.problem, Settings()))

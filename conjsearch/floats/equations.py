@@ -2,24 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 
 from conjsearch.costs import float_cost
 from conjsearch.floats.structure import reachable
-from proofs_check.graph import (
-    Comparison,
-    Condition,
-    Facts,
-    Junction,
-    Node,
-    Op,
-    Program,
-    Region,
-    Relation,
-)
+from proofs_check.graph import Comparison, Condition, Facts, Node, Op, Program, Region, Relation
 from proofs_check.language.numbers import is_whole
-from proofs_check.language.zeros import zeros
+from proofs_check.language.zeros import tightened, zeros
 
 _MIXING = {Op.ADD, Op.SUBTRACT, Op.SUM, Op.MATMUL, Op.EIG, Op.DET, Op.PER, Op.INV}
 # These have no kink at a least value, and have second derivatives in JAX.
@@ -41,18 +30,7 @@ def hypotheses(region: Region) -> list[Condition]:
             source = " and ".join(dict.fromkeys([each.source, weak[b, a].source]))
             merged[merged.index(each)] = Comparison(a, b, Relation.EQUAL, source)
             merged.remove(weak[b, a])
-    return list(map(_tightened, merged))
-
-
-def _tightened(condition: Condition) -> Condition:
-    """What is never negative and at most 0 is 0."""
-    if isinstance(condition, Junction):
-        return replace(condition, parts=tuple(map(_tightened, condition.parts)))
-    bound = condition.larger
-    is_zero = (bound.args[0] if bound.op is Op.BROADCAST else bound).literal == 0
-    if condition.relation is Relation.AT_MOST and is_zero and condition.smaller.facts.nonnegative:
-        return replace(condition, relation=Relation.EQUAL)
-    return condition
+    return list(map(tightened, merged))
 
 
 def goals(region: Region) -> dict[Comparison, Comparison]:

@@ -17,7 +17,7 @@ from proofs_check.exact import Decision, Exact
 from proofs_check.exact.values import Value
 from proofs_check.graph import Condition, Facts, Junction, Node, Op, Program, Relation, sides
 from proofs_check.language import Statement
-from proofs_check.language.zeros import zeros
+from proofs_check.language.zeros import tightened, zeros
 
 MAX_DIRECTIONS = 500
 _MOST_PEELED = 200_000  # sides times nodes, which bounds the work of `_peeled`
@@ -79,7 +79,7 @@ class BoxCertificate(Certificate):
             for each in (self.point, *self.directions)
         )
         box = RootBox(centre, directions, fmpq(self.radius.numerator, self.radius.denominator))
-        conditions = (*program.assumptions, program.claim)
+        conditions = (*map(tightened, program.assumptions), program.claim)
         if len(sides(conditions)) * len(program.nodes) <= _MOST_PEELED:
             *assumptions, claim = map(_peeled, conditions)
             program = replace(program, assumptions=tuple(assumptions), claim=claim)

@@ -1,12 +1,22 @@
 """An equation in the form that suits Newton's method."""
 
-from proofs_check.graph import Comparison, Facts, Node, Op, ancestors
+from dataclasses import replace
+
+from proofs_check.graph import Comparison, Condition, Facts, Junction, Node, Op, Relation, ancestors
 
 # Each of these vanishes exactly where its first argument does.
 _KEEP_ZEROS = {Op.ABS, Op.NEGATIVE, Op.CONJ, Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE}
 _KEEP_ZEROS |= {Op.SINGULAR_VALUES}
 # And each of these where all its arguments do, if they are never negative.
 _TOTALS = {Op.ADD, Op.SUM, Op.MAX}
+
+
+def tightened(each: Condition) -> Condition:
+    """The same, with an equation wherever what is never negative is at most 0."""
+    if isinstance(each, Junction):
+        return replace(each, parts=tuple(map(tightened, each.parts)))
+    is_tight = each.relation is Relation.AT_MOST and each.smaller.facts.nonnegative
+    return replace(each, relation=Relation.EQUAL) if is_tight and _is_zero(each.larger) else each
 
 
 def zeros(equation: Comparison) -> list[Node]:

@@ -169,6 +169,8 @@ def test_arrays_go_to_the_cells_of_their_shape():
     ("expression", "fault"),
     [
         ("x", "must be one number"),
+        ("outer(x, x)", "must be one number, and it is a matrix"),
+        ("x[0], x[1]", "must be one number"),
         ("x[0] <= 1", "is a condition"),
         ("x[0] + w", r"maximize: unknown name `w`.*\n +x\[0\] \+ w\n"),
     ],
@@ -194,3 +196,10 @@ def test_a_bound_on_a_plain_constant_is_an_extremum(claim, aim, ratio, assume):
     statement = parse_statement({"claim": claim, "variables": {"x": "real()"}, "grid": {"c": 1}})
     found = ratio_of(statement, "c", aim)
     assert (found and found.expression, found and found.mapping.get("assume")) == (ratio, assume)
+
+
+def test_a_bound_takes_its_witness_from_a_climb():
+    steps = cs.Conjecture("x[0] <= c * (1 + x @ x)", {"x": "vector(2)"})
+    options = {"starts": 4, "workers": 1, "set": {"strategy": "sample"}, "out": "bound"}
+    result = cs.bound(steps, "c", (0, 1), tolerance=1e-9, **options)
+    assert result.bracket == (Fraction("0.499999999"), Fraction(1, 2))

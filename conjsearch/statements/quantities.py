@@ -19,6 +19,8 @@ from proofs_check.language.syntax import Expression
 
 _DECIMAL = re.compile(r"-?\d{1,400}(\.\d{1,800})?(e[-+]?\d{1,3})?", re.ASCII)
 
+_OF_MATRICES = re.compile("^an inequality between matrices.*")
+
 
 class Aim(StrEnum):
     """Each is a command, and the key of a statement file."""
@@ -110,6 +112,8 @@ def parse_quantity(mapping: Mapping[str, Any], aim: Aim, origin: str) -> Quantit
                 f"{place}: {aim}: {quoted(text)} is a condition, and this must be a number. "
                 "Give conditions with `assume`, or test a claim with `conjsearch hunt`."
             )
+        if isinstance(alone.tree, ast.Tuple):
+            raise BadInput(f"{place}: {aim}: {quoted(text)} must be one number, and it is a list.")
         text = f"({alone.text})" if isinstance(alone.tree, ast.IfExp) else alone.text
         return Quantity(keys | {"claim": f"{text} {aim.relation} 0"}, origin)
 
@@ -124,6 +128,7 @@ def naming(aim: Aim) -> Iterator[None]:
         if not found:
             raise
         rest = rest.replace(f" {aim.relation} 0\n", "\n", 1)
+        rest = _OF_MATRICES.sub("this must be one number, and it is a matrix.", rest)
         raise BadInput(f"{place}: {aim}: {rest}") from None
 
 

@@ -82,7 +82,8 @@ def _simpler(value: Fraction) -> Iterator[Fraction]:
     options = [Fraction(1), Fraction(sign)] if abs(value) < 4 else []
     options += [sign * size for size in _round_numbers(abs(value))]
     options += [sign / size for size in _round_numbers(1 / abs(value))] if value else []
-    options += [Farey(limit).nearest(float(value)) for limit in (2, 4, 9, 30, 99) if limit < own]
+    if abs(value) < 1e300:
+        options += [Farey(most).nearest(float(value)) for most in (2, 4, 9, 30, 99) if most < own]
     if value.denominator == 1:
         options += [Fraction(sign * (own // 2)), value - sign]
     elif abs(value.numerator) == 1:

@@ -14,9 +14,10 @@ from proofs_check.exact import Exact, Point
 
 # Each step along a ray multiplies the distance from its anchor by 10 to one of these powers.
 INWARDS = (-8, -32, -128, -512, -2048)
-OUTWARDS = (4, 16, 64, 256)
+OUTWARDS = (4, 16, 64, 256, 1024, 2048)
 # How near a boundary, or a simple point, a descent must have come for a ray to lead there.
 NEAR = 1e-6
+_EXTREME, _MOST_DIGITS = 12, 3000  # decimal exponents: of an entry that ran off, and the last
 _MOST_ALONE = 3  # variables that are also tried one at a time
 _FEW_ENTRIES = 9  # with no more, a check with thousands of digits is still quick
 
@@ -40,7 +41,28 @@ def falls_without_end(sets: Sets, floats: Floats, gap_at: Callable[[Point], floa
             gap, falls = next_gap, [*falls, gap - next_gap]
         else:
             endless |= not slowed
+    gap = first_gap
+    for point in _in_logarithms(sets, floats, origin):
+        if (next_gap := gap_at(point)) is None or not next_gap < gap - 1e-3 * abs(gap):
+            break
+        gap = next_gap
     return endless
+
+
+def _in_logarithms(sets: Sets, floats: Floats, origin: Point) -> Iterator[Point]:
+    """Entries that ran off towards 0 or infinity go on, each at its own rate."""
+    exponents = {}
+    for name in (name for name, within in sets.items() if not within.has_factor):
+        sizes = np.round(np.log10(np.abs(floats[name]) + (floats[name] == 0))).astype(int)
+        exponents[name] = np.where(abs(sizes) >= _EXTREME, sizes, 0)
+    widest, power = max((abs(x).max() for x in exponents.values()), default=0), 2
+    while 0 < widest * power <= _MOST_DIGITS:
+        point = dict(origin)
+        for name, sizes in exponents.items():
+            factors = Fraction(10) ** ((power - 1) * sizes).astype(object)
+            point[name] = sets[name].restored(scaled(origin[name], factors))
+        yield point
+        power *= 2
 
 
 def _along(origin: Point, anchors: Point, share: Fraction) -> Point:

@@ -1,0 +1,35 @@
+"""Which near misses of a chunk are pursued in exact arithmetic, and for how long."""
+
+from conjsearch.costs import float_cost
+from conjsearch.floats.structure import live_nodes
+from conjsearch.search.landing import Landing
+from conjsearch.search.shortlist import Candidate, first
+from conjsearch.sets.layout import chart_cost
+from proofs_check.language import Statement
+
+# Of the estimated seconds that the starts have taken. On the clock it comes to under a tenth.
+SHARE = 0.25
+# With less nothing is begun, so that an easy hunt ends first. Both are in estimated seconds.
+LEAST, MOST = 0.1, 8.0
+_POINTS = 4  # in a cell
+_MILESTONES = [2**power for power in range(4, 31)]
+
+
+def pursuits(statement: Statement, landing: Landing) -> dict[int, tuple[list[Candidate], float]]:
+    """By cell, points and seconds. They are due each time the starts have doubled."""
+    rows, reps = landing.rows, landing.rows.chunk.reps
+    if not (passed := [rep for rep in _MILESTONES if rep - 1 in reps]):
+        return {}
+    program = statement.program(statement.cells[rows.chunk.cells[0]])
+    if all(domain.is_discrete for domain in program.domains.values()):
+        return {}
+    evaluation = 1e-6 + chart_cost(program.domains) + float_cost(live_nodes(program))
+    per_rep = evaluation * float(rows.evaluations.sum()) / len(reps)
+    seconds = SHARE * per_rep * (passed[-1] - passed[0] / 2)
+    near = {cell: first(x.closest, _POINTS) for cell, x in landing.shortlists.items() if x.closest}
+    # Cells pool their shares where each alone would get too little, and then take turns.
+    cells = sorted(near)
+    count = min(len(cells), int(seconds / LEAST))
+    turn = passed[-1].bit_length() * count
+    chosen = sorted(cells[(turn + k) % len(cells)] for k in range(count))
+    return {cell: (near[cell], min(seconds / count, MOST)) for cell in chosen}

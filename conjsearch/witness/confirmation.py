@@ -33,6 +33,7 @@ def confirm(
     move: bool,
     simplify: bool = True,
     along_rays: bool = False,
+    pursuit: float = 0,
     on_certified: Callable[[Finding], None] | None = None,
 ) -> Confirmation:
     """Check float candidates in order until one is certified, and shrink that one.
@@ -41,6 +42,7 @@ def confirm(
     `on_certified` is given the first certificate before shrinking begins. With `move`, the witness
     may end in a smaller cell. Once `stop()` is true, what has been certified is returned.
     With `along_rays`, what is checked is not the points but the rays that lead on from them.
+    With `pursuit`, it is what so many estimated seconds of work can find near them.
     """
 
     def shrunk(check: Check, spares: Sequence[Floats]) -> Finding | None:
@@ -53,7 +55,12 @@ def confirm(
         document = certificate_document(statement, new, point)
         return Finding(statement.cells.index(new), Status.CERTIFIED, document) if document else None
 
-    examiner = Examiner(statement, cell, stop, simplify)
+    if pursuit:
+        from conjsearch.witness.pursuit import Pursuer
+
+        examiner: Examiner = Pursuer(statement, cell, stop, pursuit)
+    else:
+        examiner = Examiner(statement, cell, stop, simplify)
     examine = examiner.follow_rays if along_rays else examiner.examine
     statuses = [Status.UNCHECKED] * len(points)
     finding = None

@@ -11,7 +11,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from conjsearch.costs import exact_cost
 from conjsearch.floats.equations import NOUGHT, goals, hypotheses, row_count
@@ -84,7 +84,7 @@ class _OffTheDomains(Evaluation):
 
 def evaluate(nodes: Sequence[Node], values: Values) -> Evaluation:
     with suppress(Undefined, Exhausted):
-        return _OffTheDomains(Work(BITS), nodes, values)
+        return _OffTheDomains(Work(max(BITS, ctx.prec)), nodes, values)
     raise Stuck
 
 

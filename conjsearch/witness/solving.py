@@ -176,14 +176,21 @@ class Approach:
         for solution in (x for x in self._against if not isinstance(x, Root)):
             self._check(to_point(solution))
         for root in (x for x in self._against if isinstance(x, Root)):
-            tries = [None] if (relations := linear_relations(root)) is None else [relations, None]
-            for digits, kept in product(_BOX_DIGITS, tries):
-                self._poll(0)
-                with suppress(Stuck):
-                    box = box_around(root, digits, kept)
-                    centre, *directions = map(to_point, (box.centre, *box.directions))
-                    radius = Fraction(1, 10**digits)
-                    self._certify(BoxCertificate(*self._where, centre, tuple(directions), radius))
+            for box in boxes_around(*self._where, root, self._poll):
+                self._certify(box)
+
+
+def boxes_around(
+    statement: Statement, cell: Cell, root: Root, poll: Meter
+) -> Iterator[BoxCertificate]:
+    tries = [None] if (relations := linear_relations(root)) is None else [relations, None]
+    for digits, kept in product(_BOX_DIGITS, tries):
+        poll(0)
+        with suppress(Stuck):
+            box = box_around(root, digits, kept)
+            centre, *directions = map(to_point, (box.centre, *box.directions))
+            radius = Fraction(1, 10**digits)
+            yield BoxCertificate(statement, cell, centre, tuple(directions), radius)
 
 
 def _roundings(sets: Sets, floats: Floats, rounding: Lattice | int) -> Iterator[Plans]:

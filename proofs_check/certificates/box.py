@@ -119,17 +119,21 @@ def _peeled(condition: Condition) -> Condition:
     if isinstance(condition, Junction):
         return replace(condition, parts=tuple(map(_peeled, condition.parts)))
     is_equal, pair = condition.relation is Relation.EQUAL, (condition.larger, condition.smaller)
-    if not (is_equal or condition.relation is Relation.UNEQUAL):
+    # A number that is never negative is above 0 wherever it is not 0.
+    is_sign = condition.smaller.literal == 0 and pair[0].facts.nonnegative and not pair[0].shape
+    relation = Relation.UNEQUAL if is_sign and condition.strict else condition.relation
+    if not (is_equal or relation is Relation.UNEQUAL):
         return condition
     if len(found := zeros(condition)) == 1 and (found[0] in pair or found[0].args == pair):
         return condition
     real, pieces = Facts(real=True), []
+    like = replace(condition, relation=relation, written_shape=None)
     nought = Node(Op.CONSTANT, (), (), (), real, Fraction(0))
     for x, op in product(found, (Op.REAL, Op.IMAG)):
         left, right = (
             Node(f, (y,), (), x.shape, real) for f, y in ((op, x), (Op.BROADCAST, nought))
         )
-        pieces.append(replace(condition, smaller=left, larger=right, written_shape=None))
+        pieces.append(replace(like, smaller=left, larger=right))
     return Junction(is_equal, tuple(pieces), condition.source)
 
 

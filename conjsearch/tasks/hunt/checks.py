@@ -15,6 +15,7 @@ from conjsearch.outcomes import Finding, Status
 from conjsearch.search.landing import Landing
 from conjsearch.search.shortlist import LONGEST, Candidate, first
 from conjsearch.stopping import Stop, Stopped
+from conjsearch.tasks.hunt.allowances import pursuits
 from conjsearch.tasks.hunt.second_looks import CHECKS, SecondLooks
 from proofs_check.language import Space, Statement
 
@@ -48,7 +49,7 @@ class Checks:
         looks, was_distrusted = self.looks if self.landing.is_complete else None, False
         if looks:
             was_distrusted = looks.distrusts_screen
-            steps += self._samples(looks) + self._rays(looks)
+            steps += self._samples(looks) + self._rays(looks) + self._pursuits()
         found: dict[int, Finding] = {}
         with suppress(Stopped):
             while steps:
@@ -111,7 +112,7 @@ class Checks:
         return [
             (cell, partial(check, cell, chosen))
             for cell, shortlist in sorted(self.landing.shortlists.items())
-            if (chosen := looks.sample(cell, shortlist, reps))
+            if (chosen := looks.sample(cell, shortlist, self.landing.rows))
         ]
 
     def _rays(self, looks: SecondLooks) -> list[Step]:
@@ -119,18 +120,25 @@ class Checks:
         starts = looks.ray_starts(self.landing)
         return [(cell, partial(follow, cell, [start])) for cell, start in starts.items()]
 
+    def _pursuits(self) -> list[Step]:
+        due = pursuits(cast(Statement, self.space), self.landing)
+        return [
+            (cell, partial(self._mark, cell, chosen, [Status.CERTIFIED], pursuit=seconds))
+            for cell, (chosen, seconds) in due.items()
+        ]
+
     def _mark(
-        self, cell: int, chosen: list[Candidate], kept: Sequence[Status], along_rays: bool = False
+        self, cell: int, chosen: list[Candidate], kept: Sequence[Status], **how: Any
     ) -> Finding | None:
         """Check starts where they ended. A row takes the check's status only if that is `kept`."""
-        statuses, finding = self._confirm(cell, chosen, along_rays)
+        statuses, finding = self._confirm(cell, chosen, **how)
         for candidate, status in zip(chosen, statuses, strict=False):
             if status in kept:
                 self.landing.rows.status[candidate.row] = status.code
         return finding
 
     def _confirm(
-        self, cell: int, candidates: list[Candidate], along_rays: bool = False
+        self, cell: int, candidates: list[Candidate], **how: Any
     ) -> tuple[Sequence[Status], Finding | None]:
         """The statuses of the first few, and what they showed."""
         if not candidates:
@@ -146,8 +154,8 @@ class Checks:
             lambda: self.stop() if unshrunk else self._is_out_of_time(),
             move=not self.every_cell,
             simplify=self.shrink,
-            along_rays=along_rays,
             on_certified=unshrunk.append,
+            **how,
         )
         # One exact check cannot be interrupted, and must not hold back what is known already.
         outcome = unless_abandoned(check, partial(self._is_out_of_time, _ABANDONING_SECONDS))

@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from conjsearch.search.landing import Landing
-from conjsearch.search.rows import depth
+from conjsearch.search.rows import Rows, depth
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first, sample
 from proofs_check.language import Statement
 
@@ -14,6 +16,8 @@ _MILESTONES = [0, *(64 * 4**power for power in range(13))]
 _SAMPLE_SECONDS = 0.1
 # Rays take about so many checks. One cell's are followed at a greater cost if its gap stays wide.
 _CHECKS_ALONG_RAYS, _MOST_RAY_SECONDS, _SHORT = 16, 3.0, 1e-6
+# Equality is sought near a gap so small, or near any if a check takes so few estimated seconds.
+_NEAR_EQUALITY, _CHEAP = 1e-3, 2e-3
 
 
 class SecondLooks:
@@ -24,10 +28,11 @@ class SecondLooks:
         self.distrusts_screen = False  # since a sample has held a counterexample
         self._first_sampled: dict[int, int] = {}  # the earliest rep, by cell
 
-    def sample(self, cell: int, shortlist: Shortlist, reps: range) -> list[Candidate]:
+    def sample(self, cell: int, shortlist: Shortlist, rows: Rows) -> list[Candidate]:
         """Starts that did not pass the screen, and that floats may have misjudged."""
         # Ties are the rule near an equality, and suspect only where floats see little else.
         blind = shortlist.blind if 2 * shortlist.blind_starts >= shortlist.starts else []
+        reps = rows.chunk.reps
         # The first chunk with something to sample is always due, whichever finishes first.
         is_first = reps.start <= self._first_sampled.get(cell, math.inf)
         is_due = is_first or _is_milestone(reps) or self.distrusts_screen
@@ -37,7 +42,10 @@ class SecondLooks:
             chosen = sample(shortlist.dismissed, size)
             chosen += sample(blind, size - len(chosen) or size // 2)
         if self._statement.program(self._statement.cells[cell]).claim.strict:  # equality refutes it
-            chosen += first(shortlist.closest, max(2, self._sample_size(cell)))
+            near = np.minimum(rows.gap, depth(rows.gap, rows.magnitude)) < _NEAR_EQUALITY
+            near |= is_due and self._check_cost(cell) < _CHEAP
+            closest = [candidate for candidate in shortlist.closest if near[candidate.row]]
+            chosen += first(closest, max(2, self._sample_size(cell)))
         return list({candidate.row: candidate for candidate in chosen}.values())
 
     def note_sample(self, cell: int, reps: range, held_violation: bool) -> None:

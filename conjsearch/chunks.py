@@ -18,7 +18,6 @@ class Trail(NamedTuple):
     rank: float  # the gap over its terms, or in a search with no goal the gap itself
     point: Floats
     stale: int = 0  # starts since the last gain
-    gains: int = 0
 
     def is_level_with(self, other: "Trail", has_goal: bool) -> bool:
         """Whether they may be one minimum, which one descent reached more closely."""

@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from conjsearch.chunks import Errand, Floats, Trail
-from conjsearch.outcomes import Status
 from conjsearch.search import portfolio
+from conjsearch.search.closeness import ranks_of
 from conjsearch.search.descender import Descender
 from conjsearch.search.landing import Landing
 from conjsearch.search.moves import Hop, Surroundings, resized
-from conjsearch.search.rows import depth
 from conjsearch.search.starts import (
     STAGE_EVALUATIONS,
     Starts,
@@ -23,9 +22,8 @@ from conjsearch.search.starts import (
 )
 from conjsearch.stopping import Stop
 
-EQUAL = 1e-7  # sides this close, beside their terms, are at an equality case: it leads nowhere
 _NEAR = 1e-2  # a descent that ends this close may only have been slow to get there
-_SOFTNESS = -3, -1.3  # the powers of 10 between which a smoothed hop begins
+_SOFTNESS = -2.3, -1  # the powers of 10 between which a smoothed hop begins
 
 _MOVES = tuple(Hop)
 _HOPS = tuple(f"hop-{move}" for move in _MOVES)
@@ -50,7 +48,9 @@ class Hopper:
         landing, batch = self._landing, self._errand.batch
         landing.trail, equality = self._errand.trail, None
         if landing.trail is None:
-            equality = self._begin(max(1, min(len(self._rows.rep) // 4, 4 * batch)))
+            equality = self._begin(
+                max(1, len(self._rows.rep) // (2 if self._errand.is_smoothed else 4))
+            )
         while left := len(self._rows.rep) - self._taken:
             count = left if left < 1.5 * batch else batch
             if point := landing.trail.point if landing.trail else equality:
@@ -112,9 +112,9 @@ class Hopper:
             yardsticks[:] = self._choose(_YARDSTICKS, count) * Yardstick.NONE
         if self._errand.is_smoothed:
             starts.style.softness[:] = 10 ** self._rng.uniform(*_SOFTNESS, count)
-        if settles := has_goal and trail is not None and not trail.stale and trail.rank < _NEAR:
+        is_doubted = trail is not None and not trail.stale and trail.rank < _NEAR
+        if settles := is_doubted and has_goal and not self._errand.is_smoothed:
             x[0], names[0], yardsticks[0] = start.x[0], _SETTLE, Yardstick.TERMS
-            starts.style.softness[0] = start.style.softness[0] / 10
         ends, ranks = self._descend(starts, names)
         if trail:
             self._landing.trail = trail._replace(stale=trail.stale + count)
@@ -132,29 +132,19 @@ class Hopper:
             if point := self._point(ends, place):
                 landing.trail = new = Trail(rank, point)
                 if trail and trail.is_level_with(new, self._errand.has_goal):
-                    landing.trail = new._replace(stale=trail.stale, gains=trail.gains)
+                    landing.trail = new._replace(stale=trail.stale)
                 else:
-                    landing.trail = new._replace(gains=trail.gains + 1 if trail else 0)
                     is_plain = ends.style.yardstick[place] == Yardstick.NONE
                     landing.winners += names[place], _YARDSTICKS[int(is_plain)]
                 return
 
     def _descend(self, starts: Starts, names: list[str]) -> tuple[Starts, np.ndarray]:
-        """Give the next rows to these starts. Returns them at their ends, and their ranks.
-
-        The lowest rank is the best. It is NaN at an equality case, and infinite with no sure value.
-        """
+        """Give the next rows to these starts. Returns them at their ends, and their ranks."""
         rows, places = self._rows, self._taken + np.arange(len(names))
         self._taken += len(names)
         rows.strategy[places] = [NAMES.index(name) for name in names]
         ends = self._landing.fill(self._descender, places, starts, self._stop)
-        ranks, status = rows.gap[places], rows.status[places]
-        is_equal = np.zeros(len(places), bool)
-        if self._errand.has_goal:
-            ranks = depth(ranks, rows.magnitude[places])
-            is_equal = np.isfinite(rows.gap[places]) & (abs(ranks) < EQUAL)
-        ranks = np.where(status == Status.NO_VIOLATION.code, ranks, np.inf)
-        return ends, np.where(is_equal, np.nan, ranks)
+        return ends, ranks_of(rows, places, self._errand.has_goal)
 
     def _choose(self, names: Sequence[str], count: int) -> np.ndarray:
         """Half evenly, and half in proportion to how often each has led."""

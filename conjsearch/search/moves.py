@@ -18,14 +18,17 @@ class Hop(StrEnum):
     NUDGE = auto()
     SHAKE = auto()
     JOLT = auto()
+    KICK = auto()  # a few coordinates go far
     REDRAW = auto()  # a few rows, members or entries
     SLIDE = auto()  # an index leaves one place, and one is repeated at another
+    MIRROR = auto()  # half the sites become images of the others, as at many extreme points
     ZERO = auto()
     REVIVE = auto()  # entries that are 0
 
 
 # The least and greatest noise, as a share of the spread of the coordinates.
 _NOISE = {Hop.NUDGE: (0.01, 0.1), Hop.SHAKE: (0.1, 0.3), Hop.JOLT: (0.3, 1)}
+_NOISY = tuple(_NOISE)
 _SLIGHT = 0.003, 0.1
 
 
@@ -50,13 +53,22 @@ class Surroundings:
         few = rng.permutation(length)[: rng.geometric(0.6)]
         sites, is_absent = along & np.isin(indices, few), self._is_absent
         drawn = self._centre + rng.uniform(0.8, 1.5) * self._spread * rng.normal(size=size)
-        if move is Hop.REDRAW:
+        if move is Hop.KICK:
+            chosen = rng.random(size) < rng.uniform(0.03, 0.12)
+            chosen[rng.integers(size)] = True
+            x, is_absent = x + 1.5 * chosen * (drawn - self._centre), is_absent & ~chosen
+        elif move is Hop.REDRAW:
             x, is_absent = np.where(sites, drawn, x), is_absent & ~sites
         elif move is Hop.SLIDE:
             run = min(rng.geometric(0.6), length - 1)
             order = _respliced(length, length - run, rng)[_respliced(length - run, length, rng)]
             source = np.arange(size) + along * strides * (order[indices % length] - indices)
             x, is_absent = x[source], is_absent[source]
+        elif move is Hop.MIRROR:
+            table = np.flatnonzero(along)[np.argsort(indices[along], kind="stable")]
+            return _mirrored(
+                self.moved(_NOISY[rng.integers(3)], rng), table.reshape(length, -1), rng
+            )
         elif move is Hop.ZERO:
             chosen = sites if rng.random() < 0.5 else rng.random(size) < rng.uniform(0, 0.3)
             x, is_absent = np.where(chosen, self._zero, x), is_absent | chosen
@@ -66,6 +78,24 @@ class Surroundings:
         noise = math.exp(rng.uniform(*np.log(_NOISE.get(move, _SLIGHT))))
         # Noise leaves zeros alone, or every move would leave the face that the point is on.
         return x + ~is_absent * noise * self._spread * rng.normal(size=size)
+
+
+def _mirrored(x: np.ndarray, table: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """An image has two columns swapped, or some reflected in their means.
+
+    `table` has a row of coordinates for each site. A sequence is cut at its middle, and sites with
+    several coordinates by a plane.
+    """
+    sites, (count, width) = x[table], table.shape
+    if width > 1 and rng.random() < 0.4:
+        images, pair = sites.copy(), rng.choice(width, 2, replace=False)
+        images[:, pair] = sites[:, pair[::-1]]
+    else:
+        flips = rng.random(width) < rng.choice([0.4, 1])
+        images = np.where(flips, 2 * sites.mean(axis=0) - sites, sites)
+    order = np.argsort((sites - images) @ rng.normal(size=width) * (width > 1), kind="stable")
+    x[table[order[: count // 2]]] = images[order[::-1][: count // 2]]
+    return x
 
 
 def _survey(role: Role, shape: tuple[int, ...], x: np.ndarray) -> np.ndarray:

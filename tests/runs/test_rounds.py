@@ -21,12 +21,12 @@ from conjsearch.tasks.hunt import rounds
 from conjsearch.tasks.hunt.hunter import Hunter
 
 # Each entry has a row of wells, and only the one at its own place is deep enough.
-PLACES = [1, -2, 0, 2, -1, 1, 2, -2, -1, 0, 2, -2]
+PLACES = [1, -2, 0, 2, -1, 1, 2, -2, -1, 0]
 WELLS = f"sum((x - array({PLACES})) ** 2 / 20 + 1 - cos(44 * x / 7)) >= c"
 
 
 def wells(*levels):
-    return cs.Conjecture(WELLS, {"x": "vector(12)"}, {"c": list(levels)})
+    return cs.Conjecture(WELLS, {"x": "vector(10)"}, {"c": list(levels)})
 
 
 @pytest.fixture
@@ -109,7 +109,7 @@ def test_an_equality_case_is_no_lead(hunt):
 
 def test_the_closest_cell_gets_most_chunks_and_none_starves():
     search = Search(wells(*range(-8, 0)).problem, Settings())
-    point = {"x": np.zeros(12)}
+    point = {"x": np.zeros(10)}
     cells = {cell: Standing(trails=(Trail(1 + abs(cell - 5), point),)) for cell in range(8)}
     planner = rounds.Rounds(search, Groups(search), Standings(0, cells), set())
     turns = []
@@ -144,3 +144,13 @@ def test_resizing_changes_all_axes_of_one_length_alike(size):
         point = resized({"v": v, "A": np.outer(v, v)}, {"v": (size,), "A": (size, size)}, rng)
         assert point["A"] == pytest.approx(np.outer(point["v"], point["v"]))
         assert point["v"].max() <= 5 and point["v"].any()
+
+
+def test_a_mirrored_point_is_symmetric():
+    space = cs.Conjecture("sum(X) >= 0", {"X": "matrix(8, 3)"}).statement
+    layout = families(space.region(space.cells[0]).domains, "square")
+    around = Surroundings(layout, (rng := np.random.default_rng(0)).normal(size=24))
+    for _ in range(30):
+        X = around.moved(Hop.MIRROR, rng).reshape(8, 3)
+        distances = np.sort(np.linalg.norm(X[:, None] - X, axis=2), axis=1)
+        assert (np.isclose(distances[:, None], distances).all(axis=2).sum(axis=1) >= 2).all()

@@ -9,8 +9,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
 
 from conjsearch.chunks import FIRST_ROUND_REP, Chunk, Errand, Floats, Trail
+from conjsearch.search.closeness import ranks_of
 from conjsearch.search.groups import Groups, Search
 from conjsearch.search.rows import BestPoint
 from conjsearch.search.settings import Strategy
@@ -22,14 +26,23 @@ from conjsearch.tasks.hunt.hunter import Catch
 from conjsearch.tasks.hunt.request import HuntRequest
 
 # Seconds here are never the clock's, but evaluations times their estimated cost.
-WARM_UP_SECONDS = 1.5  # of the plan, before the first round
+WARM_UP_SECONDS = 1.0  # of the plan, before the first round
 CHUNK_SECONDS = 0.4
-SHARES = 0.5, 3.0  # the rounds' work over the plan's: where hops have gained nothing, and else
+SHARES = 0.5, 3.0  # the rounds' work over the plan's, and while they are ahead of the plan
 FEWEST_CHUNKS, MOST_CHUNKS, ROUNDS_TO_WIDEN = 4, 256, 8
 MOST_STARTS = 2048  # in a chunk
 TRAILS = 8  # kept in each cell
 NEW_TRAIL_EVERY = 4  # chunks of a cell
 _RANK = attrgetter("rank")
+
+
+class _Digest(NamedTuple):
+    """Of a chunk of the plan. The arrays have an entry for each of its cells."""
+
+    chunk: Chunk
+    evaluations: np.ndarray
+    ranks: np.ndarray
+    given: Mapping[int, BestPoint]  # where descents from a user's points ended
 
 
 class Rounds:
@@ -39,12 +52,12 @@ class Rounds:
         self._search, self._groups, self._untried = search, groups, untried
         self._cells, self._has_goal = (
             search.problem.space.cells,
-            getattr(search.problem, "has_goal", True),
+            search.problem.has_goal,
         )
         self._gate = 0  # the plan's chunks before this one are accounted for
         self._credit = -WARM_UP_SECONDS
-        self._planned: dict[float, tuple[Chunk, dict[int, float]]] = {}  # seconds, by cell
-        self._given: dict[float, dict[int, BestPoint]] = {}  # where descents from origins ended
+        self._planned: dict[float, _Digest] = {}  # from the gate on
+        self._records: dict[int, list[float]] = {}  # by cell, the two best ranks of its chunks
         self._open: dict[float, Chunk] = {}  # the present round
         self._outcomes: dict[float, Catch] = {}
         self._opened = 0  # chunks
@@ -54,11 +67,13 @@ class Rounds:
         if order in self._open:
             self._outcomes[order] = outcome
         elif cells := rows.chunk.cells:
-            counts = rows.evaluations.reshape(len(cells), -1).sum(axis=1)
-            seconds = counts * self._evaluation_cost(rows.chunk.group)
-            self._planned[order] = rows.chunk, dict(zip(cells, seconds.tolist(), strict=True))
-            if rows.chunk.origins and not self._has_goal:
-                self._given[order] = outcome.best_points
+            ranks = ranks_of(rows, slice(None), self._has_goal).reshape(len(cells), -1)
+            self._planned[order] = _Digest(
+                rows.chunk,
+                rows.evaluations.reshape(ranks.shape).sum(axis=1),
+                np.fmin.reduce(ranks, axis=1, initial=np.inf),
+                outcome.best_points if rows.chunk.origins and not self._has_goal else {},
+            )
 
     def next(self, horizon: float, closed: Mapping[int, float]) -> dict[float, Chunk]:
         """The chunks of a round by their orders, if one is due. All before `horizon` are over."""
@@ -74,22 +89,22 @@ class Rounds:
                 return self._open
             if self._gate + 1 > horizon:
                 break
-            self._pass_gate(shut)
+            if digest := self._planned.pop(self._gate, None):
+                self._take_in(digest, shut)
+            self._gate += 1
         return {}
 
-    def _pass_gate(self, shut: set[int]) -> None:
-        """Take account of the plan's next chunk."""
-        if self._gate in self._planned:
-            chunk, seconds = self._planned.pop(self._gate)
-            if chunk.reps.stop >= TESTED_STARTS:
-                self._untried -= {*chunk.cells}
-            spent = sum(share for cell, share in seconds.items() if cell not in shut)
-            self._credit = min(self._credit, 0) + spent
-        for cell, best in self._given.pop(self._gate, {}).items():
+    def _take_in(self, digest: _Digest, shut: set[int]) -> None:
+        chunk, self._credit = digest.chunk, min(self._credit, 0)
+        if chunk.reps.stop >= TESTED_STARTS:
+            self._untried -= {*chunk.cells}
+        for cell, count, rank in zip(chunk.cells, digest.evaluations, digest.ranks, strict=True):
+            self._credit += (cell not in shut) * count * self._evaluation_cost(chunk.group)
+            self._records[cell] = sorted([*self._records.get(cell, [math.inf]), rank])[:2]
+        for cell, best in digest.given.items():
             known = self.standings.cells.get(cell, Standing())
             known = replace(known, trails=self._pooled(known.trails, Trail(best.gap, best.point)))
             self.standings = replace(self.standings, cells={**self.standings.cells, cell: known})
-        self._gate += 1
 
     def _round(self, shut: set[int]) -> list[Chunk]:
         """Half its chunks go to the cells in turn, a quarter to the closest, and so on."""
@@ -160,7 +175,9 @@ class Rounds:
             (cell,), outcome = chunk.cells, self._outcomes.get(order)
             known = cells.get(cell, Standing())
             known = replace(known, turns=known.turns + 1, reps=chunk.reps.stop - FIRST_ROUND_REP)
-            spent = CHUNK_SECONDS / 4  # at least, so that chunks which fail leave the plan its turn
+            spent = (
+                CHUNK_SECONDS / 16
+            )  # at least, so that chunks which fail leave the plan its turn
             if outcome and outcome.rows.chunk.cells and cell not in shut:
                 known = self._updated(known, chunk, outcome)
                 cost = self._evaluation_cost(chunk.group)
@@ -168,8 +185,15 @@ class Rounds:
             cells[cell], seconds = known, seconds + spent
         self.standings = Standings(self.standings.rounds + 1, cells)
         self._open, self._outcomes = {}, {}
-        pays = any(k.trails and k.trails[0].gains for cell, k in cells.items() if cell not in shut)
-        self._credit -= seconds / SHARES[pays]
+        self._credit -= seconds / SHARES[any(map(self._is_ahead, cells.keys() - shut))]
+
+    def _is_ahead(self, cell: int) -> bool:
+        """Whether its best trail has beaten all the plan's chunks but one, which may be luck."""
+        record = Trail(self._records.get(cell, [math.inf])[-1], {})
+        return any(
+            best.rank < record.rank and not best.is_level_with(record, self._has_goal)
+            for best in self.standings.cells[cell].trails[:1]
+        )
 
     def _updated(self, known: Standing, chunk: Chunk, outcome: Catch) -> Standing:
         followed = chunk.errand and chunk.errand.trail

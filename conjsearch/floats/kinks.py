@@ -1,5 +1,7 @@
 """Where a graph has no slope. Needs no JAX."""
 
+import math
+
 from conjsearch.floats.equations import hypotheses
 from conjsearch.floats.structure import conditions, live_nodes
 from proofs_check.graph import Junction, Node, Op, Region, Relation
@@ -19,10 +21,10 @@ def is_kink(node: Node) -> bool:
     return node.value is None and (node.op is Op.ABS or extreme(node) != 0)
 
 
-def has_corners(region: Region) -> bool:
-    """Whether a minimum may lie at a kink, or on the edge of an assumed inequality."""
-    assumed = (each.relation for part in hypotheses(region) for each in part.comparisons)
-    if not {Relation.AT_MOST, Relation.BELOW}.isdisjoint(assumed):
-        return True
-    is_either = any(isinstance(c, Junction) and not c.needs_all for c in conditions(region))
-    return is_either or any(map(is_kink, live_nodes(region)))
+def corner_count(region: Region) -> int:
+    """The entries that may tie at a minimum: of kinks, of assumed inequalities, and of an `or`."""
+    assumed = (each for part in hypotheses(region) for each in part.comparisons)
+    tying = [each.larger for each in assumed if each.relation in (Relation.AT_MOST, Relation.BELOW)]
+    tying += [node.args[0] for node in live_nodes(region) if is_kink(node)]
+    eithers = [c for c in conditions(region) if isinstance(c, Junction) and not c.needs_all]
+    return sum(math.prod(node.shape) for node in tying) + len(eithers)

@@ -92,7 +92,9 @@ class Stages:
 
             is_outside = not math.isfinite(gap)
             is_settled = not is_polish and abs(gap) > _FALL * abs(earlier - gap)
-            if is_settled and softness < _USUAL_END:
+            # A stage that runs out of steps is dear, and those after it gain less than it did.
+            is_lost = ended.goes_on and start.limits.goal < np.inf and gap > abs(earlier - gap)
+            if is_lost or (is_settled and softness < _USUAL_END):
                 break
             if math.isnan(gap) or (is_outside and softness < _HOPELESS):
                 break

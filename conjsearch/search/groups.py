@@ -8,7 +8,7 @@ from itertools import chain, repeat
 from conjsearch.costs import float_cost
 from conjsearch.devices import Device
 from conjsearch.floats.equations import following_cost
-from conjsearch.floats.kinks import has_corners
+from conjsearch.floats.kinks import corner_count
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.course import ROUNDS_IF_MIXED, Course, course_of
 from conjsearch.search.problems import Problem
@@ -29,6 +29,8 @@ _SECTION_STEPS = 40_000
 _CELL_STEPS = 20  # what any cell costs besides
 MOST_SMOOTHED = 1000  # coordinates: a smoothed descent holds a dense matrix in them
 _UNSMOOTHED_SECONDS = 0.5  # of a group's first starts, in which an easy counterexample is met
+# Among so many corners an ordinary descent crawls, and takes about so many times its estimate.
+_CROWD, _CROWDED_SLOWNESS = 64, 8
 _SMOOTHED_SHARE = 0.22  # of the later starts
 
 
@@ -176,24 +178,21 @@ class Groups:
         return self._with_smoothing(group, seconds)
 
     def _with_smoothing(self, group: Group, evaluation_cost: float) -> Group:
-        settings, region = (
-            self._search.settings,
-            self._space.region(self._space.cells[group.cells[0]]),
-        )
-        size = dimension(families(region.domains, "square"))
-        is_default = (settings.strategy, settings.optimizer) == (
-            Strategy.PORTFOLIO,
-            Optimizer.LBFGS,
-        )
-        if not (is_default and size <= MOST_SMOOTHED and has_corners(region)):
+        settings, cell = self._search.settings, self._space.cells[group.cells[0]]
+        region = self._space.region(cell)
+        size, corners = dimension(families(region.domains, "square")), corner_count(region)
+        is_usual = settings.strategy is Strategy.PORTFOLIO and settings.optimizer is Optimizer.LBFGS
+        if not (is_usual and corners and size <= MOST_SMOOTHED):
             return group
-        reps = _UNSMOOTHED_SECONDS / (group.start_cost * len(group.cells) * len(settings.scales))
         step = 5e-6 + 2 * evaluation_cost + 1e-9 * size**2
-        cost = min(200 + 20 * size, 3000) * step
+        group = replace(group, smoothed_cost=min(200 + 20 * size, 3000) * step)
         if not self._search.problem.has_goal:  # there is no easy answer to reach first
-            return replace(group, quick_reps=0, smoothed_from=0, smoothed_cost=cost)
-        first = max(int(reps), settings.strategy.habits.cycle)
-        return replace(group, smoothed_from=first, smoothed_cost=cost)
+            return replace(group, quick_reps=0, smoothed_from=0)
+        slowness = _CROWDED_SLOWNESS if corners >= _CROWD else 1
+        seconds = slowness * group.start_cost * len(group.cells) * len(settings.scales)
+        first = max(int(_UNSMOOTHED_SECONDS / seconds), settings.strategy.habits.cycle)
+        quick_reps = min(group.quick_reps, max(group.quick_reps // slowness, _FEWEST_QUICK_REPS))
+        return replace(group, quick_reps=quick_reps, smoothed_from=first)
 
 
 def _spread(groups: list[Group]) -> list[Group]:

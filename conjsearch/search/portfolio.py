@@ -142,7 +142,9 @@ def portfolio_starts(
         patience=0.05 / stamina**2,
     )
     is_smoothed = kinds == _SMOOTHED
-    style.softness[:] = is_smoothed * 10 ** draws.uniform(-2, -0.7)
+    # Many coordinates have many poor minima, which a sharp beginning falls into.
+    sharpest = math.log(max(0.01, x.shape[1] / 6000))
+    style.softness[:] = is_smoothed * np.exp(draws.uniform(sharpest, math.log(0.4)))
     limits.evaluations[is_smoothed] = STAGE_EVALUATIONS
     return with_members(layout, lots, Starts(x, free, style, limits), varied=True)
 

@@ -10,8 +10,10 @@ from conjsearch.outcomes import Lead, Status
 from conjsearch.search.descender import Descender
 from conjsearch.search.rows import BestPoint, Rows, credible_gaps, depth
 from conjsearch.search.shortlist import LONGEST, Candidate, Shortlist, first
-from conjsearch.search.starts import Ends, Starts, deepening, join, polishing
+from conjsearch.search.starts import Ends, Starts, Yardstick, deepening, join, polishing
 from conjsearch.stopping import Stop
+
+_TINY = 1e-3
 
 
 class Landing:
@@ -90,9 +92,12 @@ class Landing:
 
     def polished(self, best: list[Candidate], stop: Stop) -> list[Candidate]:
         """Each moved to where its gap is as low as floats can make it. No row changes."""
-        starts = join([candidate.start for candidate in best])
-        starts = starts._replace(x=self._descender.minimiser.minimise(polishing(starts), stop).x)
-        return [each._replace(batch=starts, place=i) for i, each in enumerate(best)]
+        # Beside a penalty a tiny gap has no pull, so it gets a second try with another yardstick.
+        both = best + [each for each in best if 0 < abs(self.rows.gap[each.row]) < _TINY]
+        starts = polishing(join([each.start for each in both]))
+        starts.style.yardstick[len(best) :] = Yardstick.NORMS
+        starts = starts._replace(x=self._descender.minimiser.minimise(starts, stop).x)
+        return [each._replace(batch=starts, place=i) for i, each in enumerate(both)]
 
     def adopt(self, candidate: Candidate) -> None:
         """Let a start's row end where it was deepened to."""

@@ -102,7 +102,9 @@ class Ascent(Claim):
         import jax.numpy as jnp
 
         sides = super().sides(cell, values, ruler, equalities)
-        return sides._replace(terms=jnp.ones(1), norms=jnp.ones(1))
+        # Over this, a gap is about its own logarithm, so that a tiny one has a slope to follow.
+        norms = 1e-60 + abs(sides.gap) / (1 + jnp.log(1e-60 + abs(sides.gap)) - jnp.log(1e-60))
+        return sides._replace(terms=jnp.ones(1), norms=norms)
 
     def code(self, cell: Cell) -> str:
         return f"ascent {super().code(cell)}"

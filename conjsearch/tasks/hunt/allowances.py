@@ -1,10 +1,14 @@
 """Which near misses of a chunk are pursued in exact arithmetic, and for how long."""
 
+import numpy as np
+
 from conjsearch.costs import float_cost
+from conjsearch.floats.equations import following_cost
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.landing import Landing
+from conjsearch.search.rows import depth
 from conjsearch.search.shortlist import Candidate, first
-from conjsearch.sets.layout import chart_cost
+from conjsearch.sets.layout import chart_cost, dimension, families
 from proofs_check.language import Statement
 
 # Of the estimated seconds that the starts have taken. On the clock it comes to under a tenth.
@@ -23,10 +27,15 @@ def pursuits(statement: Statement, landing: Landing) -> dict[int, tuple[list[Can
     program = statement.program(statement.cells[rows.chunk.cells[0]])
     if all(domain.is_discrete for domain in program.domains.values()):
         return {}
-    evaluation = 1e-6 + chart_cost(program.domains) + float_cost(live_nodes(program))
+    chart, size = chart_cost(program.domains), dimension(families(program.domains, "square"))
+    evaluation = 1e-6 + chart + float_cost(live_nodes(program))
+    evaluation += following_cost(program, size, chart)
     per_rep = evaluation * float(rows.evaluations.sum()) / len(reps)
     seconds = SHARE * per_rep * (passed[-1] - passed[0] / 2)
     near = {cell: first(x.closest, _POINTS) for cell, x in landing.shortlists.items() if x.closest}
+    distances = np.minimum(rows.gap, depth(rows.gap, rows.magnitude))
+    for points in near.values():  # the first may use up the allowance
+        points.sort(key=lambda point: distances[point.row])
     # Cells pool their shares where each alone would get too little, and then take turns.
     cells = sorted(near)
     count = min(len(cells), int(seconds / LEAST))

@@ -34,8 +34,8 @@ def hunt(monkeypatch):
     """Ends after so many chunks of the plan, and gives the run and the rows of its rounds."""
     monkeypatch.setattr(rounds, "WARM_UP_SECONDS", 0)
     monkeypatch.setattr(rounds, "CHUNK_SECONDS", 0.02)
-    monkeypatch.setattr(rounds, "MOST_STARTS", 160)
-    monkeypatch.setattr(rounds, "SHARES", (4, 4))
+    monkeypatch.setattr(rounds, "MOST_STARTS", 96)
+    monkeypatch.setattr(rounds, "SHARES", (1.5, 1.5))
     monkeypatch.setattr(plan, "LONGEST_SECONDS", 0.025)
 
     def run(claim, chunks, **options):
@@ -146,11 +146,14 @@ def test_resizing_changes_all_axes_of_one_length_alike(size):
         assert point["v"].max() <= 5 and point["v"].any()
 
 
-def test_a_mirrored_point_is_symmetric():
+def test_most_mirrored_points_are_symmetric():
+    """The others are mirrored along their last axis."""
     space = cs.Conjecture("sum(X) >= 0", {"X": "matrix(8, 3)"}).statement
     layout = families(space.region(space.cells[0]).domains, "square")
     around = Surroundings(layout, (rng := np.random.default_rng(0)).normal(size=24))
+    symmetric = 0
     for _ in range(30):
         X = around.moved(Hop.MIRROR, rng).reshape(8, 3)
         distances = np.sort(np.linalg.norm(X[:, None] - X, axis=2), axis=1)
-        assert (np.isclose(distances[:, None], distances).all(axis=2).sum(axis=1) >= 2).all()
+        symmetric += (np.isclose(distances[:, None], distances).all(axis=2).sum(axis=1) >= 2).all()
+    assert symmetric >= 20

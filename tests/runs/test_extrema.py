@@ -45,7 +45,7 @@ def test_the_command_certifies_each_cell_and_resumes(capsys):
     assert claim.startswith("-x * y < ") and float(claim[9:]) == summary["value"]
     assert Fraction(claim[9:]) >= Fraction(summary["value"])
     assert main(["verify", "run"]) == main(["report", "run"]) == 0
-    assert "sqrt(2)/4" in Path("run/report.html").read_text()
+    assert "sqrt(2)/4" in (page := Path("run/report.html").read_text()) and "∘" not in page
 
     # A certificate of another cell does not count, and the best point is certified anew.
     Path("run/certificates/cell-0001.json").replace("run/certificates/cell-0000.json")

@@ -1,5 +1,6 @@
 """The part of the page that says what was claimed."""
 
+import copy
 from collections.abc import Iterator
 
 from conjsearch.advice.cells import describe, telling_cells
@@ -10,7 +11,6 @@ from proofs_check.language import Space, Statement
 from proofs_check.language.description import claims_every_entry, declarations, notes
 from proofs_check.language.joint import JointDomain
 from proofs_check.language.reader import ENTRYWISE, JOINED
-from proofs_check.language.syntax import Expression
 
 
 def statement_section(space: Space) -> Markup:
@@ -18,8 +18,9 @@ def statement_section(space: Space) -> Markup:
     typesetter = Typesetter(space)
     claim, typed = tag("p", "A gap written as a Python function is never negative."), Markup()
     if isinstance(space, Quantity):
-        formula = typesetter.formula(Expression(space.expression, space.origin))
-        claim = tag("div.claim", tag("span.quiet", space.aim), formula)
+        side = copy.copy(space.outline.claims[0])  # the typesetter knows the shapes of its nodes
+        side.tree = side.tree.left
+        claim = tag("div.claim", tag("span.quiet", space.aim), typesetter.formula(side))
     elif isinstance(space, Statement):
         is_vector = claims_every_entry(space.region(space.cells[0]))
         remark = tag("span.quiet", "in every entry") if is_vector else ""

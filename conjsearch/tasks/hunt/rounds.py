@@ -31,6 +31,7 @@ CHUNK_SECONDS = 0.4
 SHARES = 0.5, 3.0  # the rounds' work over the plan's, and while they are ahead of the plan
 FEWEST_CHUNKS, MOST_CHUNKS, ROUNDS_TO_WIDEN = 4, 256, 8
 MOST_STARTS = 2048  # in a chunk
+FAIR_STARTS = 48  # in a cell's rounds, before they can count as ahead
 TRAILS = 8  # kept in each cell
 NEW_TRAIL_EVERY = 4  # chunks of a cell
 _RANK = attrgetter("rank")
@@ -190,9 +191,10 @@ class Rounds:
     def _is_ahead(self, cell: int) -> bool:
         """Whether its best trail has beaten all the plan's chunks but one, which may be luck."""
         record = Trail(self._records.get(cell, [math.inf])[-1], {})
-        return any(
+        known = self.standings.cells[cell]
+        return known.rows >= FAIR_STARTS and any(
             best.rank < record.rank and not best.is_level_with(record, self._has_goal)
-            for best in self.standings.cells[cell].trails[:1]
+            for best in known.trails[:1]
         )
 
     def _updated(self, known: Standing, chunk: Chunk, outcome: Catch) -> Standing:

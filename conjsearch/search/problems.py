@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from conjsearch.floats.homogeneity import scalable_groups
 from conjsearch.floats.structure import structure
-from conjsearch.sets.base import set_of
 from proofs_check.language import Cell, Space, Statement
 
 if TYPE_CHECKING:
@@ -76,6 +75,8 @@ class Claim(Problem):
         return f"{structure(self.space.program(cell))} {self.scale_free(cell)}"
 
     def scale_free(self, cell: Cell) -> tuple[tuple[str, ...], ...]:
+        from conjsearch.sets.base import set_of
+
         program = self.space.program(cell)
         cones = [name for name, domain in program.domains.items() if set_of(domain).is_cone]
         # A strict claim may fail only at 0, which a descent reaches by shrinking.

@@ -16,7 +16,7 @@ import conjsearch as cs
 from conjsearch.cli import main
 
 MANUAL = Path(__file__).parents[2] / "docs" / "large-runs.md"
-STARTS = 200_000
+STARTS = 600_000  # even on a busy machine, the job must last until the second node works
 CLAIM = """
 claim = "sum(x * x) >= -1"
 variables = { x = "vector(2)" }

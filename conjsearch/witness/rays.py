@@ -11,6 +11,7 @@ from conjsearch.sets.lattices import FINEST, Decimals, Simplest
 from conjsearch.sets.rationals import partwise, scaled
 from conjsearch.sets.snapping import RoundingPlan, plans_of, snap_point
 from proofs_check.exact import Exact, Point
+from proofs_check.exact.values import each
 
 # Each step along a ray multiplies the distance from its anchor by 10 to one of these powers.
 INWARDS = (-8, -32, -128, -512, -2048)
@@ -59,7 +60,7 @@ def _in_logarithms(sets: Sets, floats: Floats, origin: Point) -> Iterator[Point]
     while 0 < widest * power <= _MOST_DIGITS:
         point = dict(origin)
         for name, sizes in exponents.items():
-            factors = Fraction(10) ** ((power - 1) * sizes).astype(object)
+            factors = each(lambda k: Fraction(10) ** int(k), np.asarray((power - 1) * sizes))
             point[name] = sets[name].restored(scaled(origin[name], factors))
         yield point
         power *= 2

@@ -46,3 +46,17 @@ def test_the_run_of_a_function_is_stored_as_in_format_1_and_opens_with_no_claim(
     run = cs.read_run(tmp_path)
     assert (run.verdict, run.statement.mapping) == ("unconfirmed", {"variables": {"x": "real()"}})
     assert "0 &lt;= 0" not in run._repr_html_()
+
+
+SECOND = Path(__file__).parents[1] / "data" / "format2"
+
+
+@pytest.mark.parametrize("name", ["box", "graph", "information", "large-sum", "optimum"])
+def test_a_certificate_in_format_2_still_verifies(name):
+    assert main(["verify", str(SECOND / f"{name}.json")]) == 0
+
+
+def test_the_run_of_a_maximum_still_opens(tmp_path):
+    run = cs.read_run(shutil.copytree(SECOND / "climb", tmp_path / "climb"))
+    assert (run.value, len(run.table)) == (0.25, 16)
+    assert main(["verify", str(run.directory)]) == 0

@@ -128,6 +128,11 @@ def test_a_pursuit_ends_with_its_allowance(monkeypatch):
     [
         ("log(x) < 4000", {"x": "positive()"}, {"x": 1e100}),
         ("log(x[0] / x[1]) < 2500 * x[2]", {"x": "positive(3)"}, {"x": [1e100, 1e-50, 1]}),
+        (
+            "max(2000 - log(x[0]), 1000 + log(x[1])) >= 0",
+            {"x": "positive(2)"},
+            {"x": [1e99, 1e-50]},
+        ),
     ],
 )
 def test_a_ray_leads_to_thousands_of_digits(claim, variables, point):

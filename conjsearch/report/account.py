@@ -27,10 +27,10 @@ _IN_FLOATS = (
 )
 
 _CUT_SHORT = {
-    Ending.INTERRUPTED: "The hunt was interrupted. Run the same command again to resume it.",
-    Ending.KILLED: "The hunt was killed. Run the same command again to resume it.",
-    Ending.RUNNING: "The hunt is still going on.",
-    Ending.FAILED: "The hunt did not get through its work. Run the same command again to retry.",
+    Ending.INTERRUPTED: "The search was interrupted. Run the same command again to resume it.",
+    Ending.KILLED: "The search was killed. Run the same command again to resume it.",
+    Ending.RUNNING: "The search is still going on.",
+    Ending.FAILED: "The search did not get through its work. Run the same command again to retry.",
 }
 
 

@@ -102,6 +102,9 @@ class Run:
     @property
     def verdict(self) -> HuntVerdict:
         """`refuted`, `unconfirmed`, `inconclusive` or `not-found`. The last does not mean true."""
+        return self._overall_verdict()
+
+    def _overall_verdict(self) -> HuntVerdict:
         return next(verdict for verdict in HuntVerdict if verdict in self.cell_verdicts)
 
     @property
@@ -141,7 +144,7 @@ class Run:
         }
         return {
             "format": folder.FORMAT,
-            "verdict": self.verdict.value,
+            "verdict": self._overall_verdict().value,
             "starts": self.total.starts,
             "starts_tested": self.total.tested,
             "starts_in_rounds": self.round_starts,

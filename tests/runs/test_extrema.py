@@ -72,6 +72,7 @@ def test_a_discrete_minimum_is_that_of_brute_force():
     least = min(map(energy, itertools.product((-1, 1), repeat=6)))
     assert result.value == energy(result.point["x"]) == least
     assert result.cells[0]["enumerated"] and result.summary["exact"] == str(least)
+    assert not hasattr(result, "verdict") and "verdict" not in result.summary
 
 
 def test_it_goes_on_from_a_given_point():

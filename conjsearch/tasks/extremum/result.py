@@ -1,5 +1,7 @@
 """What `maximize` and `minimize` return."""
 
+from typing import NoReturn
+
 import numpy as np
 
 from conjsearch.report.summits import Ascents
@@ -15,6 +17,10 @@ class Extremum(Ascents, HuntResult):
         return self.best.point if self.best else None
 
     witness = point
+
+    @property
+    def verdict(self) -> NoReturn:
+        raise AttributeError("An extremum has no verdict, since it tests no claim. See `value`.")
 
     def __str__(self) -> str:
         from conjsearch.report.extremum import account

@@ -59,7 +59,9 @@ class Quantity(AdvisedStatement):
         """With keys of the grid or the search replaced, and checked to be one number."""
         with naming(self.aim):
             changed = Quantity(with_settings(self, settings).mapping, self.origin)
-            for cell in changed.cells[:1] + changed.cells[-1:]:
+            # Only a condition can make it a number in one cell and an array in the next.
+            branches = re.search(r"\belse\b", str(meaning(changed.mapping)))
+            for cell in changed.cells if branches else changed.cells[:1] + changed.cells[-1:]:
                 claim = changed.program(cell).claim
                 if not isinstance(claim, Comparison) or claim.larger.shape:
                     shape = claim.comparisons[0].written_shape or claim.comparisons[0].larger.shape

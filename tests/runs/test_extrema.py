@@ -204,3 +204,9 @@ def test_a_bound_takes_its_witness_from_a_climb():
     options = {"starts": 4, "workers": 1, "set": {"strategy": "sample"}, "out": "bound"}
     result = cs.bound(steps, "c", (0, 1), tolerance=1e-9, **options)
     assert result.bracket == (Fraction("0.499999999"), Fraction(1, 2))
+
+
+def test_the_expression_is_one_number_in_every_cell(tmp_path):
+    space = {"variables": {"x": "box(1, 2, n)"}, "grid": {"n": [1, 2, 3]}}
+    with pytest.raises(cs.BadInput, match="must be one number"):
+        cs.minimize("x if n == 2 else sum(x)", **space, starts=1, out=tmp_path)

@@ -101,7 +101,13 @@ def test_local_ray_keeps_to_loopback_survives_a_worker_and_cleans_up(
 def test_nothing_of_ray_outlives_a_killed_driver(durability, tmp_path):
     with durability.Hunt([*BUDGET, "--workers", "2"], tmp_path / "run") as hunt:
         children = psutil.Process(hunt.process.pid).children
-        durability.wait_for(lambda: any(p.name() == "raylet" for p in alive(children(True))))
+
+        def has_raylet():
+            # One that has only just started has its name, and no environment yet.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                return any(p.name() == "raylet" and "HOME" in p.environ() for p in children(True))
+
+        durability.wait_for(has_raylet)
         processes = children(recursive=True)
         home = home_of(processes)
         assert home.exists()

@@ -75,14 +75,14 @@ BENCHMARKS = {
 
 
 def by_scipy(name: str, method: str, seconds: float, seed: int) -> float:
-    """The best value of any evaluation. A method that converges starts again."""
+    """The best value of any evaluation, in so much CPU time. One that converges starts again."""
     command, _, objective, size = BENCHMARKS[name]
     sign, least = -1 if command == "maximize" else 1, math.inf
-    rng, deadline = np.random.default_rng(seed), time.monotonic() + seconds
+    rng, deadline = np.random.default_rng(seed), time.process_time() + seconds
 
     def loss(x: np.ndarray) -> float:
         nonlocal least
-        if time.monotonic() > deadline:
+        if time.process_time() > deadline:
             raise TimeoutError
         value = float(np.nan_to_num(sign * objective(np.clip(x, 0, 1)), nan=1e9, posinf=1e9))
         least = min(least, value)

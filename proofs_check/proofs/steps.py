@@ -1,0 +1,80 @@
+"""What all methods of proof share. A step is a JSON object that names its method.
+
+A step that checks shows that its claim holds at every point of the domains that meets the
+assumptions, and at which every subexpression has a value.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from proofs_check.certificates.parts import ArrayReader, show
+from proofs_check.graph import Condition, Program
+from proofs_check.language import Cell, Statement
+from proofs_check.language.claims import conjuncts
+
+Step = Mapping[str, Any]
+# Each is a file of this package, with a `check(claim, step)` that returns a `Support`.
+METHODS = "enumeration", "entropy", "words", "polynomial", "boxes"
+
+
+class Refused(Exception):
+    """The step does not prove the claim."""
+
+
+class Inapplicable(Refused):
+    """The claim is not of the method's kind. The message finishes "This does not apply, as"."""
+
+
+class BeyondLimits(Exception):
+    """Checking would take more than is allowed, so the step may be right or wrong."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One of the conditions that a statement's claim joins by `and`, in one cell."""
+
+    statement: Statement
+    cell: Cell
+    part: int = 0
+
+    def within(self, program: Program) -> Condition:
+        """This part of any reading of the cell."""
+        return conjuncts([program.claim])[self.part]
+
+    @property
+    def program(self) -> Program:
+        whole = self.statement.program(self.cell)
+        return replace(whole, claim=self.within(whole))
+
+
+class Support(NamedTuple):
+    """How far a checked step reaches, and what it takes from the literature."""
+
+    sizes: frozenset[str] = frozenset()  # parameters that may be any positive integer instead
+    is_for_every_size: bool = False  # whether it holds whatever the sizes of the variables are
+    assumes: tuple[str, ...] = ()  # theorems, such as "strong subadditivity"
+
+
+def claims(statement: Statement, cell: Cell) -> list[Claim]:
+    count = len(conjuncts([statement.program(cell).claim]))
+    return [Claim(statement, cell, part) for part in range(count)]
+
+
+def check(claim: Claim, step: Step) -> Support:
+    try:
+        require(step["method"] in METHODS, f"there is no method {show(step['method'])}")
+        return resolve_name(f"proofs_check.proofs.{step['method']}:check")(claim, step)
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise Refused(f"a step is malformed: {type(error).__name__}: {error}") from None
+
+
+def require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise Refused(otherwise)
+
+
+def rational(data: Any) -> Fraction:
+    return ArrayReader().array("a number", [data], (1,)).re[0]

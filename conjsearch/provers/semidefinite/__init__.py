@@ -1,0 +1,1 @@
+"""Exact positive semidefinite solutions of linear equations: see `solver.solve`."""

@@ -30,9 +30,9 @@ Parse = Callable[[Mapping[str, Any], str], Statement]  # takes what `Statement` 
 _latest: dict[tuple[Parse, str], Statement] = {}
 
 
-def read_certificate(path: Path | str, parse: Parse = Statement) -> Certificate:
+def read_certificate(path: Path | str, parse: Parse = Statement, kinds: Any = KINDS) -> Certificate:
     try:
-        return from_document(read_json(Path(path)), parse)
+        return from_document(read_json(Path(path)), parse, kinds)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
 
@@ -70,19 +70,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def from_document(document: Any, parse: Parse = Statement) -> Certificate:
+def from_document(document: Any, parse: Parse = Statement, kinds: Any = KINDS) -> Certificate:
     """Read the JSON value of a certificate. Keys that its kind does not have are ignored."""
     _check_nesting(document)
     if not isinstance(document, Mapping):
         raise BadInput(f"a certificate is a JSON object, not {show(document)}")
-    kind = _kind(document)
+    kind = _kind(document, kinds)
     keys = ("format", "conjecture", *kind.KEYS)
     for key in keys:
         if key not in document:
             listed = f"{', '.join(keys[:-1])} and {keys[-1]}"
             raise BadInput(f"a certificate has the keys {listed}, and this has no {key}")
-        if key != "format" and not isinstance(document[key], Mapping):
-            raise BadInput(f"{key} must be a JSON object, not {show(document[key])}")
+        form, noun = (list, "list") if key == "steps" else (Mapping, "object")
+        if key != "format" and not isinstance(document[key], form):
+            raise BadInput(f"{key} must be a JSON {noun}, not {show(document[key])}")
     tables = document["conjecture"].items()  # not every mapping prints what it holds
     spelled = parse, repr([(key, dict(x) if isinstance(x, Mapping) else x) for key, x in tables])
     statement = _latest.get(spelled) or parse(document["conjecture"], "conjecture")
@@ -93,18 +94,19 @@ def from_document(document: Any, parse: Parse = Statement) -> Certificate:
     return kind.read(statement, *(document[key] for key in kind.KEYS))
 
 
-def _kind(document: Mapping[str, Any]) -> Any:
+def _kind(document: Mapping[str, Any], kinds: Mapping[str, Any]) -> Any:
     version, name = document.get("format", 1), document.get("kind")
     if isinstance(version, bool) or version not in (1, "1", 2, "2"):
         rule = f"this release reads format 1 or 2, not {show(version)}"
         raise BadInput(f"{rule}; a higher number needs a newer release")
-    if version in (1, "1"):  # it has always ignored other keys, `kind` among them
-        return KINDS["point"]
-    if not (isinstance(name, str) and name in KINDS):
-        rule = f"format 2 needs a kind, one of {show([*KINDS])}"
+    name = "point" if version in (1, "1") else name  # it has always ignored `kind`
+    if name in ("proof", *KINDS) and name not in kinds:
+        raise BadInput("a proof is checked by `prove`, and a counterexample by `verify`")
+    if not (isinstance(name, str) and name in kinds):
+        rule = f"format 2 needs a kind, one of {show([*kinds])}"
         found = f"not {show(name)}; another needs a newer release" if name else "and this has none"
         raise BadInput(f"{rule}, {found}")
-    return resolve_name(kind) if isinstance(kind := KINDS[name], str) else kind
+    return resolve_name(kind) if isinstance(kind := kinds[name], str) else kind
 
 
 def _check_nesting(document: Any) -> None:

@@ -1,25 +1,28 @@
-"""`prove`: check the paper's theorems for every n, or evaluate them on one matrix."""
+"""`prove`: check proofs from files, or the paper's theorems, for every n or on one matrix."""
 
 import argparse
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from proofs_check.cli.verify import check_files
+from proofs_check.errors import BadInput
 
 
 def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "prove",
-        help="check the proofs that the Vendi score bounds LCR diversity",
-        description="Check the proofs that relate the Vendi score to LCR diversity, for every n. "
+        help="check proofs",
+        description="Check proofs: by default, those that relate the Vendi score to LCR diversity. "
         "Exit status: 0 all hold, 1 one does not or the matrix is outside the hypotheses, "
         "2 bad input, 4 undecided.",
     )
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="a proof or a folder")
+    parser.add_argument("--time", type=float, default=60, metavar="SECONDS", help="default: 60")
     parser.add_argument(
-        "--matrix",
-        type=Path,
-        metavar="FILE",
-        help="decide the paper's four results on this similarity matrix",
+        "--matrix", type=Path, metavar="FILE", help="decide the paper's results on this matrix"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON value and no more")
     return parser
@@ -27,6 +30,11 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace, read: Callable[[Path], Any] | None = None) -> int:
     """`read` stands in for the checker's own reader of matrices, which takes no tables."""
+    if arguments.paths:
+        if arguments.matrix or not arguments.time > 0:
+            raise BadInput("checking a proof takes no --matrix, and a --time above 0")
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each would count against the limit of memory
+        return check_files(arguments, "proof", arguments.time, None)
     if arguments.matrix is None:
         from proofs_check.paper.report import report_proofs
 

@@ -25,7 +25,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
         "4 undecided.",
     )
     parser.add_argument(
-        "certificates", nargs="+", type=Path, metavar="PATH", help="a certificate or a run's folder"
+        "paths", nargs="+", type=Path, metavar="PATH", help="a certificate or a run's folder"
     )
     parser.add_argument(
         "--max-bits", type=int, metavar="N", help="the highest precision to try (default: 4096)"
@@ -36,23 +36,29 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace, parse: Any = None, remark: Callable | None = None) -> int:
     """`parse` and `remark` may add advice: on a statement, and on a counterexample."""
-    from proofs_check.certificate import read_certificate
     from proofs_check.exact import DEFAULT_BITS
-    from proofs_check.language import Statement, description
 
     max_bits = DEFAULT_BITS if arguments.max_bits is None else arguments.max_bits
     if not 64 <= max_bits <= _HIGHEST_BITS:
         raise BadInput(f"--max-bits must be from 64 to {_HIGHEST_BITS}, not {max_bits}")
+    return check_files(arguments, "certificate", max_bits, parse, remark)
+
+
+def check_files(arguments: Any, noun: str, limit: Any, parse: Any, remark: Any = None) -> int:
+    from proofs_check.certificate import KINDS, read_certificate
+    from proofs_check.language import Statement, description
+
+    kinds = {"proof": "proofs_check.proofs.document:Proof"} if noun == "proof" else KINDS
     statuses, records = set(), list[dict[str, Any]]()
-    paths = [path for given in arguments.certificates for path in _certificates_in(given)]
+    paths = [path for given in arguments.paths for path in _files_in(given, f"{noun}s")]
     for number, path in enumerate(paths):
         try:
             if os.path.isdir(path):
-                hint = "Only a refuted run has them"
-                raise BadInput(f"the folder {path} holds no certificates. {hint}")
-            certificate = read_certificate(path, parse or Statement)
+                hint = "`verify` checks a refuted run, and `prove` a proved one"
+                raise BadInput(f"the folder {path} holds no {noun}s. {hint}")
+            certificate = read_certificate(path, parse or Statement, kinds)
             statement, cells = certificate.statement, certificate.cells
-            if path not in arguments.certificates:
+            if path not in arguments.paths:
                 _check_belongs(path, statement.mapping)
         except BadInput as error:
             print(f"error: {_indented(str(error)).lstrip()}", file=sys.stderr)
@@ -60,11 +66,11 @@ def run(arguments: argparse.Namespace, parse: Any = None, remark: Callable | Non
             records.append({"path": str(path), "verdict": "bad-input", "reason": str(error)})
             continue
         if not arguments.json:
-            title = "\n" * bool(number) + f"Certificate {printable(str(path))}"
+            title = "\n" * bool(number) + f"{noun.title()} {printable(str(path))}"
             understood = description.describe(statement, *cells)
             for heading, text in [(title, understood), *certificate.sections()]:
                 print(heading, _indented(text), sep="\n", flush=True)
-        status, conclusion, record = certificate.check(max_bits)
+        status, conclusion, record = certificate.check(limit)
         statuses.add(status)
         reading = description.named_entrywise(statement, cells)
         if reading and remark and record["verdict"] == "violated":
@@ -78,9 +84,9 @@ def run(arguments: argparse.Namespace, parse: Any = None, remark: Callable | Non
     return min(statuses, key=_PRECEDENCE.index)
 
 
-def _certificates_in(path: Path) -> list[Path]:
+def _files_in(path: Path, name: str) -> list[Path]:
     """Those of a run's folder. Any other path, or a folder with none, stands for itself."""
-    folder = path if path.name == "certificates" else path / "certificates"
+    folder = path if path.name == name else path / name
     return (os.path.isdir(folder) and sorted(folder.glob("*.json"))) or [path]
 
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from conjsearch.tasks.extremum.result import Extremum as Extremum
     from conjsearch.tasks.hunt.api import hunt as hunt
     from conjsearch.tasks.hunt.result import HuntResult as HuntResult
+    from conjsearch.tasks.prove.api import decide as decide
+    from conjsearch.tasks.prove.api import prove as prove
+    from conjsearch.tasks.prove.result import ProofResult as ProofResult
     from conjsearch.tasks.reading import read_run as read_run
     from proofs_check.errors import BadInput as BadInput
 
@@ -28,13 +31,16 @@ _HOMES = {
     "Conjecture": "conjsearch.conjecture",
     "Extremum": "conjsearch.tasks.extremum.result",
     "HuntResult": "conjsearch.tasks.hunt.result",
+    "ProofResult": "conjsearch.tasks.prove.result",
     "bound": "conjsearch.tasks.bound.task",
+    "decide": "conjsearch.tasks.prove.api",
     "diversity": "conjsearch.data.api",
     "hunt": "conjsearch.tasks.hunt.api",
     "lcr": "conjsearch.scores",
     "loopback_environment": "conjsearch.runner.ray_setup",
     "maximize": "conjsearch.tasks.extremum.api",
     "minimize": "conjsearch.tasks.extremum.api",
+    "prove": "conjsearch.tasks.prove.api",
     "read_features": "conjsearch.data.api",
     "read_run": "conjsearch.tasks.reading",
     "similarity": "conjsearch.scores",

@@ -8,7 +8,7 @@ from conjsearch import __version__
 from proofs_check.command import dispatch, load_commands, run_as_process
 
 COMMANDS = (
-    *("hunt", "catalogue", "verify", "prove", "maximize", "minimize", "bound"),
+    *("decide", "hunt", "catalogue", "verify", "prove", "maximize", "minimize", "bound"),
     *("report", "diversity", "node"),
 )
 
@@ -16,7 +16,7 @@ COMMANDS = (
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="conjsearch",
-        description="Find small, exactly certified counterexamples to inequalities.",
+        description="Prove inequalities, or find small counterexamples, all checked exactly.",
     )
     parser.add_argument("--version", action="version", version=f"conjsearch {__version__}")
     return dispatch(parser, load_commands(__name__, COMMANDS, argv), argv)

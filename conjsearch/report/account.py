@@ -1,7 +1,6 @@
 """The closing account of a hunt, as plain text."""
 
 import json
-import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,16 +8,15 @@ from pathlib import Path
 from conjsearch.advice.cells import entrywise_note
 from conjsearch.advice.matrix_reading import on_certificate
 from conjsearch.outcomes import Ending, HuntVerdict, Status
+from conjsearch.report.text import MOST_LISTED, shell_path, some, wrapped
 from conjsearch.report.unproved import has_searched_optimum, why_unproved
 from conjsearch.store.run import Run
 from conjsearch.store.tallies import Tally
 from conjsearch.store.verdicts import Shortfall
 from proofs_check.language.messages import printable
 
-MOST_LISTED = 12  # cells or files named one by one
 MOST_VALUES = 24  # rows of one parameter in the table of gaps
 MOST_POINT_CHARACTERS = 3000
-WIDTH = 88
 
 _IN_FLOATS = (
     "The function is negative at a point, in floats. That may be rounding error, even if the "
@@ -119,7 +117,7 @@ def _enumerated(run: Run) -> list[str]:
         return [f"The domain was enumerated: {text} evaluated, in floats."]
     cells = [f"{run.statement.cells[cell].label}: {n:,}" for cell, n in points.items()]
     where = f"{len(cells)} of {len(run.by_cell)} cells"
-    return [f"The domain was enumerated in {where}: {text} evaluated, in floats ({_some(cells)})."]
+    return [f"The domain was enumerated in {where}: {text} evaluated, in floats ({some(cells)})."]
 
 
 def _shortfalls(run: Run) -> list[str]:
@@ -240,7 +238,7 @@ def _figures(run: Run) -> list[str]:
 
 def troubles(run: Run) -> list[str]:
     failures = [
-        f"  {_some(failure['cells'])} reps {failure['reps'][0]} to {failure['reps'][1] - 1}: "
+        f"  {some(failure['cells'])} reps {failure['reps'][0]} to {failure['reps'][1] - 1}: "
         + printable(textwrap.shorten(failure["error"], 300))
         for failure in run.record.failures[:MOST_LISTED]
     ]
@@ -272,20 +270,4 @@ def _cells(run: Run, states: Sequence[object], wanted: object) -> str:
     if len(states) == 1:
         return "the only cell"
     labels = [run.statement.cells[i].label for i, state in enumerate(states) if state is wanted]
-    return f"{len(labels)} of {len(states)} cells ({_some(labels)})"
-
-
-def _some(labels: Sequence[str]) -> str:
-    return "; ".join([*labels[:MOST_LISTED], *["..."] * (len(labels) > MOST_LISTED)])
-
-
-def wrapped(*texts: str) -> str:
-    wrapper = textwrap.TextWrapper(WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, texts))
-
-
-def shell_path(path: Path) -> str:
-    """A path that can be pasted into a shell, and that no command takes for an option."""
-    here = Path.cwd()
-    text = str(path.relative_to(here) if path.is_relative_to(here) else path)
-    return shlex.quote(f"./{text}" if text.startswith("-") else text)
+    return f"{len(labels)} of {len(states)} cells ({some(labels)})"

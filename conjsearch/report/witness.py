@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from conjsearch.graph_forms import graph6, holds_graphs
-from conjsearch.report.account import shell_path
 from conjsearch.report.markup import Content, Markup, tag
+from conjsearch.report.text import shell_path
 from conjsearch.store.run import Run
 from conjsearch.witness.display import as_latex, as_text, has_structure
 from conjsearch.witness.joint_forms import outcome_table

@@ -54,6 +54,7 @@ class _Driver:
     def run(self) -> Ending:
         task, scheduler = self._task, self._scheduler
         try:
+            task.begin(scheduler.close)
             self._pool.take_up(task, scheduler)
             self._attend()
             exhausted = scheduler.finished

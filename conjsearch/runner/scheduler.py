@@ -111,6 +111,12 @@ class Scheduler:
             with self._changed:
                 self._holders.subtract(self._workers.pop(worker))
 
+    def close(self, cells: Iterable[int]) -> None:
+        """Drop all work on these cells, even that which is under way."""
+        with self._changed:
+            self._close(cells, -math.inf)
+        self.events.put(None)
+
     def recorded(self) -> None:
         """The driver has dealt with a `Done` or a `Failure`."""
         with self._changed:

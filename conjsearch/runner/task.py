@@ -55,6 +55,9 @@ class Task(ABC, Generic[Product]):
     def closes(self, product: Product) -> Iterable[int]:
         """The cells that later chunks leave out. Earlier ones go on, so timing decides nothing."""
 
+    def begin(self, close: Callable[[Iterable[int]], None]) -> None:
+        """From now on any thread may `close` cells that have been settled by other means."""
+
     def learn(self, order: float, product: Product) -> None:
         """Note what `sequels` needs to know of a chunk."""
 

@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 SET_ASIDE = "set-aside"
 
 
+def set_aside(directory: Path, path: Path) -> Path:
+    """Make room for a true finding, and destroy nothing: a stray file may be someone's own."""
+    (folder := directory / SET_ASIDE).mkdir(exist_ok=True)
+    names = (folder / f"{path.stem}-{number}.json" for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
+
+
 class Findings:
     """The files that count, by status and then by cell, and why each of the others does not."""
 
@@ -75,13 +82,7 @@ class Findings:
         self.paths[status].pop(cell).unlink(missing_ok=True)
 
     def set_aside_ignored(self) -> None:
-        """Make room for true findings, and destroy nothing: a stray file may be someone's own."""
-        folder, moved = self._directory / SET_ASIDE, {}
-        for path, reason in self.ignored.items():
-            folder.mkdir(exist_ok=True)
-            names = (folder / f"{path.stem}-{number}.json" for number in itertools.count(1))
-            moved[path.rename(next(name for name in names if not name.exists()))] = reason
-        self.ignored = moved
+        self.ignored = {set_aside(self._directory, x): why for x, why in self.ignored.items()}
 
     def _check_certified(self, path: Path, cell: int) -> None:
         from proofs_check.exact import Verdict

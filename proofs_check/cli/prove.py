@@ -11,10 +11,10 @@ from proofs_check.cli.verify import check_files
 from proofs_check.errors import BadInput
 
 
-def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
+def register(subparsers: Any, purpose: str = "check proofs") -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "prove",
-        help="check proofs",
+        help=purpose,
         description="Check proofs: by default, those that relate the Vendi score to LCR diversity. "
         "Exit status: 0 all hold, 1 one does not or the matrix is outside the hypotheses, "
         "2 bad input, 4 undecided.",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from conjsearch.outcomes import BoundStatus
-from conjsearch.report.account import shell_path
+from conjsearch.report.text import shell_path
 from conjsearch.tasks.bound.line import written
 from conjsearch.witness.display import as_text
 from proofs_check.certificate import Certificate

@@ -21,7 +21,7 @@ from conjsearch.advice import entrywise_note
 from conjsearch.conjecture import Conjecture, Source, load
 from conjsearch.options import output_folder, short_digest, time_limit
 from conjsearch.outcomes import BoundStatus, Ending
-from conjsearch.report.account import shell_path
+from conjsearch.report.text import shell_path
 from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
 from conjsearch.statements.quantities import Aim

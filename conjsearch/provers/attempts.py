@@ -1,0 +1,104 @@
+"""One method's try at one part of a claim, as a worker process makes it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from conjsearch.provers import NoProof
+from conjsearch.provers.first_look import Sight, look
+from conjsearch.provers.passages import Passage
+from proofs_check.certificate import MAX_FILE_BYTES, from_document
+from proofs_check.errors import BadInput
+from proofs_check.language import Statement
+from proofs_check.proofs import steps
+from proofs_check.proofs.document import Proof
+
+LOOK = "look"  # in place of a method: a first look at the cell
+FOR_EVERY_SIZE = "entropy", "words"
+IN_ORDER = *FOR_EVERY_SIZE, "enumeration", "polynomial", "boxes"
+OUT_OF_MEMORY = "gave up: it needed more memory than is allowed"
+
+
+class Commission(NamedTuple):
+    """What the provers are asked to do."""
+
+    statement: Statement
+    deadline: float  # by `time.monotonic`, which all processes share
+    cores: int
+    methods: Sequence[str] = IN_ORDER
+    stored: Mapping[int, Sequence[steps.Step]] = {}  # by cell: steps to check before any search
+    cells: Sequence[int] | None = None  # if not all are wanted
+
+
+class Attempt(NamedTuple):
+    cell: int
+    part: int
+    method: str
+    stored: bool = False  # whether the step is given, and is only to be checked
+
+
+class CheckedStep(NamedTuple):
+    text: str  # its JSON
+    method: str
+    support: steps.Support
+    claim: str  # the part that it proves
+    passage: Passage
+
+
+class Setback(NamedTuple):
+    attempt: Attempt
+    reason: str  # follows the method's name
+
+
+def proof_text(statement: Statement, cell: int, step_texts: Sequence[str]) -> str:
+    """A proof's file, with a line for each step."""
+    parameters = statement.cells[cell].parameters
+    head = {"format": 2, "kind": "proof", "conjecture": statement.mapping, "parameters": parameters}
+    lines = ",\n    ".join(step_texts)
+    return f'{json.dumps(head, indent=2)[:-2]},\n  "steps": [\n    {lines}\n  ]\n}}\n'
+
+
+def carry_out(commission: Commission, attempt: Attempt) -> CheckedStep | Setback | Sight:
+    statement = commission.statement.without_programs()
+    cell = statement.cells[attempt.cell]
+    try:
+        if attempt.method == LOOK:
+            return look(statement.program(cell))
+        if attempt.stored:
+            step = commission.stored[attempt.cell][attempt.part]
+        else:
+            prove = resolve_name(f"conjsearch.provers.{attempt.method}.prover:prove")
+            step = prove(steps.Claim(statement, cell, attempt.part), commission.deadline)
+        return _checked(statement, attempt, step)
+    except steps.Inapplicable as error:
+        return Setback(attempt, f"does not apply, as {error}")
+    except NoProof as error:
+        return Setback(attempt, f"found no proof: {error}")
+    except (steps.Refused, BadInput) as error:
+        return Setback(attempt, f"gave a step that the checker refused: {error}")
+    except steps.BeyondLimits as error:
+        return Setback(attempt, f"gave up: {error}")
+    except MemoryError:
+        return Setback(attempt, OUT_OF_MEMORY)
+    except Exception as error:  # a fault in one method must not cost the others their turn
+        return Setback(attempt, f"failed: {type(error).__name__}: {error}")
+
+
+def _checked(statement: Statement, attempt: Attempt, step: steps.Step) -> CheckedStep:
+    """As a referee's checker would read it, sharing no graph with the prover."""
+    text = json.dumps(step, separators=(",", ":"), default=str if attempt.stored else None)
+    whole = proof_text(statement, attempt.cell, [text])
+    if len(whole) > MAX_FILE_BYTES:
+        raise steps.BeyondLimits(f"its proof takes over {MAX_FILE_BYTES >> 20} MiB")
+    proof: Any = from_document(json.loads(whole, parse_float=Decimal), kinds={"proof": Proof})
+    claim = steps.Claim(proof.statement, proof.cells[0], attempt.part)
+    read = step if attempt.stored else proof.steps[0]
+    support = steps.check(claim, read)
+    try:
+        passage = resolve_name(f"conjsearch.provers.{read['method']}.telling:tell")(claim, read)
+    except Exception as error:  # the step has been checked, so the verdict stands
+        passage = [[f"The step is in the proof's file. It could not be put in words: {error!r}"]]
+    source = claim.within(proof.statement.program(claim.cell)).source
+    return CheckedStep(text, read["method"], support, source, passage)

@@ -1,0 +1,1 @@
+"""`prove`, and `decide`, which hunts at the same time."""

@@ -1,0 +1,109 @@
+"""Proving and deciding, from Python and for the commands."""
+
+import signal
+from collections.abc import Callable, Mapping
+from time import monotonic
+from typing import Any
+
+from conjsearch.conjecture import Conjecture, Source, load
+from conjsearch.runner.hardware import Hardware
+from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
+from conjsearch.tasks.prove.result import ProofResult
+from conjsearch.tasks.prove.task import Folder, ProofSearch, cores_for, folder_for
+from proofs_check.errors import BadInput
+
+
+def prove(
+    conjecture: Source,
+    *,
+    out: Folder = None,
+    time: float = DEFAULT_SECONDS,
+    seed: int = 0,
+    set: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    **statement: Any,
+) -> ProofResult:
+    """Seek a proof of a bundled name, a statement file or a `Conjecture`.
+
+    The keywords are the options of `conjsearch prove`, with `set={"n": [3, 5]}` for `--set`.
+    Given `variables=` and any other keys of a statement file, the first argument is the claim.
+    """
+    began, subject = monotonic(), _subject("prove", conjecture, statement, set)
+    return settle("prove", subject, began, out=out, time=time, seed=seed, workers=workers)[0]
+
+
+def decide(
+    conjecture: Source,
+    *,
+    out: Folder = None,
+    time: float | None = None,
+    starts: int | None = None,
+    all: bool = False,
+    seed: int = 0,
+    set: Mapping[str, Any] | None = None,
+    strategy: str | None = None,
+    optimizer: str | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    device: str = "auto",
+    shrink: bool = True,
+    progress: bool = False,
+    **statement: Any,
+) -> ProofResult:
+    """Seek a counterexample and a proof, and stop at the first. It takes what `hunt` does."""
+    began, subject = monotonic(), _subject("decide", conjecture, statement, set)
+    result, received = settle(
+        "decide",
+        subject,
+        began,
+        out=out,
+        time=time,
+        starts=starts,
+        all=all,
+        seed=seed,
+        shrink=shrink,
+        strategy=strategy,
+        optimizer=optimizer,
+        workers=workers,
+        address=address,
+        device=device,
+        progress=progress,
+    )
+    if received:
+        signal.raise_signal(received)  # the run is saved, and the caller's own handler is back
+    return result
+
+
+def settle(
+    command: str,
+    conjecture: Conjecture,
+    began: float,
+    announce: Callable[[], None] = lambda: None,
+    **options: Any,
+) -> tuple[ProofResult, signal.Signals | None]:
+    """The result, and the signal that cut a hunt short. The options are those of `decide`."""
+    get, hunts = options.get, command == "decide"
+    hardware = Hardware.of_options(get("workers"), get("address"), get("device", "cpu"))
+    search = options["seed"], get("shrink", True), get("strategy"), get("optimizer")
+    directory = folder_for(command, conjecture, get("out"), *map(str, (search[0], *search[2:])))
+    budget = Budget(get("starts"), get("time"), get("all", False))
+    request = HuntRequest(conjecture, hardware.device, directory, budget, *search)
+    cores = cores_for(hardware.workers)
+    with ProofSearch(command, request, began, max(cores // 2, 1) if hunts else cores) as proving:
+        announce()
+        if not hunts:
+            return proving.conclude(), None
+        from conjsearch.tasks.prove.deciding import hunt_and_prove
+
+        return hunt_and_prove(proving, request, hardware, began, get("progress", False))
+
+
+def _subject(command: str, first: Source, keys: Mapping[str, Any], settings: Any) -> Conjecture:
+    if "variables" in keys and (isinstance(first, str) or callable(first)):
+        first = Conjecture(first, **keys)
+    elif keys:
+        raise BadInput(
+            f"{command} has no option {next(iter(keys))!r}. The keys of a statement file go with a "
+            "claim and variables=. To change a statement's grid, try set={'n': [3, 5]}."
+        )
+    return load(first).with_settings(settings or {})

@@ -1,0 +1,139 @@
+"""Setting the provers to a statement, and keeping what they find in a run's folder."""
+
+import os
+import tempfile
+from contextlib import AbstractContextManager
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from conjsearch.conjecture import Conjecture
+from conjsearch.devices import Device
+from conjsearch.machine import usable_cores
+from conjsearch.options import output_folder
+from conjsearch.provers import vacuity
+from conjsearch.provers.attempts import Commission
+from conjsearch.provers.first_look import Sight
+from conjsearch.provers.team import MOST_CORES, ProverTeam
+from conjsearch.report.proofs import LATEX_FILE, TEXT_FILE
+from conjsearch.store.folder import locked, write_atomically, write_json
+from conjsearch.store.proofs import save_proof, stored_steps, stored_summary
+from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
+from conjsearch.tasks.prove.result import ProofResult
+from proofs_check.errors import BadInput
+from proofs_check.language import Statement
+
+if TYPE_CHECKING:
+    from conjsearch.store.run import Run
+
+Folder = str | os.PathLike[str] | None
+_TRIAL_STARTS, _TRIAL_SECONDS = 64, 15.0  # of a hunt for any point with a value
+
+
+def statement_in(conjecture: Conjecture) -> Statement:
+    if not isinstance(conjecture.statement, Statement):
+        raise BadInput("A Python function cannot be proved. Write the claim as text, or use hunt.")
+    return conjecture.statement
+
+
+def folder_for(command: str, conjecture: Conjecture, out: Folder, *options: object) -> Path:
+    identity = [statement_in(conjecture).mapping, *options]
+    return output_folder(out, conjecture.name, identity, f"-{command}")
+
+
+def cores_for(workers: int | None) -> int:
+    return min(workers or usable_cores(), usable_cores(), MOST_CORES)
+
+
+class ProofSearch(AbstractContextManager["ProofSearch"]):
+    """The provers begin at once. Whoever calls `save` must hold the folder's lock."""
+
+    def __init__(self, command: str, request: HuntRequest, began: float, cores: int) -> None:
+        statement = request.search.problem.space
+        assert isinstance(statement, Statement)
+        self._command, self._request, self._began = command, request, began
+        self.statement, self._directory = statement, request.directory
+        deadline = began + (request.budget.time or DEFAULT_SECONDS)
+        stored = stored_steps(self._directory, statement)
+        self._commission = Commission(statement, deadline, cores, stored=stored)
+        self.team, self._saved = ProverTeam(self._commission), set[int]()
+        self.headway = self.team.headway
+
+    def __exit__(self, *_: object) -> None:
+        self.team.__exit__()
+
+    def save(self, doubtful_too: bool = False) -> None:
+        """A proof that may be empty waits, since bad input leaves no folder."""
+        for proof in [*self.headway.proofs]:
+            is_sound = doubtful_too or self.headway.sights.get(proof.cell) is Sight.HOLDS
+            if is_sound and proof.cell not in self._saved:
+                save_proof(self._directory, self.statement, proof)
+                self._saved.add(proof.cell)
+
+    def conclude(self, hunt: "Run | None" = None, wait: bool = True) -> ProofResult:
+        with locked(self._directory, self.statement, self._request.settings) as undo:
+            try:
+                if wait:
+                    self._wait(is_tried=hunt is not None)
+                self.team.__exit__()
+                self._refuse_if_empty(hunt)
+            except BadInput:
+                if undo:
+                    undo()
+                raise
+            self.save(doubtful_too=True)
+            facts = self._request.settings.name, self._command, self.headway
+            seconds = monotonic() - self._began
+            result = ProofResult(self._directory, self.statement, *facts, seconds, hunt)
+            self._write(result)
+        return result
+
+    def _wait(self, is_tried: bool) -> None:
+        while not self.team.is_over:
+            if self.team.listen(1.0):
+                self.save()
+            if not is_tried and {*self.headway.sights.values()} == {Sight.NO_VALUE}:
+                is_tried = True
+                self._hunt_for_a_value()
+
+    def _hunt_for_a_value(self) -> None:
+        """A hunt refuses a claim that has no value anywhere, and says why it has none."""
+        from conjsearch.runner.hardware import Hardware
+        from conjsearch.runner.worker_pool import WorkerPool
+        from conjsearch.tasks.hunt.task import run_hunt
+
+        seconds = min(_TRIAL_SECONDS, max(self._commission.deadline - monotonic(), 0.01))
+        budget = Budget(_TRIAL_STARTS, seconds, all=False)
+        claim = Conjecture.from_statement(self.statement)
+        with tempfile.TemporaryDirectory() as folder, WorkerPool(Hardware(workers=1)) as pool:
+            request = HuntRequest(claim, Device.CPU, folder, budget, seed=0, shrink=False)
+            hunt, received = run_hunt(request, pool, monotonic())
+        if received:
+            raise KeyboardInterrupt
+        self._note_tested(hunt)
+
+    def _note_tested(self, hunt: "Run") -> None:
+        sights = self.headway.sights
+        for cell, tally in enumerate(hunt.by_cell):
+            if tally.tested and sights.get(cell) is not Sight.FAILS:
+                sights[cell] = Sight.HOLDS
+
+    def _refuse_if_empty(self, hunt: "Run | None") -> None:
+        if hunt:
+            self._note_tested(hunt)
+        vacuity.examine(self._commission, self.headway)
+        if len(self.headway.empty) == len(self.statement.cells):
+            counts = "meets the assumptions and " * bool(self.statement.outline.assume)
+            raise BadInput(
+                f"{self.statement.origin}: it is proved that no point of the domains {counts}gives "
+                "the claim a value, so the statement says nothing. Look for a slip in it."
+            )
+
+    def _write(self, result: ProofResult) -> None:
+        if result.proofs:
+            write_atomically(self._directory / TEXT_FILE, result.text.encode())
+            write_atomically(self._directory / LATEX_FILE, result.latex.encode())
+        # What an earlier hunt recorded is needed to resume it.
+        write_json(
+            self._directory / "summary.json", stored_summary(self._directory) | result.summary
+        )

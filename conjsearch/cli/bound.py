@@ -30,7 +30,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
         "bound",
         help="bracket a sharp constant or threshold",
         description="Bracket the value of a parameter at which a claim stops failing.\n"
-        "The failing end has a certificate. The other end is evidence only.",
+        "The failing end has a certificate. The other has a proof, or is evidence only.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

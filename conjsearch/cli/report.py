@@ -12,7 +12,7 @@ def register(subparsers: argparse._SubParsersAction) -> argparse.ArgumentParser:
         help="write a run as one HTML page",
         description="Write DIR/report.html, one page that needs no network. The run may be live.",
     )
-    parser.add_argument("directory", type=Path, metavar="DIR", help="the folder of a hunt")
+    parser.add_argument("directory", type=Path, metavar="DIR", help="the folder of a run")
     return parser
 
 

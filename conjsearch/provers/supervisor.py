@@ -25,7 +25,7 @@ from conjsearch.provers.attempts import (
     Setback,
     carry_out,
 )
-from proofs_check.proofs.confinement import confine
+from proofs_check.proofs.document import confine
 
 MOST_BYTES = 3_200_000_000  # in all the workers
 SPARE_WORKERS = 3  # beyond the cores, so that a slow attempt does not keep a quick one waiting

@@ -1,7 +1,7 @@
 """The smallest gap in every cell of the grid, as a table of tiles."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from conjsearch.outcomes import HuntVerdict
 from conjsearch.report.account import gap_text
@@ -13,6 +13,7 @@ COLUMNS = 20  # more values than this continue in another table
 SHADES = 4
 
 _KEY = {
+    "proved": "✓ proved",
     "refuted": "✕ refuted, with a certificate",
     "unconfirmed": "? unconfirmed",
     "tight": "not found; the gap came to about 0",
@@ -21,7 +22,7 @@ _KEY = {
 }
 
 
-def gap_map(run: Run) -> Markup:
+def gap_map(run: Run, proved: Container[int] = ()) -> Markup:
     """The parameter with the most values runs across, and the others run down."""
     cells = run.statement.cells
     values = {name: list(tallies) for name, tallies in run.by_parameter.items()}
@@ -35,6 +36,7 @@ def gap_map(run: Run) -> Markup:
     states = set()
     for index in sorted(range(len(cells)), key=lambda i: [cells[i].numbers[name] for name in down]):
         cell, state = cells[index], _state(run.cell_verdicts[index], run.by_cell[index])
+        state = "proved" if index in proved else state
         states.add(state)
         tiles = rows.setdefault(tuple(cell.parameters[name] for name in down), {})
         tiles[cell.parameters[across]] = _tile(run, index, state)
@@ -44,12 +46,15 @@ def gap_map(run: Run) -> Markup:
         for start in range(0, len(values[across]), COLUMNS)
     ]
     key = (tag("li", tag(f"span.tile.{state}"), _KEY[state]) for state in _KEY if state in states)
+    has_gaps = "proved" not in states or not states.isdisjoint({"tight", "loose"})
     return tag(
         "section.gaps",
-        tag("h2", "Smallest gap in each cell"),
+        tag("h2", "Smallest gap in each cell" if has_gaps else "Each cell"),
         tag("div.scroll", tables),
         tag("ul.key", key),
-        tag("p.quiet", "A gap is the side claimed larger minus the other, in floats."),
+        tag("p.quiet", "A gap is the side claimed larger minus the other, in floats.")
+        if has_gaps
+        else "",
     )
 
 
@@ -78,6 +83,8 @@ def _state(verdict: HuntVerdict, tally: Tally) -> str:
 def _tile(run: Run, index: int, state: str) -> Markup:
     """A finding's tile has no number: its witness was shrunk, perhaps from another cell."""
     tally, classes = run.by_cell[index], f"td.tile.{state}"
+    if state == "proved":
+        return tag(classes, tag("b", "✓"), title=f"{run.statement.cells[index].label}: proved")
     if mark := {"refuted": "✕", "unconfirmed": "?"}.get(state):
         content = tag("b", mark)
     elif state == "loose":

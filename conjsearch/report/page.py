@@ -9,11 +9,15 @@ from conjsearch.outcomes import Ending, HuntVerdict, Status
 from conjsearch.report.account import gap_text, ignored_files, notes, unproved, verdict_reading
 from conjsearch.report.gap_map import gap_map
 from conjsearch.report.markup import Content, Markup, tag
+from conjsearch.report.proof_sections import proof_sections, proving_verdict
 from conjsearch.report.sharpness import sharpness
 from conjsearch.report.statement import statement_section
 from conjsearch.report.witness import witness_section
 from conjsearch.statements.quantities import Quantity
+from conjsearch.store.command import repeating_command
 from conjsearch.store.folder import holds_quantity, write_atomically
+from conjsearch.store.proofs import has_met_provers
+from conjsearch.store.proving import Proving
 from conjsearch.store.run import Run
 
 if TYPE_CHECKING:
@@ -59,6 +63,7 @@ def _title(run: Run) -> str:
 
 
 def _article(run: Run) -> Markup:
+    proving = Proving.beside(run) if has_met_provers(run.directory) else None
     style = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
     source = run.statement.source
     return tag(
@@ -66,8 +71,8 @@ def _article(run: Run) -> Markup:
         "div.conjsearch-report.tex2jax_ignore.mathjax_ignore",
         tag("style", Markup(style)),
         tag("header", tag("h1", _title(run)), tag("p.quiet", source) if source else ""),
-        _sections(run),
-        _reproduction(run),
+        _proving_sections(run, proving) if proving else _sections(run),
+        _reproduction(run, proving.command if proving else "hunt"),
     )
 
 
@@ -83,6 +88,20 @@ def _sections(run: Run) -> Content:
         witness_section(run),
         _closest(run),
         _search(run),
+    )
+
+
+def _proving_sections(run: Run, proving: Proving) -> Content:
+    has_hunted = proving.verdict != "proved" and run.total.starts > 0
+    return (
+        _verdict(run) if run.certificates else proving_verdict(proving),
+        statement_section(run.statement),
+        gap_map(run, proving.headway.proved),
+        witness_section(run),
+        proof_sections(proving),
+        [tag("section", tag("h2", "The hunt"), _verdict(run))]
+        * (has_hunted > bool(run.certificates)),
+        [_closest(run), _search(run)] if has_hunted else (),
     )
 
 
@@ -160,8 +179,10 @@ def _search(run: Run) -> Markup:
     )
 
 
-def _reproduction(run: Run) -> Markup:
+def _reproduction(run: Run, verb: str) -> Markup:
     command = run.command
+    if verb != "hunt":
+        command = repeating_command(run.statement.mapping, run.settings, run.record.budget, verb)
     facts = {"seed": run.settings.seed, "device": run.record.device, **run.record.versions}
     listed = " · ".join(f"{name} {value}" for name, value in facts.items() if value is not None)
     how = tag("pre", command) if command else tag("p", "Call hunt again with the same function.")

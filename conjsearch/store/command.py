@@ -15,19 +15,21 @@ _OPTIONS = {"variables": "var", "grid": "set"}  # any other key is the option of
 
 
 def repeating_command(
-    mapping: Mapping[str, Any], settings: RunSettings, budget: Mapping[str, Any]
+    mapping: Mapping[str, Any], settings: RunSettings, budget: Mapping[str, Any], verb: str = "hunt"
 ) -> str:
     name, aim = settings.name, aim_of(mapping)
     is_bundled = (
         name in catalogue.names() and read_statement(catalogue.path(name)).mapping == mapping
     )
     words = [name] if is_bundled else _statement_words(mapping, settings)
+    if verb == "prove":
+        return shlex.join(["conjsearch", verb, *words])
     words += [f"--{key}={budget[key]:.15g}" for key in ("starts", "time") if budget.get(key)]
     words += ["--all"] * bool(budget.get("all"))
     words += [f"--{key}={getattr(settings, key)}" for key in ("seed", "strategy", "optimizer")]
     if aim:
         words = [mapping[aim], *(word for word in words if not word.startswith(f"--{aim}="))]
-    return shlex.join(["conjsearch", aim or "hunt", *words])
+    return shlex.join(["conjsearch", aim or verb, *words])
 
 
 def _statement_words(mapping: Mapping[str, Any], settings: RunSettings) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from conjsearch.provers.agenda import FoundProof
 from conjsearch.provers.attempts import proof_text
 from conjsearch.store.findings import set_aside
-from conjsearch.store.folder import write_atomically
+from conjsearch.store.folder import holds_quantity, write_atomically
 from proofs_check.certificate import read_certificate
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
@@ -45,6 +45,12 @@ def save_proof(directory: Path, statement: Statement, proof: FoundProof) -> None
         set_aside(directory, path)
     text = proof_text(statement, proof.cell, [step.text for step in proof.steps])
     write_atomically(path, text.encode())
+
+
+def has_met_provers(directory: Path) -> bool:
+    """Whether `prove` or `decide` has left anything in a run's folder."""
+    is_told = stored_summary(directory).get("command") in ("prove", "decide")
+    return (is_told or (directory / PROOFS).is_dir()) and not holds_quantity(directory)
 
 
 def stored_summary(directory: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from conjsearch.provers.attempts import Attempt, Commission, Setback
 from conjsearch.provers.first_look import Sight
 from conjsearch.provers.team import MOST_CORES, Headway, ProverTeam
 from conjsearch.store.proofs import proof_path, stored_steps, stored_summary
+from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 
 if TYPE_CHECKING:
@@ -49,7 +50,8 @@ class Proving:
     def beside(cls, run: Run) -> Self:
         """With those proofs in the run's folder that check now."""
         statement, summary = run.statement, stored_summary(run.directory)
-        assert isinstance(statement, Statement)
+        if not isinstance(statement, Statement):
+            raise BadInput(f"{run.directory} holds proofs, and its run has no claim to prove.")
         headway, cores = Headway(), min(usable_cores(), MOST_CORES)
         if stored := stored_steps(run.directory, statement):
             deadline = monotonic() + RECHECK_SECONDS

@@ -1,7 +1,13 @@
 """A proof's file: a statement, one cell of its grid, and a step for each part of the claim."""
 
+import os
+import signal
 from collections.abc import Sequence
+from concurrent import futures
+from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import get_context
+from resource import RLIMIT_AS, RLIMIT_CORE, setrlimit
 from typing import Any, Self
 
 from proofs_check.certificates.parts import read_cell
@@ -9,10 +15,17 @@ from proofs_check.command import Exit
 from proofs_check.errors import printable
 from proofs_check.graph import ancestors
 from proofs_check.language import Cell, Statement
-from proofs_check.proofs.confinement import confined
 from proofs_check.proofs.steps import BeyondLimits, Refused, Support, check, claims, require
 
-_EXITS = {"proved": Exit.OK, "refused": Exit.REFUSED, "undecided": Exit.UNDECIDED}
+
+def confine(seconds: float) -> None:
+    """Limits bind a whole process, since FLINT cannot be interrupted, and aborts without memory."""
+    os.dup2(os.dup2(os.open(os.devnull, os.O_WRONLY), 1), 2)
+    for kind, most in ((RLIMIT_CORE, 0), (RLIMIT_AS, 3_500_000_000)):
+        with suppress(ValueError):  # it is lower already
+            setrlimit(kind, (most, most))
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 1e-3), 1e8))
 
 
 @dataclass(frozen=True)
@@ -30,24 +43,22 @@ class Proof:
         return []
 
     def check(self, seconds: float) -> tuple[Exit, str, dict[str, Any]]:
-        ended = {
-            "verdict": "undecided",
-            "reason": f"checking did not end in {seconds:g} s and 4 GB",
-        }
-        record = confined(self._judge, seconds) or ended
-        verdict = record["verdict"]
-        return _EXITS[verdict], f"Verdict: {verdict}: {printable(record['reason'])}", record
+        try:
+            with futures.ProcessPoolExecutor(1, get_context("fork"), confine, (seconds,)) as child:
+                status, record = Exit.OK, child.submit(self._judge).result()
+        except Refused as error:
+            status, record = Exit.REFUSED, {"verdict": "refused", "reason": str(error)}
+        except (BeyondLimits, MemoryError, RecursionError, futures.BrokenExecutor) as error:
+            reason = (
+                error if isinstance(error, BeyondLimits) else f"it needs over {seconds:g} s or 4 GB"
+            )
+            status, record = Exit.UNDECIDED, {"verdict": "undecided", "reason": str(reason)}
+        return status, f"Verdict: {record['verdict']}: {printable(record['reason'])}", record
 
     def _judge(self) -> dict[str, Any]:
-        try:
-            parts = claims(self.statement, *self.cells)
-            require(
-                len(parts) == len(self.steps), f"it needs {len(parts)} steps, one for each part"
-            )
-            return reach(self.statement, self.cells[0], [*map(check, parts, self.steps)])
-        except (Refused, BeyondLimits) as error:
-            verdict = "refused" if isinstance(error, Refused) else "undecided"
-            return {"verdict": verdict, "reason": str(error)}
+        parts = claims(self.statement, *self.cells)
+        require(len(parts) == len(self.steps), f"it needs {len(parts)} steps, one for each part")
+        return reach(self.statement, self.cells[0], [*map(check, parts, self.steps)])
 
 
 def reach(statement: Statement, cell: Cell, supports: Sequence[Support]) -> dict[str, Any]:

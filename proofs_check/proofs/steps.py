@@ -7,17 +7,20 @@ assumptions, and at which every subexpression has a value.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from proofs_check.certificates.parts import ArrayReader, show
-from proofs_check.graph import Condition, Program
+from proofs_check.graph import Condition, Node, Op, Program, sides
 from proofs_check.language import Cell, Statement
 from proofs_check.language.claims import conjuncts
 
 Step = Mapping[str, Any]
 # Each is a file of this package, with a `check(claim, step)` that returns a `Support`.
 METHODS = "enumeration", "entropy", "words", "polynomial", "boxes"
+_CONTINUOUS = {Op.ESTIMATE, Op.ADD, Op.SUBTRACT, Op.NEGATIVE, Op.MULTIPLY, Op.DIVIDE, Op.ABS}
+_CONTINUOUS |= {Op.SUM, Op.MIN, Op.MAX, Op.EXP, Op.LOG, Op.STACK, Op.BROADCAST, Op.RESHAPE}
 
 
 class Refused(Exception):
@@ -44,10 +47,25 @@ class Claim:
         """This part of any reading of the cell."""
         return conjuncts([program.claim])[self.part]
 
-    @property
+    @cached_property
     def program(self) -> Program:
         whole = self.statement.program(self.cell)
-        return replace(whole, claim=self.within(whole))
+        if not any(node.op is Op.ESTIMATE for node in whole.nodes):
+            return replace(whole, claim=self.within(whole))
+        # An optimum is a limit of values at inner points. So a closed claim on continuous
+        # functions of optima holds if it does at all inner points, which are variables already.
+        whole, moved = self.statement.without_programs().program(self.cell), set[Node]()
+        for x in (x for x in whole.nodes if x.op is Op.ESTIMATE or moved.intersection(x.args)):
+            t = x.args[-1].value if x.op is Op.POWER else None
+            is_power = isinstance(t, Fraction) and (t % 1 == 0 or x.args[0].facts.nonnegative)
+            if not (x.facts.real and (is_power or x.op in _CONTINUOUS)):
+                raise Inapplicable(f"`{x.source}` may not be continuous in an inner optimum")
+            x.op, x.attrs = (Op.RESHAPE, ()) if x.op is Op.ESTIMATE else (x.op, x.attrs)
+            moved.add(x)
+        if (part := self.within(whole)).strict and moved.intersection(sides([part])):
+            raise Inapplicable("the claim is strict, and an inner optimum need not be attained")
+        kept = (each for each in whole.assumptions if moved.isdisjoint(sides([each])))
+        return replace(whole, claim=part, assumptions=tuple(kept))
 
 
 class Support(NamedTuple):

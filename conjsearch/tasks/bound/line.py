@@ -117,6 +117,21 @@ def _rational(value: Any, option: str) -> Fraction:
         ) from None
 
 
+def simplest(start: Fraction, stop: Fraction) -> Fraction:
+    """The number of least denominator after `start`, on the way to `stop` or at it."""
+    between = _simplest_inside(*sorted((start, stop)))
+    return between if between.denominator < stop.denominator else stop
+
+
+def _simplest_inside(low: Fraction, high: Fraction | float) -> Fraction:
+    """By continued fractions."""
+    whole = math.floor(low)
+    if whole + 1 < high:
+        return Fraction(whole + 1)
+    top = math.inf if low == whole else 1 / (low - whole)
+    return whole + 1 / _simplest_inside(1 / Fraction(high - whole), top)
+
+
 def _round_down(value: Fraction, digits: tuple[int, ...]) -> Fraction:
     """The largest of `digits` times a power of ten that is at most `value`."""
     decade = len(str(value.numerator)) - len(str(value.denominator))

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from conjsearch.outcomes import BoundStatus
-from conjsearch.report.text import shell_path
+from conjsearch.report.proofs import caveats
+from conjsearch.report.text import shell_path, wrapped
 from conjsearch.tasks.bound.line import written
+from conjsearch.tasks.prove.result import ProofResult
 from conjsearch.witness.display import as_text
 from proofs_check.certificate import Certificate
 
@@ -24,6 +26,13 @@ class Refutation(NamedTuple):
     certificate: Certificate
 
 
+class ProvedEnd(NamedTuple):
+    """A value at which the claim is proved in every cell."""
+
+    value: Fraction
+    result: ProofResult
+
+
 @dataclass(frozen=True, repr=False)
 class Bound:
     """The outcome of `bound`. `print` it for the account that the command gives."""
@@ -34,7 +43,8 @@ class Bound:
     step: Fraction  # the tolerance, rounded down to a round number
     failures: tuple[Refutation, ...]
     has_failing_end: bool  # the one failure is where the values that fail were seen to stop
-    not_found_at: Fraction | None  # the other end of the bracket: evidence, and no proof
+    not_found_at: Fraction | None  # the first value beyond it at which a hunt found nothing
+    proved: ProvedEnd | None  # at that value, or at a simpler one before it
     evidence: Mapping[Fraction, int]  # starts that found nothing, by value
     inconclusive: Mapping[Fraction, str]  # why, for an end that closes no bracket
     unconfirmed: Mapping[Fraction, Path]
@@ -56,10 +66,20 @@ class Bound:
         return self._end.path if self._end else None
 
     @property
+    def proved_at(self) -> Fraction | None:
+        """The end of the bracket that has a proof, if one has."""
+        return self.proved.value if self.proved else None
+
+    @property
+    def proofs(self) -> tuple[Path, ...]:
+        return self.proved.result.proofs if self.proved else ()
+
+    @property
     def bracket(self) -> tuple[Fraction, Fraction] | None:
-        if self.fails_at is None or self.not_found_at is None:
+        other = self.proved_at if self.proved else self.not_found_at
+        if self.fails_at is None or other is None:
             return None
-        return min(self.fails_at, self.not_found_at), max(self.fails_at, self.not_found_at)
+        return min(self.fails_at, other), max(self.fails_at, other)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -75,6 +95,8 @@ class Bound:
             "fails_at": None if self.fails_at is None else str(self.fails_at),
             "certificate": self.certificate and str(self.certificate),
             "not_found_at": None if clear is None else str(clear),
+            "proved_at": None if self.proved_at is None else str(self.proved_at),
+            "proofs": [str(path) for path in self.proofs],
             "evidence_only": None if clear is None else {"starts": self.evidence[clear]},
             "certificates": {str(value): str(path) for value, path, _ in self.failures},
             "inconclusive": {str(value): reason for value, reason in self.inconclusive.items()},
@@ -92,6 +114,9 @@ class Bound:
             headline += f" That is {self.reading}."
         paragraphs = [headline, *map(self._failure, self.failures)]
         hunted = [self.not_found_at] if self.has_failing_end else [*self.between]
+        if self.proved:
+            hunted = []
+            paragraphs.append(self._proof(*self.proved))
         paragraphs += [
             f"Not found at {self._at(value)}, in {self.evidence[value]:,} starts. "
             "This is evidence only, not a proof."
@@ -136,6 +161,13 @@ class Bound:
         return (
             f"OUT OF TIME with {self.param} from {low} to {high}. Allow more --time to narrow it."
         )
+
+    def _proof(self, value: Fraction, result: ProofResult) -> str:
+        known = [f"Taken as known: {'; '.join(result.assumes)}."] * bool(result.assumes)
+        scope = " for every size" * (result.scope == "every size")
+        lead = f"Proved at {self._at(value)}{scope}, in exact arithmetic."
+        check = f"Check it with:\n  conjsearch prove {shell_path(result.directory)}"
+        return f"{wrapped(lead, *known, *caveats(result))}\n{check}"
 
     def _failure(self, failure: Refutation) -> str:
         cell = failure.certificate.cell

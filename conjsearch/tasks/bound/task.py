@@ -26,14 +26,15 @@ from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
 from conjsearch.statements.quantities import Aim
 from conjsearch.tasks.bound.evidence import Evidence
-from conjsearch.tasks.bound.line import Line, written
+from conjsearch.tasks.bound.line import Line, simplest, written
 from conjsearch.tasks.bound.ratio import ratio_of
-from conjsearch.tasks.bound.result import Bound, Refutation
+from conjsearch.tasks.bound.result import Bound, ProvedEnd, Refutation
 from conjsearch.tasks.bound.witnesses import Witnesses
 from conjsearch.tasks.extremum.api import as_conjecture, run_climb
 from conjsearch.tasks.extremum.origins import read_origins
 from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
 from conjsearch.tasks.hunt.task import NoValue, run_hunt
+from conjsearch.tasks.prove.api import settle
 from proofs_check.certificate import Certificate
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
@@ -41,6 +42,7 @@ from proofs_check.language import Statement
 # Shares of the time limit: to find an end that fails, for one round, and for the last evidence.
 ENDS_SHARE, ROUND_SHARE, EVIDENCE_SHARE = 1 / 2, 1 / 30, 1 / 6
 CLIMB_SHARE = 1 / 10  # and for `maximize`, where the parameter is a plain constant
+PROOF_SHARE = 1 / 20  # and for a proof at one value
 # A round hunts across the bracket, and just past its failing end, where the threshold usually is.
 VALUES_ACROSS, VALUES_NEAR = 5, 3
 
@@ -62,8 +64,9 @@ def bound(
 ) -> Bound:
     """Bracket the value of `param`, within `between`, at which the claim stops failing.
 
-    One end of the result has a certificate. The other is evidence only. `time` limits the whole
-    search, and `starts`, per cell, gives each of its hunts a budget that does not depend on speed.
+    One end of the result has a certificate. The other has a proof if one is found, and is otherwise
+    evidence only. `time` limits the whole search, and `starts`, per cell, gives each of its hunts a
+    budget that does not depend on speed.
     """
     time, subject = time_limit(time), load(conjecture)
     if isinstance(set, Mapping) and param in set:
@@ -99,6 +102,7 @@ class Bracketing:
         self._witnesses = Witnesses(self.line, self.directory)
         self._refuted: set[Fraction] = set()
         self._has_climbed = False
+        self._proofs: dict[Fraction, ProvedEnd | None] = {}  # by the values that were tried
 
     def run(self) -> Bound:
         line, kept = self.line, self._witnesses.kept
@@ -123,7 +127,8 @@ class Bracketing:
             return self._result(BoundStatus.BOTH_FAIL, [self._simplified(first), simple], ())
         ahead = line.after(simple.value, far)
         clear = _nearest(self._evidence.not_found, simple.value, far)
-        return self._result(BoundStatus.BRACKETED, [simple], [ahead], clear)
+        proved = self._proved(simple.value, ahead)
+        return self._result(BoundStatus.BRACKETED, [simple], [ahead], clear, proved)
 
     def _narrowed(self, failing: Refutation, far: Fraction) -> Refutation:
         """Hunt beyond the failing end until the next value yields nothing, or time is up."""
@@ -134,7 +139,11 @@ class Bracketing:
             values = {ahead} | ({far} - evidence.hunted)
             # The first witness is often extremal already, and then one more hunt is enough.
             if is_first or ahead in (limit, far):
-                found = self._hunt(values, EVIDENCE_SHARE, each=False)
+                # A proof makes the longer hunt needless. With `starts`, both are the same hunt.
+                found = {} if self.starts else self._hunt(values, ROUND_SHARE, each=False)
+                is_clear = not found and evidence.hunted >= values
+                if not found and not (is_clear and self._proved(failing.value, ahead)):
+                    found = self._hunt(values, EVIDENCE_SHARE, each=False)
                 if not found and evidence.hunted >= values:
                     break
                 share = 2 * share  # any round before this was too short
@@ -149,6 +158,31 @@ class Bracketing:
             if found:
                 failing = self._advanced(failing, far)
         return failing
+
+    def _proved(self, failing: Fraction, ahead: Fraction) -> ProvedEnd | None:
+        """A sharp constant is most often the simplest number in its bracket."""
+        if ahead not in self._evidence.not_found:
+            return None
+        for value in dict.fromkeys([simplest(failing, ahead), ahead]):
+            if value not in self._proofs:
+                is_hopeful = self.line.applies(value) and not self._witnesses.refuting([value])
+                self._proofs[value] = self._prove(value) if is_hopeful else None
+            if self._proofs[value]:
+                return self._proofs[value]
+        return None
+
+    def _prove(self, value: Fraction) -> ProvedEnd | None:
+        if (seconds := min(self._seconds_left, PROOF_SHARE * self.time)) <= 0:
+            return None
+        self.progress(f"seeking a proof at {self.line.param} = {written(value)}")
+        subject = Conjecture.from_statement(self.line.statement_at(value), self.name)
+        out = self.directory / "proved" / short_digest(subject.statement.mapping)
+        options = {"out": out, "time": seconds, "seed": 0, "workers": self.pool.hardware.workers}
+        with contextlib.suppress(BadInput):  # as when no point meets the assumptions there
+            result, _ = settle("prove", subject, monotonic(), **options)
+            if result.verdict == "proved":
+                return ProvedEnd(value, result)
+        return None
 
     def _climb(self, failing: Refutation, far: Fraction) -> bool:
         """Once, if the parameter is a plain constant, seek the witness that reaches furthest."""
@@ -246,6 +280,7 @@ class Bracketing:
         failures: Iterable[Refutation],
         clear_ends: Sequence[Fraction],
         not_found_at: Fraction | None = None,
+        proved: ProvedEnd | None = None,
     ) -> Bound:
         """The status stands only if the hunts at `clear_ends` ended "not found"."""
         evidence = self._evidence
@@ -265,6 +300,7 @@ class Bracketing:
             failures=tuple(failures),
             has_failing_end=has_failing_end,
             not_found_at=not_found_at,
+            proved=proved,
             evidence=dict(sorted(evidence.not_found.items())),
             inconclusive=obstacles,
             unconfirmed=evidence.unconfirmed,

@@ -24,6 +24,12 @@ class ProofResult(Proving):
         """The simplest counterexample, as `HuntResult.witness` gives it, or None."""
         return getattr(self.hunt, "witness", None)
 
+    def __getattr__(self, name: str) -> Any:
+        """Whatever else a `HuntResult` has, such as `table`."""
+        if name.startswith("_") or self.hunt is None:
+            raise AttributeError(f"this ProofResult has no attribute {name!r}")
+        return getattr(self.hunt, name)
+
     def __str__(self) -> str:
         return proofs.proving_account(self)
 

@@ -7,83 +7,99 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
+from conjsearch.provers.semidefinite.elimination import FaceSystem
+from conjsearch.provers.semidefinite.limits import afford
 from conjsearch.provers.semidefinite.scaling import pack, unpack
-
-FLOPS = 5e9  # a second, of Clarabel's factorisation
-ITERATIONS = 12
-MEMORY = 3e9
 
 
 class Centre(NamedTuple):
-    """The solution X, with eigenvalues of mean 1, whose least eigenvalue is greatest.
-
-    Z >= 0 is a combination of the equations plus `least` times the identity. So if `least` is 0,
-    every solution vanishes on the range of Z.
-    """
+    """Of the solutions whose eigenvalues have mean 1, that whose least eigenvalue is greatest."""
 
     least: float
-    primal: list[np.ndarray]
-    dual: list[np.ndarray]
+    matrices: list[np.ndarray]  # shifted, if need be, to be positive definite
 
 
-def centre(matrix: sparse.csr_array, sizes: list[int], deadline: float) -> Centre | None:
-    """None if there is clearly no solution, or if time or memory would not suffice."""
-    count, length = matrix.shape
-    widths = np.array([n * (n + 1) / 2 for n in sizes])
-    flops = (widths**3).sum() / 3
-    if ITERATIONS * flops / FLOPS > deadline - monotonic() or 60 * (widths**2).sum() > MEMORY:
-        return None
+def afford_centre(sizes: list[int], deadline: float) -> None:
+    """Clarabel factorises a dense matrix with a row for each unknown of a block, many times."""
+    widths = [n * (n + 1) / 2 for n in sizes]
+    afford(deadline, 8 * sum(w**3 / 3 for w in widths), 60 * sum(w**2 for w in widths))
+
+
+def centre(system: FaceSystem, sizes: list[int], deadline: float) -> Centre | None:
+    """None if the least eigenvalue is clearly negative."""
     identity = pack([np.eye(n) for n in sizes])
-    span = sparse.hstack([matrix.T, identity[:, None]])
-    constraints = sparse.vstack([(identity @ span)[None] / sum(sizes), -span], format="csc")
+    nearest = system.projected(identity)
+    values = np.concatenate([np.linalg.eigvalsh(x) for x in unpack(nearest, sizes)])
+    if values.max() < 0.999:  # what was taken from the identity is a positive definite equation
+        return None
+    if values.min() > 0.1:  # central enough
+        return Centre(values.min(), unpack(nearest, sizes))
+    count, length = system.matrix.shape
+    if length * (length - count) < 2 * system.matrix.nnz:  # the solutions are the shorter list
+        afford(deadline, 4 * length**3, 24 * length**2)
+        solutions = np.linalg.qr(system.matrix.toarray().T, mode="complete")[0][:, count:]
+        shift, point, _ = _least_shift(sparse.csc_array(solutions), identity, sizes, deadline)
+        least = -shift
+    else:
+        least, _, point = _least_shift(system.matrix.T, identity, sizes, deadline)
+    if not least > -1e-6:
+        return None
+    return Centre(least, unpack(point + max(least, 1e-12) * identity, sizes))
+
+
+def _least_shift(
+    span: sparse.csc_array, identity: np.ndarray, sizes: list[int], deadline: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The least t for which some S in the span plus t I is >= 0, with eigenvalues of mean 1.
+
+    Returns t, S and the dual solution, which less t I is orthogonal to the span. Both this problem
+    and its dual have interior points, whatever the span.
+    """
+    total, count = sum(sizes), span.shape[1] + 1
+    span = sparse.hstack([span, sparse.csc_array(identity[:, None])])
+    mean = sparse.csc_array((identity @ span)[None] / total)
     cones = [clarabel.PSDTriangleConeT(n) if n > 1 else clarabel.NonnegativeConeT(1) for n in sizes]
     settings = clarabel.DefaultSettings()
     settings.verbose = settings.chordal_decomposition_enable = False
+    settings.iterative_refinement_enable = False  # nearly half of the time, and no more digits
+    settings.direct_solve_method = "faer"
     settings.max_threads = 1
+    settings.max_iter = 50
     settings.time_limit = max(deadline - monotonic(), 0)
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
     solver = clarabel.DefaultSolver(
-        sparse.csc_array((count + 1, count + 1)),
-        np.r_[np.zeros(count), 1.0],
-        constraints,
-        np.r_[1.0, np.zeros(length)],
+        sparse.csc_array((count, count)),
+        np.r_[np.zeros(count - 1), 1.0],
+        sparse.vstack([mean, -span], format="csc"),
+        np.r_[1.0, np.zeros(len(identity))],
         [clarabel.ZeroConeT(1), *cones],
         settings,
     )
-    solver.set_termination_callback(_sign_is_clear)
+
+    def sign_is_clear(info: Any) -> bool:
+        error = max(10 * info.gap_abs, 1e3 * total * max(info.res_primal, info.res_dual), 1e-5)
+        return bool(error < abs(info.cost_primal))
+
+    solver.set_termination_callback(sign_is_clear)
     solution = solver.solve()
-    least = solution.x[-1]
-    if "Infeasible" in str(solution.status) or not least > -1e-6 or monotonic() > deadline:
-        return None
-    primal = np.array(solution.z[1:]) * sum(sizes) - solution.z[0] * identity
-    return Centre(least, unpack(primal, sizes), unpack(np.array(solution.s[1:]), sizes))
+    afford(deadline)
+    return solution.x[-1], np.array(solution.s[1:]), np.array(solution.z[1:]) * total
 
 
-def _sign_is_clear(info: Any) -> bool:
-    error = max(info.gap_abs, 100 * info.res_primal, 100 * info.res_dual)
-    return bool(error < 0.1 * abs(info.cost_primal) and abs(info.cost_primal) > 1e-5)
+def vertex(
+    matrix: sparse.csr_array, lower: np.ndarray, costs: np.ndarray, deadline: float
+) -> np.ndarray | None:
+    """The cheapest x >= lower in the kernel of the matrix."""
+    import highspy  # not every problem pays for it
 
-
-def linear_solution(matrix: sparse.csr_array, target: bool, deadline: float) -> np.ndarray | None:
-    """For blocks of size 1: a vertex whose last unknown is 1, or else one of greatest support."""
-    import highspy  # only these problems pay for it
-
-    count, length = matrix.shape
-    lower, upper, cost = np.zeros(length), np.full(length, np.inf), np.ones(length)
-    if target:
-        lower[-1] = upper[-1] = 1
-    else:  # each unknown is the sum of two, and the second is rewarded up to 1
-        matrix = sparse.hstack([matrix, matrix], format="csr")
-        lower, upper, cost = np.r_[lower, lower], np.r_[upper, cost], np.r_[lower, -cost]
     solver = highspy.Highs()
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("threads", 1)
     solver.setOptionValue("time_limit", max(deadline - monotonic(), 0.0))
-    solver.addVars(len(cost), lower, upper)
-    solver.changeColsCost(len(cost), np.arange(len(cost)), cost)
-    zeros = np.zeros(count)
-    solver.addRows(count, zeros, zeros, matrix.nnz, matrix.indptr[:-1], matrix.indices, matrix.data)
+    solver.addVars(len(costs), lower, np.full(len(costs), np.inf))
+    solver.changeColsCost(len(costs), np.arange(len(costs)), costs)
+    zeros, starts = np.zeros(matrix.shape[0]), matrix.indptr[:-1]
+    solver.addRows(len(zeros), zeros, zeros, matrix.nnz, starts, matrix.indices, matrix.data)
     solver.run()
-    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        return None
-    return np.reshape(solver.getSolution().col_value, (-1, length)).sum(axis=0)
+    is_solved = solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
+    return np.array(solver.getSolution().col_value) if is_solved else None

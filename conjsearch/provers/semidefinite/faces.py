@@ -14,18 +14,23 @@ Sparse = dict[int, int]  # a vector, without its zeros
 
 
 class FaceBlock(NamedTuple):
-    """The matrices B Q B^T of one of the caller's blocks, as a block in the unknown Q."""
+    """The matrices B Q B^T of one of the caller's blocks, as a block in the unknown Q.
+
+    Floats see X, where Q[i, j] is X[i, j] * 2 ** (exponents[i] + exponents[j]).
+    """
 
     origin: int
     basis: list[Sparse]  # the columns of B
     entries: dict[tuple[int, int], Sparse]
+    exponents: list[int]
+    unit: int = 0  # what the exponents were at first
 
     @property
     def size(self) -> int:
         return len(self.basis)
 
-    def within(self, vectors: Sequence[Sparse]) -> "FaceBlock":
-        """The smaller face on which the range of Q is spanned by `vectors`."""
+    def within(self, vectors: Sequence[Sparse], exponents: list[int]) -> "FaceBlock":
+        """The face on which the range of Q is spanned by `vectors`."""
         entries = {}
         for b, right in enumerate(vectors):
             halves: dict[int, Sparse] = {}
@@ -35,7 +40,14 @@ class FaceBlock(NamedTuple):
                     halves[i] = _combination(right, row)
                 if entry := _combination(left, halves):
                     entries[a, b] = entry
-        return FaceBlock(self.origin, [_combination(v, self.basis) for v in vectors], entries)
+        basis = [_combination(v, self.basis) for v in vectors]
+        return self._replace(basis=basis, entries=entries, exponents=exponents)
+
+    def keeping(self, rows: Sequence[int]) -> "FaceBlock":
+        """The face on which the other rows of Q are zero."""
+        if len(rows) == self.size:
+            return self
+        return self.within([{i: 1} for i in rows], [self.exponents[i] for i in rows])
 
 
 Face = list[FaceBlock]
@@ -65,7 +77,8 @@ def whole_cone(blocks: Sequence[GramBlock]) -> Face:
             pair: {numbers[key]: int(c * denominators[key]) for key, c in entry.items() if c}
             for pair, entry in block.entries.items()
         }
-        face.append(FaceBlock(origin, [{i: 1} for i in range(block.size)], entries))
+        basis = [{i: 1} for i in range(block.size)]
+        face.append(FaceBlock(origin, basis, entries, [0] * block.size))
     return [block for block in face if block.size]
 
 
@@ -90,11 +103,7 @@ def without_forced_zeros(face: Face) -> Face:
                 for j in alive[b]:
                     waiting.update(face[b].entries.get((min(i, j), max(i, j)), ()))
                 alive[b].remove(i)
-    return [
-        block if len(kept) == block.size else block.within([{i: 1} for i in sorted(kept)])
-        for block, kept in zip(face, alive, strict=True)
-        if kept
-    ]
+    return [block.keeping(sorted(kept)) for block, kept in zip(face, alive, strict=True) if kept]
 
 
 def unknowns(face: Face) -> list[tuple[int, int, int]]:

@@ -1,17 +1,26 @@
 """Facial reduction: shrink the cone until it has a solution in its interior, and round that."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from time import monotonic
+from contextlib import suppress
+from functools import reduce
 
-import numpy as np
 from flint import fmpq
 
-from conjsearch.provers.semidefinite import kernels
-from conjsearch.provers.semidefinite.centres import Centre, centre, linear_solution
+from conjsearch.blas import one_blas_thread
+from conjsearch.provers.semidefinite.centres import afford_centre, centre
+from conjsearch.provers.semidefinite.elimination import FaceSystem
 from conjsearch.provers.semidefinite.faces import Face, whole_cone, without_forced_zeros
+from conjsearch.provers.semidefinite.lattices import magnified, without_kernel
+from conjsearch.provers.semidefinite.limits import Unaffordable, afford
 from conjsearch.provers.semidefinite.problem import GramBlock, Square
-from conjsearch.provers.semidefinite.rounding import Pivots, exact_points, squares
-from conjsearch.provers.semidefinite.scaling import ScaledSystem, scaled
+from conjsearch.provers.semidefinite.rounding import FaceSquare, rounded
+from conjsearch.provers.semidefinite.scaling import balanced
+from conjsearch.provers.semidefinite.vertices import from_rays, lightest, simple_squares
+
+# How many bits longer than the rest some vectors must be, to be taken for a kernel. If that leaves
+# no solution, their eigenvalues may have been merely small, and the next is tried.
+_JUMPS = (5, 20, 60)
+_MOST_ROUNDS = 40
 
 
 def solve(
@@ -23,68 +32,89 @@ def solve(
     """Rational matrices Q >= 0, one for each block, whose entries' vectors sum to `target`.
 
     An empty target asks for a solution of greatest rank that is not zero. If `leading` is given,
-    it must not be zero on the first `leading` blocks.
+    that is asked only of the first `leading` blocks, and the others may get fewer squares.
 
-    None means that none was found before `time.monotonic()` passed `deadline`. It proves nothing.
+    None means that none was found, or that the search would take more than 3 GB or last until
+    `time.monotonic()` passed `deadline`. It proves nothing.
     """
-    count = len(blocks)
-    aimed = any(target.values())
-    needed = range(count, count + 1) if aimed else range(leading or count)
-    if aimed:
+    count, is_aimed = len(blocks), any(target.values())
+    needed = range(count, count + 1) if is_aimed else range(leading or count)
+    if is_aimed:
         blocks = [*blocks, GramBlock(1, {(0, 0): {key: -c for key, c in target.items()}})]
-    face = whole_cone(blocks)
-    if any(blocks[block.origin].kernel for block in face):
-        face = [
-            block.within(kernels.complement(known, exponents))
-            if (known := blocks[block.origin].kernel)
-            else block
-            for block, exponents in zip(face, scaled(face).exponents, strict=True)
-        ]
-    while monotonic() < deadline:
-        face = without_forced_zeros(face)
-        if not any(block.origin in needed for block in face):
+    try:
+        with one_blas_thread():
+            found = _search(blocks, needed, deadline)
+    except Unaffordable:
+        return None
+    if not found:
+        return None
+    unit = found[-1].weight if is_aimed else reduce(fmpq.gcd, (s.weight for s in found))
+    result: list[list[Square]] = [[] for _ in blocks]
+    for origin, weight, vector in found:
+        entries = [fmpq(vector.get(i, 0)) for i in range(blocks[origin].size)]
+        result[origin].append(Square(weight / unit, entries))
+    return result[:count]
+
+
+def _search(blocks: Sequence[GramBlock], needed: range, deadline: float) -> list[FaceSquare] | None:
+    face = without_forced_zeros(whole_cone(blocks))
+    if not any(block.origin in needed for block in face):
+        return None
+    afford_centre([max(b.size - len(blocks[b.origin].kernel), 0) for b in face], deadline)
+    face = [
+        without_kernel(block, blocks[block.origin].kernel, deadline) for block in balanced(face)
+    ]
+    face = [block for block in face if block.size]
+    is_needed = [block.origin in needed for block in face]
+    if sum(is_needed) == 1 and all(block.size == 1 for block in face):
+        weights = lightest(face, is_needed, deadline)
+        if weights is None:
             return None
-        system = scaled(face)
-        if max(system.sizes) == 1:
-            values = linear_solution(system.matrix, aimed, deadline)
-            if values is None:
-                return None
-            if not (kept := values > 1e-9).all():
-                face = [block for block, keep in zip(face, kept, strict=True) if keep]
-                continue
-            pivots = Pivots(system)
-            found: Centre | None = Centre(1.0, list(values[:, None, None]), [])
-        else:
-            pivots = Pivots(system)
-            found = centre(system.matrix[pivots.independent], system.sizes, deadline)
-        if found is None:
-            return None
-        if found.least > 1e-11:
-            for point in exact_points(system, pivots, found.primal, deadline):
-                point = [value / point[-1] for value in point] if aimed else point
-                if result := squares(face, point, [block.size for block in blocks]):
-                    return result[:count]
-        smaller = _reduced(face, system, found) if found.dual else face
-        if smaller == face:
-            return None
-        face = smaller
+        if found := from_rays(face, weights, deadline):
+            return found
+    for jump in _JUMPS:
+        found, face = _descend(face, needed, jump, deadline)
+        if found:
+            return found
     return None
 
 
-def _reduced(face: Face, system: ScaledSystem, found: Centre) -> Face:
-    result = []
-    for block, exponents, x, z in zip(
-        face, system.exponents, found.primal, found.dual, strict=True
-    ):
-        values, vectors = np.linalg.eigh(z)
-        kernel = vectors.T[(values > 1e-3) & (values > 1e3 * np.diag(vectors.T @ x @ vectors))]
-        if len(kernel) == block.size:
-            continue
-        guesses = (
-            guess(kernel, exponents, error)
-            for guess in (kernels.by_rounding, kernels.by_lattice)
-            for error in (1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3)
-        )
-        basis = next(filter(None, guesses), None) if len(kernel) else None
-        result.append(block.within(basis) if basis else block)
-    return result
+def _descend(
+    face: Face, needed: range, jump: int, deadline: float
+) -> tuple[list[FaceSquare] | None, Face]:
+    """A solution, or else the face as it was before the first guess at a kernel, if any."""
+    sure: Face = []
+    for _ in range(_MOST_ROUNDS):
+        face = without_forced_zeros(face)
+        if not any(block.origin in needed for block in face):
+            break
+        sizes = [block.size for block in face]
+        afford_centre(sizes, deadline)
+        system = FaceSystem(face, deadline)
+        point = centre(system, sizes, deadline)
+        if point is None:
+            break
+        if point.least > 1e-7 and (found := rounded(face, system, point.matrices, deadline)):
+            with suppress(Unaffordable):
+                simpler = simple_squares(face, point.matrices, needed, deadline)
+                found = min(found, simpler or found, key=_printed_length)
+            return found, []
+        closer, smaller = [], []
+        for block, matrix in zip(face, point.matrices, strict=True):
+            afford(deadline)
+            block, rank = magnified(block, matrix, jump)
+            closer.append(block)
+            smaller.append(block.keeping(range(rank)))
+        if smaller == face:
+            break
+        if not sure and smaller != closer:
+            sure = closer
+        face = smaller
+    return None, sure
+
+
+def _printed_length(squares: list[FaceSquare]) -> float:
+    """In bits, where a term counts for a few."""
+    unit = reduce(fmpq.gcd, (square.weight for square in squares))
+    numbers = [n for s in squares for n in (int(s.weight / unit), *s.vector.values())]
+    return sum(8 + n.bit_length() for n in numbers)

@@ -1,0 +1,1 @@
+"""Claims that polynomials describe, by sums of squares. Start at `prover.py`."""

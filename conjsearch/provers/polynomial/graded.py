@@ -1,0 +1,138 @@
+"""A system of signs made homogeneous, with arithmetic modulo its equations.
+
+An extra unknown, the unit, stands for 1 and fills up terms of low degree. Equations are solved for
+roots and for the unit first, so that a + b + c = 3 or abc = 1 spoils no symmetry of a, b and c.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from operator import le, mul
+from typing import NamedTuple
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+Monomial = tuple[int, ...]
+_MOST_RELATIONS = 150
+
+
+class Relation(NamedTuple):
+    """A polynomial that is 0, as a sum of multiples of the equations."""
+
+    polynomial: fmpq_mpoly
+    multipliers: list[fmpq_mpoly]
+
+
+def terms(p: fmpq_mpoly) -> dict[Monomial, fmpq]:
+    return {tuple(map(int, powers)): coefficient for powers, coefficient in p.terms()}
+
+
+def leading(p: fmpq_mpoly) -> Monomial:
+    return tuple(map(int, p.monomial(0)))
+
+
+def divides(a: Monomial, b: Monomial) -> bool:
+    return all(map(le, a, b))
+
+
+def is_derived(name: str) -> bool:
+    """Whether an unknown is a function of those before it."""
+    return name.startswith(("#root", "#eigenvalue"))
+
+
+class GradedRing:
+    def __init__(
+        self, names: Sequence[str], inequalities: list[fmpq_mpoly], equations: list[fmpq_mpoly]
+    ) -> None:
+        everything = [*inequalities, *equations]
+        self.outer = everything[0].context()
+        used = [k for k in range(len(names)) if any(p.degrees()[k] > 0 for p in everything)]
+        derived = [k for k in used if is_derived(names[k])]
+        weights = _weights(used, derived, equations)
+        degrees = [{sum(weights[k] * m[k] for k in used) for m in terms(p)} for p in everything]
+        steps = [max(each) - degree for each in degrees for degree in each]
+        scale = math.lcm(*(weight.denominator for weight in weights.values()))
+        unit = [None] * any(steps)
+        # The place of each generator in the checker's ring. The unit has none.
+        self.places = [*reversed(derived), *unit, *(k for k in used if k not in derived)]
+        self.unit = len(derived) if unit else None
+        unit_weight = math.gcd(*(int(step * scale) for step in steps))
+        self.weights = [unit_weight if k is None else int(weights[k] * scale) for k in self.places]
+        self.ring = fmpq_mpoly_ctx.get(("y", len(self.places)), "lex")
+        self.inequalities = [self._homogenised(p) for p in inequalities]
+        self.equations = [self._homogenised(p) for p in equations]
+        self.relations: list[Relation] = []
+        self.leads: list[Monomial] = []
+
+    def degree(self, monomial: Monomial) -> int:
+        return sum(map(mul, self.weights, monomial))
+
+    def _homogenised(self, p: fmpq_mpoly) -> fmpq_mpoly:
+        rows = [([0 if k is None else m[k] for k in self.places], c) for m, c in terms(p).items()]
+        top = max(self.degree(tuple(powers)) for powers, _ in rows)
+        for powers, _ in rows if self.unit is not None else ():
+            powers[self.unit] = (top - self.degree(tuple(powers))) // self.weights[self.unit]
+        return self.ring.from_dict({tuple(powers): c for powers, c in rows})
+
+    def exported(self, p: fmpq_mpoly) -> fmpq_mpoly:
+        """In the checker's ring."""
+        one = self.outer.constant(1)
+        images = [one if k is None else self.outer.gen(k) for k in self.places]
+        return p.compose(*images, ctx=self.outer)
+
+    def complete(self, deadline: float) -> None:
+        """Buchberger's algorithm. If it is cut short, some identities are missed, and no more."""
+        zero, count = self.ring.constant(0), len(self.equations)
+        waiting = [
+            Relation(p, [zero + int(j == k) for j in range(count)])
+            for k, p in enumerate(self.equations)
+        ]
+        while waiting and len(self.relations) < _MOST_RELATIONS and time.monotonic() < deadline:
+            waiting.sort(key=lambda each: -self.degree(leading(each.polynomial)))
+            p, multipliers = waiting.pop()
+            rest, used = self.divide(p)
+            if not rest.is_zero():
+                new = Relation(rest, [a - b for a, b in zip(multipliers, used, strict=True)])
+                waiting += [s for old in self.relations for s in self._overlap(old, new)]
+                self.relations.append(new)
+                self.leads.append(leading(rest))
+
+    def _overlap(self, a: Relation, b: Relation) -> Iterator[Relation]:
+        """What is left when their leading terms cancel, unless those have nothing in common."""
+        x, y = (self.ring.from_dict(dict([next(iter(r.polynomial.terms()))])) for r in (a, b))
+        if not (common := x.gcd(y)).is_constant():
+            x, y = x / common, y / common
+            if not (p := a.polynomial * y - b.polynomial * x).is_zero():
+                pairs = zip(a.multipliers, b.multipliers, strict=True)
+                yield Relation(p, [u * y - v * x for u, v in pairs])
+
+    def divide(self, p: fmpq_mpoly, track: bool = True) -> tuple[fmpq_mpoly, list[fmpq_mpoly]]:
+        """The remainder, and what each equation is multiplied by to give the rest of p."""
+        used, is_moving = [self.ring.constant(0)] * len(self.equations), True
+        while is_moving:
+            is_moving = False
+            for relation, multipliers in self.relations:
+                quotient, p = divmod(p, relation)
+                if not quotient.is_zero():
+                    is_moving = True
+                    if track:
+                        used = [a + quotient * b for a, b in zip(used, multipliers, strict=True)]
+        return p, used
+
+    def is_standard(self, monomial: Monomial) -> bool:
+        """Whether no equation rewrites it."""
+        return not any(divides(lead, monomial) for lead in self.leads)
+
+
+def _weights(used: list[int], derived: list[int], equations: list[fmpq_mpoly]) -> dict:
+    """A variable has degree 1, and a derived unknown that which its simplest equation gives it."""
+    weights = {k: Fraction(1) for k in used if k not in derived}
+    for k in derived:
+        later = [j for j in derived if j > k]
+        own = [p for p in equations if p.degrees()[k] > 0]
+        own.sort(key=lambda p: (any(p.degrees()[j] for j in later), p.degrees()[k]))
+        plain = [m for p in own[:1] for m in terms(p) if not any(m[j] for j in (k, *later))]
+        degrees = [Fraction(sum(w * m[j] for j, w in weights.items())) for m in plain]
+        weights[k] = max(degrees) / int(own[0].degrees()[k]) if degrees else Fraction(1)
+    return weights

@@ -1,0 +1,114 @@
+"""The method `polynomial`: no real point has the signs that a counterexample would have.
+
+Each case has a list of rules. All but the last add to what is known, and the last may branch.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+from typing import Any
+
+from flint import fmpq, fmpq_mpoly
+
+from proofs_check.proofs.signs import ABOVE, AT_LEAST, RELATIONS, ZERO, Knowledge, Sign
+from proofs_check.proofs.steps import Claim, Step, Support, rational, require
+from proofs_check.proofs.systems import systems
+from proofs_check.proofs.translation import MAX_POWER, Translation
+
+
+def check(claim: Claim, step: Step) -> Support:
+    translation, cases = systems(claim.program, step.get("diagonal"))
+    for signs, rules in zip(cases, step["cases"], strict=True):
+        Rules(translation).refute(Knowledge(signs), rules)
+    return Support()
+
+
+def _number(data: Any) -> fmpq:
+    return fmpq(*rational(data).as_integer_ratio())
+
+
+class Rules:
+    """A method `by_X` applies the rule X, and returns what is known after it."""
+
+    def __init__(self, translation: Translation) -> None:
+        self.ring = translation.ring
+        self.places = {name: k for k, name in enumerate(translation.names) if k}
+
+    def read(self, data: Step, renaming: Step | None = None) -> fmpq_mpoly:
+        """From {"a^2 b": "3/2", "": "1"}."""
+        terms = {}
+        for monomial, coefficient in data.items():
+            powers = [0] * self.ring.nvars()
+            for name, _, power in (word.partition("^") for word in monomial.split()):
+                powers[self.places[(renaming or {}).get(name, name)]] += int(power or 1)
+            require(0 <= min(powers) <= max(powers) <= 4 * MAX_POWER, "a power is out of range")
+            terms[tuple(powers)] = _number(coefficient)
+        require(len(terms) == len(data), "a monomial is repeated")
+        return self.ring.from_dict(terms)
+
+    def refute(self, knowledge: Knowledge, rules: Sequence[Step]) -> None:
+        for rule in rules:
+            knowledge = getattr(self, f"by_{rule['rule']}")(knowledge, rule)
+        require(knowledge.is_absurd, "a case ends with no contradiction")
+
+    def _absurd(self) -> Knowledge:
+        return Knowledge([Sign(self.ring.constant(1), ZERO)])
+
+    def by_split(self, knowledge: Knowledge, rule: Step) -> Knowledge:
+        p, signs = self.read(rule["on"]), [frozenset(RELATIONS[key]) for key in rule["cases"]]
+        require(knowledge.signs(p) <= frozenset().union(*signs), "a split leaves out a sign")
+        for allowed, rules in zip(signs, rule["cases"].values(), strict=True):
+            self.refute(knowledge.extended([Sign(p, allowed)]), rules)
+        return self._absurd()
+
+    def by_elimination(self, knowledge: Knowledge, rule: Step) -> Knowledge:
+        images, k = list(self.ring.gens()), self.places[rule["unknown"]]
+        unknown, images[k] = images[k], self.read(rule["value"])
+        require(knowledge.signs(unknown - images[k]) <= ZERO, "an elimination has no equation")
+        signs = [Sign(p.compose(*images), allowed) for p, allowed in knowledge.known.values()]
+        return Knowledge(signs)
+
+    def by_symmetry(self, knowledge: Knowledge, rule: Step) -> Knowledge:
+        """Of all the points that some permutations lead to, take one with an unknown greatest."""
+        unknowns, k, ordered = self.ring.gens(), self.places[rule["greatest"]], []
+        for moves in rule["permutations"]:
+            require(sorted(moves) == sorted(moves.values()), "a symmetry is no permutation")
+            images = list(unknowns)
+            for old, new in moves.items():
+                images[self.places[old]] = unknowns[self.places[new]]
+            for p, allowed in knowledge.known.values():
+                require(knowledge.signs(p.compose(*images)) <= allowed, "a symmetry does not hold")
+            ordered.append(Sign(unknowns[k] - images[k], AT_LEAST))
+        return knowledge.extended(ordered)
+
+    def by_squares(self, knowledge: Knowledge, rule: Step) -> Knowledge:
+        """An identity: terms that are not negative, and multiples of 0, add up to 0.
+
+        So every term is 0. That is absurd if one is above 0. It is absurd too if one is not 0 at a
+        `point` that meets those conditions used that are not strict, and they are linear: a little
+        way towards that point, all still hold, and the term is not 0.
+        """
+        total, closed, zeros = self.ring.constant(0), [], []
+        for equation, multiplier in rule.get("multiples", ()):
+            closed.append(Sign(p := self.read(equation), ZERO))
+            require(knowledge.signs(p) <= ZERO, "an equation is not known")
+            total += p * self.read(multiplier)
+        for term, renaming in product(rule["terms"], rule.get("sum_over", [{}])):
+            factors = [(p := self.read(x, renaming), knowledge.signs(p)) for x in term["factors"]]
+            require(all(signs <= AT_LEAST for _, signs in factors), "a factor may be negative")
+            weak = [p for p, signs in factors if not signs <= ABOVE]
+            closed += [Sign(p, AT_LEAST) for p in weak]
+            squares = [(_number(w), self.read(root, renaming)) for w, root in term["squares"]]
+            require(all(weight > 0 for weight, _ in squares), "a weight is not above 0")
+            total += prod([p for p, _ in factors]) * sum(w * root**2 for w, root in squares)
+            zeros += [prod(weak) * root for _, root in squares if term.get("vanishes")]
+        require(total.is_zero(), "an identity does not hold")
+        if "point" not in rule:
+            return knowledge.extended(Sign(p, ZERO) for p in zeros)
+        values = {self.places[name]: _number(x) for name, x in rule["point"].items()}
+        point = [values.get(k, fmpq(0)) for k in range(self.ring.nvars())]
+        for p, allowed in closed:
+            is_met = p(*point) == 0 or (p(*point) > 0 and allowed == AT_LEAST)
+            require(p.total_degree() <= 1 and is_met, "the point does not meet a linear condition")
+        require(any(p(*point) != 0 for p in zeros), "every term is 0 at the point")
+        return self._absurd()

@@ -1,0 +1,84 @@
+"""What is known of the signs of some polynomials at a supposed counterexample."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from flint import fmpq, fmpq_mpoly
+
+Signs = frozenset[int]
+RELATIONS = {">": {1}, ">=": {0, 1}, "==": {0}, "<=": {-1, 0}, "<": {-1}, "!=": {-1, 1}}
+ABOVE, AT_LEAST, ZERO, AT_MOST, BELOW, NONZERO = map(frozenset, RELATIONS.values())
+ANY = ZERO | NONZERO
+
+
+class Sign(NamedTuple):
+    polynomial: fmpq_mpoly
+    allowed: Signs
+
+
+def sign_of(number: fmpq) -> int:
+    return (number > 0) - (number < 0)
+
+
+class Knowledge:
+    """Signs that hold together at one real point, with factors of known sign divided out."""
+
+    def __init__(self, signs: Iterable[Sign]) -> None:
+        for _ in range(2):  # what is learnt late may simplify what was learnt early
+            self.known: dict[str, Sign] = {}  # of monic polynomials
+            for p, allowed in sorted(signs, key=lambda s: (s[0].total_degree(), len(s[0]))):
+                self.learn(p, allowed)
+            signs = self.known.values()
+
+    def extended(self, signs: Iterable[Sign]) -> "Knowledge":
+        return Knowledge([*self.known.values(), *signs])
+
+    @property
+    def is_absurd(self) -> bool:
+        return not all(sign.allowed for sign in self.known.values())
+
+    def learn(self, p: fmpq_mpoly, allowed: Signs) -> None:
+        for factor, _ in p.factor()[1] if 0 not in allowed else ():
+            self._narrow(factor, NONZERO)
+        sign, rest = self._divided(p, is_zero=allowed == ZERO)
+        self._narrow(rest, frozenset(s for s in ANY if sign * s in allowed))
+
+    def signs(self, p: fmpq_mpoly) -> Signs:
+        sign, rest = self._divided(p)
+        return self._own(p) & {sign * s for s in self._own(rest)}
+
+    def _divided(self, p: fmpq_mpoly, is_zero: bool = False) -> tuple[int, fmpq_mpoly]:
+        """A sign and a polynomial, whose product has the sign of p, or is 0 where p is."""
+        constant, factors = p.factor()
+        sign, rest = sign_of(constant), p.context().constant(1)
+        for factor, power in factors:
+            if len(signs := {s ** int(power) for s in self._own(factor)}) == 1:
+                sign *= signs.pop()
+            else:
+                rest *= factor if power % 2 or is_zero else factor**2
+        return sign, rest
+
+    def _narrow(self, p: fmpq_mpoly, allowed: Signs) -> None:
+        lead = p.leading_coefficient()
+        signs = frozenset(sign_of(lead) * s for s in allowed & self._own(p))
+        self.known[str(p / lead)] = Sign(p / lead, signs)
+
+    def _recorded(self, monic: fmpq_mpoly) -> Signs:
+        return self.known.get(str(monic), (monic, ANY))[1]
+
+    def _own(self, p: fmpq_mpoly) -> Signs:
+        """By the record, and by the signs of its terms."""
+        if p.is_zero():
+            return ZERO
+        used = [k for k, degree in enumerate(p.degrees()) if degree]
+        unknowns, total = {k: self._recorded(p.context().gen(k)) for k in used}, ZERO
+        for powers, coefficient in p.terms():
+            term = {sign_of(coefficient)}
+            for k, signs in unknowns.items():
+                term = {s * t ** int(powers[k]) for s in term for t in signs} if powers[k] else term
+            if any(s * t < 0 for s in total for t in term):
+                total = ANY
+                break
+            total = frozenset(s or t for s in total for t in term)
+        lead = p.leading_coefficient()
+        return total & {sign_of(lead) * s for s in self._recorded(p / lead)}

@@ -34,6 +34,29 @@ def _power_jvp(primals: tuple[Array, ...], tangents: tuple[Any, ...]) -> tuple[A
 power.defjvp(_power_jvp, symbolic_zeros=True)
 
 
+def stored(x: Array) -> Array:
+    """x itself, which XLA then computes once.
+
+    It repeats what it takes to be cheap, such as a sine, inside every loop that reads the result.
+    It never repeats a division.
+    """
+    return x / jax.lax.stop_gradient(jnp.where(jnp.isnan(x), x, 1))
+
+
+@jax.custom_jvp
+def sin(x: Array) -> Array:
+    return stored(jnp.sin(x))
+
+
+@jax.custom_jvp
+def cos(x: Array) -> Array:
+    return stored(jnp.cos(x))
+
+
+sin.defjvps(lambda change, _, x: change * cos(x))
+cos.defjvps(lambda change, _, x: -change * sin(x))
+
+
 def sqrt(x: Array) -> Array:
     return jnp.where(x == 0, 0, jnp.sqrt(jnp.where(x == 0, 1, x)))
 

@@ -21,10 +21,22 @@ def is_kink(node: Node) -> bool:
     return node.value is None and (node.op is Op.ABS or extreme(node) != 0)
 
 
+def inequality_count(region: Region) -> int:
+    """The entries of the assumed inequalities."""
+    assumed = (each for part in hypotheses(region) for each in part.comparisons)
+    bounds = (each for each in assumed if each.relation in (Relation.AT_MOST, Relation.BELOW))
+    return sum(math.prod(each.larger.shape) for each in bounds)
+
+
 def corner_count(region: Region) -> int:
     """The entries that may tie at a minimum: of kinks, of assumed inequalities, and of an `or`."""
-    assumed = (each for part in hypotheses(region) for each in part.comparisons)
-    tying = [each.larger for each in assumed if each.relation in (Relation.AT_MOST, Relation.BELOW)]
-    tying += [node.args[0] for node in live_nodes(region) if is_kink(node)]
+    tying = sum(math.prod(node.args[0].shape) for node in live_nodes(region) if is_kink(node))
     eithers = [c for c in conditions(region) if isinstance(c, Junction) and not c.needs_all]
-    return sum(math.prod(node.shape) for node in tying) + len(eithers)
+    return tying + inequality_count(region) + sum(len(each.parts) for each in eithers)
+
+
+def most_multipliers(region: Region) -> int:
+    """One for each entry of a comparison, and of the argument of an extreme, is enough."""
+    nodes = [each.larger for part in conditions(region) for each in part.comparisons]
+    nodes += [node.args[0] for node in live_nodes(region) if extreme(node)]
+    return sum(math.prod(node.shape) for node in nodes)

@@ -9,6 +9,7 @@ from jax import Array, lax
 
 # Up to this many multiplications, a fused loop beats a call into a matrix library.
 SMALL_PRODUCT = 128
+_LONG_INDEX = 100
 
 
 def matmul(a: Array, b: Array) -> Array:
@@ -49,6 +50,32 @@ def take(array: Array, index: np.ndarray) -> Array:
     step = int(flat[1] - flat[0]) if flat.size > 1 else 1
     if flat.size and step > 0 and np.all(np.diff(flat) == step):
         taken = lax.slice_in_dim(array, int(flat[0]), int(flat[-1]) + 1, step)
+    elif flat.size >= _LONG_INDEX and len(array) * np.bincount(flat).max() <= 4 * flat.size:
+        taken = _gather_both_ways(array, flat)
     else:
-        taken = array.at[flat].get(mode="promise_in_bounds")
+        taken = _gather(array, flat)
     return taken.reshape(index.shape + array.shape[1:])
+
+
+def _gather(array: Array, index: np.ndarray) -> Array:
+    return array.at[index].get(mode="promise_in_bounds")
+
+
+def _gather_both_ways(array: Array, index: np.ndarray) -> Array:
+    """A gather's gradient is a scatter, which XLA runs as a slow loop.
+
+    So the tangent is written as a scatter, whose transpose is a gather and a sum.
+    """
+    order, counts = np.argsort(index, kind="stable"), np.bincount(index, minlength=len(array))
+    readers = np.full((counts.max(), len(array)), len(index))  # of each entry, or a spare place
+    readers[np.arange(len(index)) - (np.cumsum(counts) - counts)[index[order]], index[order]] = (
+        order
+    )
+
+    def tangent(change: Array, taken: Array, _: Array) -> Array:
+        spread = jnp.zeros((len(index) + 1, *taken.shape[1:]), taken.dtype).at[readers]
+        return spread.add(change[None], mode="promise_in_bounds")[:-1]
+
+    gather = jax.custom_jvp(lambda array: _gather(array, index))
+    gather.defjvps(tangent)
+    return gather(array)

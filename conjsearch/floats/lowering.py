@@ -76,6 +76,8 @@ class Values:
                         self._slots[node] = Slot(_typed(node, self._compute(node)))
 
     def __getitem__(self, node: Node) -> Array:
+        if node not in self._slots and node.args:  # one that `gathering` made
+            self._slots[node] = Slot(self._compute(node))
         array, row = self._slots[node]
         return array if row is None else array[row]
 

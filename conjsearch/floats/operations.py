@@ -77,6 +77,8 @@ OPERATIONS: dict[Op, Callable[..., Array]] = {
     Op.TRANSPOSE: lambda node, a: jnp.transpose(a, node.attrs),
     Op.CONCATENATE: lambda node, *parts: jnp.concatenate(parts, axis=node.attrs[0]),
     Op.POWER: _power,
+    Op.SIN: _plain(entrywise.sin),
+    Op.COS: _plain(entrywise.cos),
     Op.XLOGX: _plain(entrywise.xlogx),
     Op.MATMUL: _plain(linear.matmul),
     Op.DET: _plain(jnp.linalg.det),

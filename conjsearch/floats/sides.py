@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from conjsearch.floats.entrywise import sqrt
+from conjsearch.floats.gathering import as_extreme, gathered
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.operations import to_float
 from proofs_check.graph import Comparison, Condition, Junction, Node, Op, Relation
@@ -47,9 +48,13 @@ def measure(
     The gap of `==` is minus the distance between its sides, and that of `!=` is the distance.
     """
     if isinstance(condition, Junction):
-        parts = [measure(part, values, ruler, equalities) for part in condition.parts]
         if condition.needs_all:
-            return _joined(parts)
+            return _joined(
+                [measure(x, values, ruler, equalities) for x in gathered(condition.parts)]
+            )
+        if extreme := as_extreme(condition):
+            return _difference(extreme, values)
+        parts = [measure(part, values, ruler, equalities) for part in condition.parts]
         worst = _joined([_entry(part, jnp.argmin(ruler(part))) for part in parts])
         # A strict part that ties is false already, and would hide how far the others are.
         is_strict = [all(each.strict for each in part.comparisons) for part in condition.parts]
@@ -69,7 +74,8 @@ def measure(
 def holds(condition: Condition, values: Values, tie: float = TIE) -> Array:
     """Whether it is true, if sides count as equal within this share of their terms."""
     if isinstance(condition, Junction):
-        truths = jnp.array([holds(part, values, tie) for part in condition.parts])
+        parts = gathered(condition.parts) if condition.needs_all else condition.parts
+        truths = jnp.array([holds(part, values, tie) for part in parts])
         return jnp.all(truths) if condition.needs_all else jnp.any(truths)
     sides = measure(condition, values)
     rounding = 0 if has_lone_term(condition) else tie * sides.magnitude

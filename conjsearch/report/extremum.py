@@ -88,6 +88,8 @@ def sections(run: Ascents) -> Iterator[Content]:
 def _findings(run: Ascents) -> list[str]:
     """The headline, and then what a reader needs in order to weigh it."""
     effort, cause = effort_text(run, run.total.starts), run.record.diagnosis
+    if run.best and not run.total.starts:  # a given point, or the checks of a chunk were cut short
+        effort = f"{run.record.seconds:,.1f} s, before any start was recorded"
     reading = f", {note}" if (note := entrywise_note(run.statement)) else ""
     causes = [printable(f"The likely cause: {cause}.")] if cause else []
     if not (best := run.best):

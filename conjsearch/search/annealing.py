@@ -6,7 +6,6 @@ same for the amount by which the assumptions are missed.
 """
 
 import math
-import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,11 +21,11 @@ from conjsearch.search.course import ROUND, Course
 from conjsearch.search.draws import Draws
 from conjsearch.search.objective import Objective
 from conjsearch.search.runtime import current_device
+from conjsearch.search.slices import Slices
 from conjsearch.search.starts import Ends, Starts, Walk, select
 from conjsearch.sets.discrete import DICE, MoveInput, entry
-from conjsearch.stopping import Stop, Stopped
+from conjsearch.stopping import Stop
 
-_SLICE_SECONDS = 0.1
 _POOL_ENTRIES = 1 << 18
 _SMALL_RISES = 0.15  # the share of rises that are below a lane's scale
 _ADAPTATION = 0.15  # how far one move changes a logarithm of a scale
@@ -79,7 +78,7 @@ class Annealer:
         self._objective, self._appraise, self._stacks = objective, appraiser, appraiser.stacks
         self._course, self._lanes = course, course.lanes
         self.capacity = ROUND * min(max(_POOL_ENTRIES // (ROUND * objective.dimension), 1), 16)
-        self._steps_per_slice = 4
+        self._slices = Slices()
         key = build.key and (build.key, "annealing", course.lanes)
         self._advance = CompiledFunction(
             Build(key, small_sums=True),
@@ -137,14 +136,12 @@ class Annealer:
         step, steps = 0, int(tour.moves.max()) + 1
         tour = jax.device_put(tour, current_device()) if steps > 1 else tour
         while step < steps:
-            if stop():
-                raise Stopped
-            until, began = min(step + self._steps_per_slice, steps), time.perf_counter()
+            more, began = self._slices.begin(stop)
+            until = min(step + more, steps)
             clocks = np.array([step, until, steps], np.int32)
             state = jax.block_until_ready(self._advance(state, tour, clocks))
             if until < steps:
-                pace = _SLICE_SECONDS / (time.perf_counter() - began)
-                self._steps_per_slice = max(1, int((until - step) * min(pace, 16)))
+                self._slices.note_whole(more, began)
             step = until
         return jax.tree.map(np.asarray, state.walkers)
 

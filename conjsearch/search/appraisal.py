@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from conjsearch.floats.discrete import DiscreteValues, rough_spectra
+from conjsearch.floats.gathering import gathered
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import TIE, measure, plain_gap
 from conjsearch.floats.structure import bound_nodes, conditions, live_nodes, reachable
@@ -80,7 +81,8 @@ class Appraiser:
         seen = assess(self._problem, self._cell, values)
 
         blurred = jnp.zeros((), bool)
-        for comparison in (c for each in conditions(self._region) for c in each.comparisons):
+        compared = gathered([c for each in conditions(self._region) for c in each.comparisons])
+        for comparison in compared:
             gap, size, *_ = measure(comparison, values)
             blurred |= jnp.any((jnp.abs(gap) <= TIE * size) & (jnp.abs(gap) + _EPS * size >= 1))
         tier = jnp.where(seen.violated, blurred * float(Tier.DOUBTFUL), Tier.HOLDS)

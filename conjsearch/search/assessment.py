@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from conjsearch.floats.gathering import gathered
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import holds, measure, plain_gap
 from conjsearch.search.problems import Problem
@@ -30,7 +31,7 @@ def assess(problem: Problem, cell: Cell, values: Values) -> Assessment:
     for premise in values.premises:
         defined &= premise.met
     feasible, miss = jnp.ones((), bool), jnp.zeros(())
-    for assumption in region.assumptions:
+    for assumption in gathered(region.assumptions):
         feasible &= holds(assumption, values)
         miss += jnp.sum(jnp.maximum(-measure(assumption, values).gap, 0))
     violated = ~holds(region.claim, values) if isinstance(region, Program) else gap < 0

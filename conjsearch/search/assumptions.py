@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from conjsearch.floats.gathering import gathered
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import TIE, Equalities, Sides, has_lone_term, measure
 from conjsearch.search.branches import Branches
@@ -29,7 +30,7 @@ class Scales(NamedTuple):
     def weigh(self, assumptions: Sequence[Condition]) -> tuple[Array, Array]:
         """A penalty that begins `margin` inside each assumption, and whether all are met."""
         penalty, met = jnp.zeros(()), jnp.ones((), bool)
-        for each in assumptions:
+        for each in gathered(assumptions):
             if isinstance(each, Junction):
                 more, truth = self.weigh(each.parts) if each.needs_all else self._either(each)
                 penalty, met = penalty + more, met & truth

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from conjsearch.floats.entrywise import stored
 from conjsearch.floats.lowering import NO_VALUE
 
 _SUFFICIENT_DECREASE, _FLATTENING = 1e-4, 0.9
@@ -23,20 +24,21 @@ class Descent(NamedTuple):
     x: Array
     loss: Array  # infinite before the first evaluation
     gradient: Array
-    inverse: Array  # of the Hessian
+    newton: Array  # the inverse times the gradient
     bracket: Array  # multiples of the direction: one too short, the next to try, and one too long
+    inverse: Array  # of the Hessian
+    has_inverse: Array
     best: Array
     least: Array
-    note: Array  # what the latest evaluation gave besides
+    note: Array  # what the evaluation of the best point gave besides
     steps: Array
     goes_on: Array
 
 
-def begin(x: Any, inverse: Any) -> Descent:
-    """`inverse` is that of an earlier descent, or 0."""
-    none, zero = np.float64(np.inf), np.float64(0)
-    fields = x, none, 0 * x, inverse, _UNBRACKETED, x, none, zero, np.int32(0), np.True_
-    return Descent._make(fields)
+def begin(x: Any, inverse: Any, is_learnt: bool = False, note: Any = 0.0) -> Descent:
+    """`inverse` is only room for a matrix, unless an earlier descent has learnt it."""
+    none, base = np.float64(np.inf), (0 * x, 0 * x, _UNBRACKETED, inverse, np.bool_(is_learnt))
+    return Descent._make((x, none, *base, x, none, np.asarray(note), np.int32(0), np.True_))
 
 
 def minimise(
@@ -61,11 +63,10 @@ def advance(
 
     `evaluate` may move a point, and gives it with its loss, its gradient and a note.
     """
-    eye = jnp.eye(len(descent.x))
 
     def step(now: Descent) -> Descent:
         short, length, long = now.bracket
-        move = -length * jnp.sum(now.inverse * now.gradient, 1)
+        move = -length * now.newton
         slope = jnp.sum(now.gradient * move)
         trial, value, gradient, note = evaluate(now.x + move)
         gradient = jnp.where(jnp.isfinite(gradient), gradient, 0)
@@ -75,26 +76,37 @@ def advance(
         restarts = jnp.isinf(now.loss) | ((now.loss >= NO_VALUE) & (value < NO_VALUE))
         accepted = restarts | (falls & (curvature > (_FLATTENING - 1) * slope))
 
-        image, unit = jnp.sum(now.inverse * change, 1), move / curvature
-        growth = (curvature + jnp.sum(change * image)) * jnp.outer(unit, unit)
-        updated = now.inverse + growth - jnp.outer(unit, image) - jnp.outer(image, unit)
-        is_known = jnp.isinf(now.loss) & (now.inverse[0, 0] > 0)
-        guess = jnp.where(is_known, now.inverse, eye / (2 * jnp.abs(gradient).max() + 1e-300))
-        inverse = jnp.where(restarts, guess, updated)
+        # With many coordinates the matrix is the cost, so it is read once and updated in place.
+        newton = jnp.sum(now.inverse * gradient, 1)
+        image, unit = newton - now.newton, move / curvature
+        other = (curvature + jnp.sum(change * image)) / 2 * unit - image
+        unit, other = (stored(jnp.where(accepted & ~restarts, each, 0)) for each in (unit, other))
+        newton += unit * jnp.sum(other * gradient) + other * jnp.sum(unit * gradient)
+        forgets = restarts & ~(jnp.isinf(now.loss) & now.has_inverse)
+        guess = 1 / (2 * jnp.abs(gradient).max() + 1e-300)
+        newton = jnp.where(forgets, guess * gradient, newton)
+        inverse = lax.cond(
+            forgets,
+            lambda old: guess * jnp.eye(len(old)),
+            lambda old: old + jnp.outer(unit, other) + jnp.outer(other, unit),
+            now.inverse,
+        )
         short, long = jnp.where(falls, length, short), jnp.where(falls, long, length)
         between = jnp.where(short > 0, (short + long) / 2, long / 4)
         bracket = jnp.array([short, jnp.where(jnp.isinf(long), 4 * short, between), long])
 
-        moved = trial, value, gradient, inverse, _UNBRACKETED
+        moved = trial, value, gradient, newton, _UNBRACKETED
         base = jax.tree.map(lambda a, b: jnp.where(accepted, a, b), moved, (*now[:4], bracket))
         is_best = value < now.least
         is_short = falls & ~accepted & jnp.isinf(long)
         goes_on = restarts | is_short | (-slope > _TOLERANCE * jnp.abs(now.loss) + tolerance)
         goes_on &= (value > -NO_VALUE) & (accepted | (short < (1 - 1e-12) * long))
         return Descent._make((*base, *now[5:]))._replace(
+            inverse=inverse,
+            has_inverse=now.has_inverse | restarts,
             best=jnp.where(is_best, trial, now.best),
             least=jnp.where(is_best, value, now.least),
-            note=note,
+            note=jnp.where(is_best | (now.steps == 0), note, now.note),
             steps=now.steps + 1,
             goes_on=goes_on,
         )

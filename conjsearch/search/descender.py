@@ -39,7 +39,7 @@ class Descender:
         self._settings, self._cells = search.settings, search.problem.space.cells
         cell = self._cells[group.cells[0]]
         self.objective = Objective(search.problem, search.settings, cell)
-        self.drawer = drawer_of(search.settings.strategy, group.course, group.smoothed_from)
+        self.drawer = drawer_of(search.settings.strategy, group)
         self._origin_softness = _ORIGIN_SOFTNESS * (group.smoothed_from < np.inf)
         self._gaussian: Callable[..., np.ndarray] = gaussian
         self._has_goal = search.problem.has_goal

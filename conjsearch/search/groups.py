@@ -8,15 +8,17 @@ from itertools import chain, repeat
 from conjsearch.costs import float_cost
 from conjsearch.devices import Device
 from conjsearch.floats.equations import following_cost
-from conjsearch.floats.kinks import corner_count
+from conjsearch.floats.kinks import corner_count, inequality_count
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.course import ROUNDS_IF_MIXED, Course, course_of
 from conjsearch.search.problems import Problem
 from conjsearch.search.settings import Optimizer, Settings, Strategy
 from conjsearch.sets.layout import chart_cost, dimension, families
+from proofs_check.graph import Region
 
 _SCIPY_SECONDS = 2e-4
 _DRAW_SECONDS = 1e-4  # for the discrete variables of a start
+_PENALTY_SECONDS = 4e-8  # for an entry of an assumed inequality
 # A GPU runs a wide batch about this much faster than a core.
 _GPU_SPEED = 30
 # Work that takes this long on optimised code loses on the quick build what optimising would cost.
@@ -31,7 +33,8 @@ MOST_SMOOTHED = 1000  # coordinates: a smoothed descent holds a dense matrix in 
 _UNSMOOTHED_SECONDS = 0.5  # of a group's first starts, in which an easy counterexample is met
 # Among so many corners an ordinary descent crawls, and takes about so many times its estimate.
 _CROWD, _CROWDED_SLOWNESS = 64, 8
-_SMOOTHED_SHARE = 0.22  # of the later starts
+_MANY_INEQUALITIES = 32  # entries, among which ordinary descents often end outside
+_SMOOTHED_SHARES = 0.22, 0.8  # of the later starts, and among many inequalities
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,12 @@ class Group:
     course: Course | None = None  # if some variable is discrete
     smoothed_from: float = math.inf  # the rep from which some starts are smoothed descents
     smoothed_cost: float = 0.0  # the seconds of one
+    is_hemmed_in: bool = False  # by so many inequalities that most later starts are smoothed
 
     def cost_at(self, rep: int) -> float:
         """The mean for the starts around that one."""
-        return self.start_cost + (rep >= self.smoothed_from) * _SMOOTHED_SHARE * self.smoothed_cost
+        share = (rep >= self.smoothed_from) * _SMOOTHED_SHARES[self.is_hemmed_in]
+        return self.start_cost + share * self.smoothed_cost
 
     @property
     def last_rep(self) -> float:
@@ -152,10 +157,7 @@ class Groups:
         return self._search.problem.code(self._space.cells[cell]) or cell, *ends
 
     def _evaluation_cost(self, cell: int) -> float:
-        """Seconds for one value and gradient on one core, to within a small factor."""
-        region = self._space.region(self._space.cells[cell])
-        chart, size = chart_cost(region.domains), dimension(families(region.domains, "square"))
-        return 7e-7 + chart + float_cost(live_nodes(region)) + following_cost(region, size, chart)
+        return evaluation_cost(self._space.region(self._space.cells[cell]))
 
     def _group(self, cells: tuple[int, ...], groups: int) -> Group:
         settings, seconds = self._search.settings, self._evaluation_cost(cells[0])
@@ -177,22 +179,31 @@ class Groups:
         group = Group(cells, cost, lanes, reps if reps >= _FEWEST_QUICK_REPS else 0)
         return self._with_smoothing(group, seconds)
 
-    def _with_smoothing(self, group: Group, evaluation_cost: float) -> Group:
+    def _with_smoothing(self, group: Group, evaluation: float) -> Group:
         settings, cell = self._search.settings, self._space.cells[group.cells[0]]
         region = self._space.region(cell)
         size, corners = dimension(families(region.domains, "square")), corner_count(region)
         is_usual = settings.strategy is Strategy.PORTFOLIO and settings.optimizer is Optimizer.LBFGS
         if not (is_usual and corners and size <= MOST_SMOOTHED):
             return group
-        step = 5e-6 + 2 * evaluation_cost + 1e-9 * size**2
-        group = replace(group, smoothed_cost=min(200 + 20 * size, 3000) * step)
+        step = 6e-6 + evaluation + 6e-10 * size**2
+        is_hemmed_in = inequality_count(region) >= _MANY_INEQUALITIES
+        cost = min(200 + 8 * size, 3000) * step
+        group = replace(group, smoothed_cost=cost, is_hemmed_in=is_hemmed_in)
         if not self._search.problem.has_goal:  # there is no easy answer to reach first
             return replace(group, quick_reps=0, smoothed_from=0)
-        slowness = _CROWDED_SLOWNESS if corners >= _CROWD else 1
+        slowness = _CROWDED_SLOWNESS if corners >= _CROWD or is_hemmed_in else 1
         seconds = slowness * group.start_cost * len(group.cells) * len(settings.scales)
         first = max(int(_UNSMOOTHED_SECONDS / seconds), settings.strategy.habits.cycle)
         quick_reps = min(group.quick_reps, max(group.quick_reps // slowness, _FEWEST_QUICK_REPS))
         return replace(group, quick_reps=quick_reps, smoothed_from=first)
+
+
+def evaluation_cost(region: Region) -> float:
+    """Seconds for one value and gradient on one core, to within a small factor."""
+    chart, size = chart_cost(region.domains), dimension(families(region.domains, "square"))
+    assumed = following_cost(region, size, chart) + _PENALTY_SECONDS * inequality_count(region)
+    return 7e-7 + chart + float_cost(live_nodes(region)) + assumed
 
 
 def _spread(groups: list[Group]) -> list[Group]:

@@ -1,7 +1,6 @@
 """Minimisers: from a batch of starts to where each ended."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,11 +15,9 @@ from conjsearch.search.methods import Method, Probe
 from conjsearch.search.objective import Objective
 from conjsearch.search.restoration import FROM_AFAR, FROM_NEARBY
 from conjsearch.search.runtime import current_device
+from conjsearch.search.slices import Slices
 from conjsearch.search.starts import Ends, Starts, select, with_limits
 from conjsearch.stopping import Stop, Stopped
-
-# The compiled loop returns this often, so that a hunt can be stopped.
-_SLICE_SECONDS = 0.1
 
 
 class Minimiser(Protocol):
@@ -46,7 +43,7 @@ class CompiledLoop:
     ) -> None:
         self.capacity, self._lanes = capacity, lanes
         self._blank = _blank_state(objective, method, lanes, capacity)
-        self._steps_per_slice = 4
+        self._slices = Slices()
         self._advance = CompiledFunction(
             build._replace(key=build.key and (build.key, lanes, capacity)),
             partial(loop.advance, objective.evaluate, method),
@@ -81,15 +78,12 @@ class CompiledLoop:
         pool = jax.device_put(self._pad(starts), current_device())
         state, until = self._blank, 0
         while True:
-            if stop():
-                raise Stopped
-            steps, began = self._steps_per_slice, time.perf_counter()
+            steps, began = self._slices.begin(stop)
             until += steps
             state = self._advance(state, pool, np.int32(count), np.int32(until))
             if int(state.clock) < until:
                 return state
-            pace = _SLICE_SECONDS / (time.perf_counter() - began)
-            self._steps_per_slice = max(1, int(steps * min(pace, 16)))
+            self._slices.note_whole(steps, began)
 
 
 def _batches(starts: Starts, size: int) -> list[Starts]:

@@ -51,7 +51,8 @@ MEMBERS = {
     "symmetric": (10, Traits(symmetric=1, low_rank=0.2, sparse=0.2, anchored=0.3)),
     "anchored": (4, Traits(anchored=1)),
 }
-# The last has no turns of its own. From some rep on, it takes all of descent's and 1 in 7 others.
+# The last has no turns of its own. From some rep on, it takes all of descent's and 1 in 7 others,
+# or among many inequalities 4 in 5 of all.
 NAMES = (*MEMBERS, "smoothed")
 _DESCENT, _SMOOTHED = NAMES.index("descent"), len(MEMBERS)
 _CHANCES = np.array([*(traits for _, traits in MEMBERS.values()), Traits()], float)
@@ -70,9 +71,11 @@ _ROTA = np.array(
 _ABSENT = -1e3
 
 
-def members(reps: np.ndarray, smoothed_from: float = math.inf) -> np.ndarray:
+def members(
+    reps: np.ndarray, smoothed_from: float = math.inf, is_hemmed_in: bool = False
+) -> np.ndarray:
     turns = _ROTA[reps % len(_ROTA)]
-    is_given_up = (turns == _DESCENT) | (reps % 7 == 0)
+    is_given_up = reps % 5 > 0 if is_hemmed_in else (turns == _DESCENT) | (reps % 7 == 0)
     return np.where(is_given_up & (reps >= smoothed_from), _SMOOTHED, turns)
 
 
@@ -90,11 +93,11 @@ class _Mood(NamedTuple):
 
 
 def portfolio_starts(
-    layout: tuple[Family, ...], lots: Lots, smoothed_from: float = math.inf
+    layout: tuple[Family, ...], lots: Lots, members: Callable[[np.ndarray], np.ndarray] = members
 ) -> Starts:
     keys, reps, scales, parameters, _ = lots
     draws, count = Draws(keys), len(keys)
-    kinds = members(reps, smoothed_from)
+    kinds = members(reps)
     has = Traits(*(draws.chance(chances)[:, None] for chances in _CHANCES[kinds].T))
 
     def uniform(low: float = 0, high: float = 1) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjsearch.search import portfolio, walks
-from conjsearch.search.course import Course
+from conjsearch.search.groups import Group
 from conjsearch.search.settings import Strategy
 from conjsearch.search.starts import (
     PLAIN_WARP,
@@ -49,12 +49,12 @@ DRAWERS = {
 }
 
 
-def drawer_of(strategy: Strategy, course: Course | None, smoothed_from: float) -> Drawer:
+def drawer_of(strategy: Strategy, group: Group) -> Drawer:
     """With no continuous variable, the portfolio's rows are named for how the others began."""
-    drawer = DRAWERS[strategy]
-    if smoothed_from < np.inf:
-        draw = partial(portfolio.portfolio_starts, smoothed_from=smoothed_from)
-        return Drawer(draw, drawer.names, partial(portfolio.members, smoothed_from=smoothed_from))
+    drawer, course = DRAWERS[strategy], group.course
+    if (first := group.smoothed_from) < np.inf:
+        members = partial(portfolio.members, smoothed_from=first, is_hemmed_in=group.is_hemmed_in)
+        return Drawer(partial(portfolio.portfolio_starts, members=members), drawer.names, members)
     if course is None or course.is_mixed or strategy is not Strategy.PORTFOLIO:
         return drawer
     if course.shares:

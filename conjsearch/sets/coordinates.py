@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conjsearch.sets.deferred import jax, jnp, linear
+from conjsearch.sets.deferred import entrywise, jax, jnp, linear
 
 # Keeps a normalisation defined where every coordinate in it is frozen at 0.
 TINY = 1e-100
@@ -55,7 +55,7 @@ class Block(NamedTuple):
         if self.role is Role.ROOT:
             return x * x
         if self.role is Role.ANGLE:
-            return jnp.sin(x) ** 2
+            return entrywise.sin(x) ** 2
         return jnp.exp(x) if self.role in (Role.LOG, Role.SPECTRUM) else x
 
     def coordinates(self, entries: np.ndarray, bend: Bend | None) -> np.ndarray:

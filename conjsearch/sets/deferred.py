@@ -3,7 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["Lattice", "jax", "jnp", "linear", "normal_forms", "rationals", "spectral", "spheres"]
+__all__ = [
+    "Lattice",
+    "entrywise",
+    "jax",
+    "jnp",
+    "linear",
+    "normal_forms",
+    "rationals",
+    "spectral",
+    "spheres",
+]
 
 
 class _Deferred:
@@ -19,13 +29,15 @@ if TYPE_CHECKING:
     import jax
     import jax.numpy as jnp
 
-    from conjsearch.floats import linear, spectral
+    from conjsearch.floats import entrywise, linear, spectral
     from conjsearch.sets import normal_forms, rationals, spheres
     from conjsearch.sets.lattices import Lattice
 else:
     Lattice = Any  # only annotations name it
     jax, jnp = _Deferred("jax"), _Deferred("jax.numpy")
-    linear, spectral = (_Deferred(f"conjsearch.floats.{name}") for name in ("linear", "spectral"))
+    entrywise, linear, spectral = (
+        _Deferred(f"conjsearch.floats.{name}") for name in ("entrywise", "linear", "spectral")
+    )
     normal_forms, rationals, spheres = (
         _Deferred(f"conjsearch.sets.{name}") for name in ("normal_forms", "rationals", "spheres")
     )

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice
@@ -16,27 +17,21 @@ from proofs_check.language import Cell, Space, Statement, outline
 from proofs_check.language.limits import MAX_CELLS
 from proofs_check.language.messages import quoted
 from proofs_check.language.reader import Reader
-from proofs_check.language.statement import NOTHING_TO_SEARCH
 
-SEARCH_KEYS = ("strategy", "scale", "starts", "chart")
+SEARCH_KEYS = ("strategy", "scale", "starts", "chart", "rounds")
 _SEARCH_DEPTH = 4
 
 
 def parse_statement(mapping: Mapping[str, Any], origin: str = "statement") -> Statement:
     """`origin` says where the statement came from, at the start of any message about it."""
     statement = AdvisedStatement(mapping, origin)
-    if not statement.outline.variables and _leaves_nothing_to_search(statement):
-        return AdvisedStatement({**mapping, "variables": {"unused": "integer(0, 0)"}}, origin)
+    if not statement.outline.variables:
+        # The checker needs a variable, and none is left if every inner one is enumerated.
+        with suppress(BadInput):  # any fault is reported later, of the statement as it was given
+            padded = AdvisedStatement({**mapping, "variables": {"unused": "integer(0, 0)"}}, origin)
+            if len(padded.region(padded.cells[0]).domains) == 1:
+                return padded
     return statement
-
-
-def _leaves_nothing_to_search(statement: Statement) -> bool:
-    """Whether its inner variables are all enumerated. Any other fault is reported later."""
-    try:
-        statement.region(statement.cells[0])
-    except BadInput as error:
-        return NOTHING_TO_SEARCH in str(error)
-    return False
 
 
 def parse_space(mapping: Mapping[str, Any], origin: str = "statement") -> Space:

@@ -210,3 +210,13 @@ def test_the_expression_is_one_number_in_every_cell(tmp_path):
     space = {"variables": {"x": "box(1, 2, n)"}, "grid": {"n": [1, 2, 3]}}
     with pytest.raises(cs.BadInput, match="must be one number"):
         cs.minimize("x if n == 2 else sum(x)", **space, starts=1, out=tmp_path)
+
+
+def test_a_wrong_folder_or_keyword_is_named(tmp_path):
+    keys = {"variables": {"x": "real()"}, "out": tmp_path / "run", **QUICK}
+    cs.maximize("x * (1 - x)", **keys)
+    with pytest.raises(cs.BadInput, match="a run of `maximize`, which `minimize` cannot resume"):
+        cs.minimize("x * (1 - x)", **keys)
+    for function, text in (cs.maximize, "x"), (cs.hunt, "x > 0"):
+        with pytest.raises(cs.BadInput, match="has no option 'tiem'"):
+            function(text, tiem=3, **keys)

@@ -165,7 +165,7 @@ def test_each_gpu_gets_one_worker(monkeypatch, tmp_path):
     for module in ("conjsearch.runner.hardware", "conjsearch.runner.worker_pool"):
         monkeypatch.setattr(f"{module}.gpu_count", lambda: 2)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    on_cpu = lambda search, every_cell, shrink, _: Hunter(search, every_cell, shrink, Device.CPU)  # noqa: E731
+    on_cpu = lambda *first, starts: Hunter(*first[:3], Device.CPU, starts)  # noqa: E731
     monkeypatch.setattr("conjsearch.tasks.hunt.task.Hunter", on_cpu)
 
     def gap(x):

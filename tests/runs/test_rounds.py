@@ -99,6 +99,13 @@ def test_a_budget_of_starts_has_no_rounds(hunt):
     assert run.total.starts == 1000 and rows.empty
 
 
+def test_a_budget_of_starts_has_rounds_on_request_beside_its_own_rows(hunt):
+    run, rows = hunt(wells(-1, -2), 100, starts=500, set={"rounds": "true"})
+    assert len(rows) > 0 and len(run.table) - len(rows) == 1000
+    with pytest.raises(cs.BadInput, match="rounds is one of true, false"):
+        hunt(wells(-1), 1, set={"rounds": 3})
+
+
 def test_an_equality_case_is_no_lead(hunt):
     claim = cs.Conjecture("x * x + y * y >= 2 * x * y", {"x,y": "box(1, 2)"})
     run, rows = hunt(claim, 1, out="run")

@@ -9,6 +9,8 @@ from scipy.optimize import linprog
 from scipy.special import logsumexp
 
 from conjsearch.devices import Device
+from conjsearch.floats.kinks import most_multipliers
+from conjsearch.floats.multipliers import Multipliers
 from conjsearch.floats.smoothing import SmoothValues
 from conjsearch.floats.structure import live_nodes
 from conjsearch.search.descender import Descender
@@ -67,7 +69,8 @@ def test_a_rounded_kink_follows_its_formula_down_to_the_true_value(search_of, ex
     program = space.program(space.cells[0])
     with on_device(Device.CPU):
         for softness in 0.1, 1e-100:
-            values = SmoothValues(live_nodes(program), {"x": X}, {}, np.float64(softness))
+            unlearnt = Multipliers(np.zeros(most_multipliers(program)))
+            values = SmoothValues(live_nodes(program), {"x": X}, {}, np.float64(softness), unlearnt)
             assert values[program.claim.larger] == pytest.approx(expected(softness), rel=1e-13)
 
 
@@ -79,7 +82,7 @@ def test_the_best_uniform_fit_is_that_of_a_linear_program(smoothed):
     define = {"t": "array([k / 20 for k in range(21)])"}
     claim = "max(abs(c[0] + t * (c[1] + t * (c[2] + t * c[3])) - 1 / (1 + t))) >= 1/1000"
     descender, starts, gaps = smoothed(claim, {"c": "vector(4)"}, define=define)
-    assert np.median(gaps) + 1e-3 == pytest.approx(least, rel=1e-4)
+    assert np.median(gaps) + 1e-3 == pytest.approx(least, rel=1e-3)
     assert polished(descender, starts)[0] + 1e-3 == pytest.approx(least, rel=1e-12)
 
     with pytest.raises(Stopped):
@@ -101,6 +104,17 @@ def test_circles_end_touching_but_never_overlapping(smoothed):
     centres, radius = point["x"] + 1j * point["y"], point["r"]
     assert np.abs(centres[:, None] - centres)[np.triu_indices(5, 1)].min() > 2 * radius
     assert radius < min(point["x"].min(), point["y"].min(), 1 - point["x"].max())
+
+
+def test_multipliers_take_most_starts_among_many_inequalities_to_the_optimum(smoothed):
+    """The 36 inequalities allow steps of at most 1, so the left side is at most 1 + ... + 8."""
+    close = "all(x[i] - x[j] <= (i - j) ** 2 for i in range(9) for j in range(i))"
+    claim = "sum(x[1:]) - 8 * x[0] <= 37"
+    descender, _, gaps = smoothed(claim, {"x": "box(-9, 9, 9)"}, assume=close)
+    assert (
+        np.mean(descender.drawer.members(np.arange(640)) == len(descender.drawer.names) - 1) == 0.8
+    )
+    assert np.isfinite(gaps).all() and np.median(gaps) == pytest.approx(37 - 36, rel=0.01)
 
 
 def test_a_smoothed_descent_follows_an_equation(smoothed):

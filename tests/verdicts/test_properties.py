@@ -41,7 +41,7 @@ def cut_after(monkeypatch):
             return run(hunter, chunk, asking)
 
         with monkeypatch.context() as patch:
-            patch.setattr("conjsearch.tasks.hunt.checks.FINISHING_SECONDS", 0)
+            patch.setattr("conjsearch.tasks.hunt.overtime.FINISHING_SECONDS", 0)
             patch.setattr(Hunter, "run", counting)
             patch.setattr(driver._Driver, "run", lambda self: drivers.append(self) or begin(self))
             return cs.hunt(*arguments, **options)

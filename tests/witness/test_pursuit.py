@@ -147,3 +147,9 @@ def test_a_hunt_pursues_only_once_its_starts_have_paid_for_it(monkeypatch, tmp_p
     assert verdict("short") == "not-found"
     monkeypatch.setattr(allowances, "SHARE", 1000)
     assert verdict("paid") == "refuted"
+
+
+def test_a_small_budget_of_starts_ends_with_a_pursuit():
+    claim = "sin(x) + 2*cos(x) <= sqrt(5) - 1e-25"
+    result = cs.hunt(claim, variables={"x": "real()"}, starts=32, workers=1, shrink=False)
+    assert result.verdict == "refuted"

@@ -10,7 +10,6 @@ from typing import Any
 
 from conjsearch.conjecture import Conjecture
 from conjsearch.options import listed
-from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
 from conjsearch.search.problems import Ascent
 from conjsearch.statements.files import read_keys
@@ -18,7 +17,8 @@ from conjsearch.statements.quantities import Aim, Quantity, naming, parse_quanti
 from conjsearch.tasks.extremum.origins import Origin, read_origins
 from conjsearch.tasks.extremum.result import Extremum
 from conjsearch.tasks.extremum.task import Climb
-from conjsearch.tasks.hunt.request import Budget, HuntRequest
+from conjsearch.tasks.hunt.keywords import Keywords, refuse_unknown
+from conjsearch.tasks.hunt.request import HuntRequest
 from conjsearch.tasks.hunt.task import run_hunt
 from proofs_check.certificate import Certificate
 from proofs_check.errors import BadInput
@@ -55,35 +55,24 @@ def seek(
     /,
     *,
     from_point: Origin | None = None,
-    out: str | os.PathLike[str] | None = None,
-    time: float | None = None,
-    starts: int | None = None,
-    seed: int = 0,
-    set: Mapping[str, Any] | None = None,
-    strategy: str | None = None,
-    optimizer: str | None = None,
-    workers: int | None = None,
-    address: str | None = None,
-    device: str = "auto",
-    shrink: bool = True,
-    progress: bool = False,
-    **keys: Any,
+    **options: Any,
 ) -> tuple[Extremum, signal.Signals | None]:
     """The result, and the signal that cut it short. `announce` is called if the input is sound."""
     began = began or monotonic()
+    refuse_unknown(aim, options, "from_point")
+    keys = {key: value for key, value in options.items() if key not in Keywords._fields}
+    keywords = Keywords(**{key: options[key] for key in options.keys() - keys})
     quantity, name = _subject(aim, expression, keys, "command line" if announce else "statement")
-    if not isinstance(set or {}, Mapping):
-        raise BadInput(f"set is a dict, not {set!r:.60}. Try set={{'n': [3, 5]}}.")
-    quantity = quantity.with_settings({key: listed(x) for key, x in (set or {}).items()})
-    hardware, budget = Hardware.of_options(workers, address, device), Budget(starts, time, False)
+    if not isinstance(settings := keywords.set or {}, Mapping):
+        raise BadInput(f"set is a dict, not {settings!r:.60}. Try set={{'n': [3, 5]}}.")
+    quantity = quantity.with_settings({key: listed(x) for key, x in settings.items()})
     with naming(aim):
-        options = out, budget, seed, shrink, strategy, optimizer
-        request = HuntRequest(as_conjecture(quantity, name), hardware.device, *options)
+        request, hardware = keywords.request(as_conjecture(quantity, name))
         given = {} if from_point is None else read_origins(from_point, quantity)
         if announce:
             announce(quantity)
         with WorkerPool(hardware) as pool:
-            return run_climb(request, given, pool, began, progress)
+            return run_climb(request, given, pool, began, keywords.progress)
 
 
 def as_conjecture(quantity: Quantity, name: str) -> Conjecture:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from time import monotonic
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from conjsearch.search.groups import Search
 from conjsearch.statements.quantities import Quantity
 from conjsearch.stopping import Stop, Stopped
 from conjsearch.tasks.hunt.hunter import Hunter
+from conjsearch.tasks.hunt.overtime import Overtime
 from conjsearch.witness.interruptions import surviving
 from conjsearch.witness.reaching import SAME, Reached, Reacher, is_higher
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from conjsearch.search.landing import Landing
     from conjsearch.search.shortlist import Candidate
 
-FINISHING_SECONDS = 0.5  # after a stop, a check may go on so long
 MOST_POLISHED = 3  # starts of a chunk, and at least one in each of its cells
 
 
@@ -44,18 +43,18 @@ class Summits:
     known: dict[int, tuple[float, int]]
     landing: "Landing"
     stop: Stop
-    _stopped_at: float = np.inf
+
+    def __post_init__(self) -> None:
+        self._overtime = Overtime(self.stop)
 
     def run(self) -> tuple[list[Finding], set[int]]:
         """The findings, and the cells whose checks are not finished."""
-        from conjsearch.tasks.hunt.checks import unless_abandoned
-
         candidates, findings = self._candidates(), list[Finding]()
         unsettled = set(candidates)
 
         def check() -> None:
             for cell, points in candidates.items():
-                if self._is_out_of_time():
+                if self._overtime.is_over():
                     return
                 with np.errstate(all="ignore"), surviving("certifying a value"):
                     if best := self._best(cell, points):
@@ -63,7 +62,7 @@ class Summits:
                 if not self.stop():
                     unsettled.remove(cell)
 
-        unless_abandoned(check, partial(self._is_out_of_time, FINISHING_SECONDS))
+        self._overtime.unless_abandoned(check)
         return [*findings], {*unsettled}
 
     def _candidates(self) -> dict[int, list[Floats]]:
@@ -90,7 +89,7 @@ class Summits:
 
     def _best(self, cell: int, points: list[Floats]) -> Reached | None:
         """None unless it betters an earlier chunk's, or at least ties with a later one's."""
-        reacher = Reacher(self.quantity, self.quantity.cells[cell], self._is_out_of_time)
+        reacher = Reacher(self.quantity, self.quantity.cells[cell], self._overtime.is_over)
         rep, best = self.landing.rows.chunk.reps.start, None
         record, since = self.known.get(cell, (-np.inf, rep))
         to_beat = record if since < rep else record - 3 * SAME * abs(record)
@@ -102,8 +101,3 @@ class Summits:
         if best and best.height > record:
             self.known[cell] = best.height, rep
         return best
-
-    def _is_out_of_time(self, extra_seconds: float = 0) -> bool:
-        if self.stop():
-            self._stopped_at = min(self._stopped_at, monotonic())
-        return monotonic() - self._stopped_at >= FINISHING_SECONDS + extra_seconds

@@ -7,9 +7,8 @@ from time import monotonic
 from typing import Any
 
 from conjsearch.conjecture import Conjecture, Source, load
-from conjsearch.runner.hardware import Hardware
 from conjsearch.runner.worker_pool import WorkerPool
-from conjsearch.tasks.hunt.request import Budget, HuntRequest
+from conjsearch.tasks.hunt.keywords import Keywords, refuse_unknown
 from conjsearch.tasks.hunt.result import HuntResult
 from conjsearch.tasks.hunt.task import run_hunt
 from proofs_check.errors import BadInput
@@ -40,9 +39,23 @@ def hunt(
     an inequality as text, or a JAX function whose negative values count against it.
     """
     began = monotonic()
+    refuse_unknown("hunt", statement, "all", "name")
+    keywords = Keywords(
+        out,
+        time,
+        starts,
+        seed,
+        set,
+        strategy,
+        optimizer,
+        workers,
+        address,
+        device,
+        shrink,
+        progress,
+    )
     subject = load(_subject(conjecture, statement)).with_settings(set or {})
-    hardware, budget = Hardware.of_options(workers, address, device), Budget(starts, time, all)
-    request = HuntRequest(subject, hardware.device, out, budget, seed, shrink, strategy, optimizer)
+    request, hardware = keywords.request(subject, all)
     with WorkerPool(hardware) as pool:
         result, received = run_hunt(request, pool, began, progress)
     if received:

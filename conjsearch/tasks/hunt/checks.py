@@ -1,14 +1,10 @@
 """From the starts that stand out in a chunk to findings, and what that makes of their rows."""
 
-import math
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from time import monotonic
 from typing import Any, cast
 
 from conjsearch.outcomes import Finding, Status
@@ -16,12 +12,11 @@ from conjsearch.search.landing import Landing
 from conjsearch.search.shortlist import LONGEST, Candidate, first
 from conjsearch.stopping import Stop, Stopped
 from conjsearch.tasks.hunt.allowances import pursuits
+from conjsearch.tasks.hunt.overtime import Overtime
 from conjsearch.tasks.hunt.second_looks import CHECKS, SecondLooks
 from proofs_check.language import Space, Statement
 
 MOST_DOUBTFUL = 2  # of a cell's checks, for gaps that rest on tiny eigenvalues
-FINISHING_SECONDS = 0.5  # after a stop, a violation's check may go on so long...
-_ABANDONING_SECONDS = 0.7  # ...and so much later it is left behind unfinished
 _FOUND = Status.CERTIFIED, Status.UNCONFIRMED
 
 Step = tuple[int, Callable[[], Finding | None]]  # a cell, and some checks in it
@@ -35,11 +30,14 @@ class Checks:
     every_cell: bool
     shrink: bool
     looks: SecondLooks | None  # None for a gap that cannot be checked exactly
+    starts: int | None  # the budget of each cell
     landing: Landing
     stop: Stop
-    _stopped_at: float = math.inf
     # Findings of a check that was then cut short. Their cells get no rows.
     _salvaged: list[Finding] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._overtime = Overtime(self.stop)
 
     def run(self) -> tuple[list[Finding], set[int]]:
         """The findings, and the cells whose checks are not finished."""
@@ -68,7 +66,7 @@ class Checks:
 
     def _deepened(self, cell: int) -> list[Candidate]:
         best = first(self.landing.shortlists[cell].best, LONGEST)
-        return self.landing.deepen(best, self._is_out_of_time)[:CHECKS]
+        return self.landing.deepen(best, self._overtime.is_over)[:CHECKS]
 
     def _keep_best(self, cell: int) -> Finding | None:
         """Where no exact check is possible, what passes the screen is kept, unconfirmed."""
@@ -121,7 +119,7 @@ class Checks:
         return [(cell, partial(follow, cell, [start])) for cell, start in starts.items()]
 
     def _pursuits(self) -> list[Step]:
-        due = pursuits(cast(Statement, self.space), self.landing)
+        due = pursuits(cast(Statement, self.space), self.landing, self.starts)
         return [
             (cell, partial(self._mark, cell, chosen, [Status.CERTIFIED], pursuit=seconds))
             for cell, (chosen, seconds) in due.items()
@@ -151,37 +149,15 @@ class Checks:
             cast(Statement, self.space),
             self.space.cells[cell],
             self.landing.points(candidates),
-            lambda: self.stop() if unshrunk else self._is_out_of_time(),
+            lambda: self.stop() if unshrunk else self._overtime.is_over(),
             move=not self.every_cell,
             simplify=self.shrink,
             on_certified=unshrunk.append,
             **how,
         )
         # One exact check cannot be interrupted, and must not hold back what is known already.
-        outcome = unless_abandoned(check, partial(self._is_out_of_time, _ABANDONING_SECONDS))
-        if outcome and (Status.CERTIFIED in outcome.statuses or not self._is_out_of_time()):
+        outcome = self._overtime.unless_abandoned(check)
+        if outcome and (Status.CERTIFIED in outcome.statuses or not self._overtime.is_over()):
             return outcome.statuses, outcome.finding
         self._salvaged += filter(None, [outcome.finding] if outcome else unshrunk)
         raise Stopped
-
-    def _is_out_of_time(self, extra_seconds: float = 0) -> bool:
-        if self.stop():
-            self._stopped_at = min(self._stopped_at, monotonic())
-        return monotonic() - self._stopped_at >= FINISHING_SECONDS + extra_seconds
-
-
-def unless_abandoned(work: Callable[[], Any], abandon: Stop) -> Any:
-    """The result of work on a thread of its own, or None if that is left behind."""
-    result: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, name="conjsearch check", daemon=True).start()
-    while wait([result], timeout=0.05).not_done:
-        if abandon():
-            return None
-    return result.result()

@@ -27,7 +27,14 @@ class Catch:
 
 
 class Hunter:
-    def __init__(self, search: Search, every_cell: bool, shrink: bool, device: Device) -> None:
+    def __init__(
+        self,
+        search: Search,
+        every_cell: bool,
+        shrink: bool,
+        device: Device,
+        starts: int | None = None,
+    ) -> None:
         claim_jax()  # the modules below load it
         from conjsearch.search.searcher import Searcher
         from conjsearch.tasks.hunt.checks import Checks
@@ -36,7 +43,7 @@ class Hunter:
         self._search, space = search, search.problem.space
         self._searcher = Searcher(replace(search, device=device))
         looks = SecondLooks(space) if isinstance(space, Statement) else None
-        self._checks: Callable[..., Any] = partial(Checks, space, every_cell, shrink, looks)
+        self._checks: Callable[..., Any] = partial(Checks, space, every_cell, shrink, looks, starts)
 
     def prepare(self, group: int) -> None:
         self._searcher.prepare(group)

@@ -5,6 +5,7 @@ import os
 import secrets
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from conjsearch.conjecture import Conjecture
@@ -13,9 +14,10 @@ from conjsearch.options import choice, listed, output_folder, time_limit, whole_
 from conjsearch.search.groups import Groups, Search
 from conjsearch.search.settings import ChartName, Optimizer, Settings, Strategy
 from conjsearch.statements.parsing import SEARCH_KEYS
-from conjsearch.store.folder import RunSettings
+from conjsearch.statements.quantities import Quantity
+from conjsearch.store.folder import RunSettings, read_identity
 from proofs_check.errors import BadInput
-from proofs_check.language import Statement
+from proofs_check.language import Space, Statement
 
 DEFAULT_SECONDS = 60.0
 MAX_STARTS = 2**31 - 1
@@ -58,6 +60,9 @@ class HuntRequest:
         in_file = choice("[search] strategy", table.get("strategy"), Strategy, Settings.strategy)
         chart = choice("[search] chart", table.get("chart"), ChartName, Settings.chart)
         self.budget = budget.checked(default_starts=_starts("[search] starts", table.get("starts")))
+        # By default `--starts` fixes the rows of every cell.
+        rounds = str(table.get("rounds", self.budget.starts is None)).lower()
+        self.wants_rounds = choice("[search] rounds", rounds, ("true", "false")) == "true"
         settings = Settings(
             scales=_scales(table.get("scale", 1)),
             chart=chart,
@@ -69,6 +74,7 @@ class HuntRequest:
         function = gap and f"{getattr(gap, '__name__', 'function')}-{secrets.token_hex(8)}"
         identity = [space.mapping, settings.seed, settings.strategy, settings.optimizer, function]
         self.directory = output_folder(out, conjecture.name, identity)
+        _refuse_other_command(self.directory, space)
         if isinstance(space, Statement):
             from conjsearch.advice import refuse_ambiguous  # it loads flint
 
@@ -77,6 +83,20 @@ class HuntRequest:
         self.groups, self.shrink = Groups(self.search), bool(shrink)
         # The search's, and the names that the search must not know.
         self.settings = RunSettings(**vars(settings), name=conjecture.name, function=function)
+
+
+def _refuse_other_command(directory: Path, space: Space) -> None:
+    """Any other difference, or damage, is reported when the folder is locked."""
+    try:
+        stored, _ = read_identity(directory)
+    except BadInput:
+        return
+    there, here = (x.aim if isinstance(x, Quantity) else "hunt" for x in (stored, space))
+    if there != here:
+        raise BadInput(
+            f"{directory} holds a run of `{there}`, which `{here}` cannot resume. "
+            "Choose another --out."
+        )
 
 
 def _starts(label: str, value: Any) -> int | None:

@@ -51,10 +51,7 @@ class Rounds:
         """No round opens until the plan has tried the `untried` cells."""
         self.standings = standings  # as it stood between two rounds; replaced, and never changed
         self._search, self._groups, self._untried = search, groups, untried
-        self._cells, self._has_goal = (
-            search.problem.space.cells,
-            search.problem.has_goal,
-        )
+        self._cells, self._has_goal = search.problem.space.cells, search.problem.has_goal
         self._gate = 0  # the plan's chunks before this one are accounted for
         self._credit = -WARM_UP_SECONDS
         self._planned: dict[float, _Digest] = {}  # from the gate on
@@ -176,9 +173,7 @@ class Rounds:
             (cell,), outcome = chunk.cells, self._outcomes.get(order)
             known = cells.get(cell, Standing())
             known = replace(known, turns=known.turns + 1, reps=chunk.reps.stop - FIRST_ROUND_REP)
-            spent = (
-                CHUNK_SECONDS / 16
-            )  # at least, so that chunks which fail leave the plan its turn
+            spent = CHUNK_SECONDS / 16  # so that chunks which fail leave the plan its turn
             if outcome and outcome.rows.chunk.cells and cell not in shut:
                 known = self._updated(known, chunk, outcome)
                 cost = self._evaluation_cost(chunk.group)
@@ -265,9 +260,7 @@ class StoredRounds:
 
 
 def has_rounds(request: HuntRequest) -> bool:
-    """`--starts` fixes the rows of every cell, and discrete variables have their annealer."""
+    """Discrete variables have their annealer."""
     domains = request.search.problem.space.region(request.search.problem.space.cells[0]).domains
-    is_open_ended = (
-        request.budget.starts is None and request.settings.strategy is Strategy.PORTFOLIO
-    )
-    return is_open_ended and not any(domain.is_discrete for domain in domains.values())
+    is_wanted = request.wants_rounds and request.settings.strategy is Strategy.PORTFOLIO
+    return is_wanted and not any(domain.is_discrete for domain in domains.values())

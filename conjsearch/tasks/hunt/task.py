@@ -96,7 +96,9 @@ class Hunt(Task[Catch]):
         self.cells, self.groups = len(self._space.cells), len(request.groups)
         self.closed_at_first = self._closed_by(list(self._found))
         self.began, self.deadline = began, began + (budget.time or math.inf)
-        self.load = self._hunter = partial(Hunter, search, budget.all, request.shrink)
+        self.load = self._hunter = partial(
+            Hunter, search, budget.all, request.shrink, starts=budget.starts
+        )
         self.import_path, self.suits_gpu = search.problem.import_path, search.settings.suits_gpu
 
     def plan(self, closed: Container[int]) -> Iterator[Chunk]:

@@ -96,7 +96,7 @@ class Agenda:
         self._waiting = [*filter(self.wants, self._waiting)]
 
     def _begin(self, cell: int) -> None:
-        statement = self._statement.without_programs()
+        statement = self._commission.lightly()
         parts = range(len(claims(statement, statement.cells[cell])))
         self._steps[cell], family = [None for _ in parts], self._family(cell)
         has_steps = len(self._commission.stored.get(cell, ())) == len(parts)

@@ -11,6 +11,7 @@ from conjsearch.provers.first_look import Sight, look
 from conjsearch.provers.passages import Passage
 from proofs_check.certificate import MAX_FILE_BYTES, from_document
 from proofs_check.errors import BadInput
+from proofs_check.graph import Op
 from proofs_check.language import Statement
 from proofs_check.proofs import steps
 from proofs_check.proofs.document import Proof
@@ -19,6 +20,11 @@ LOOK = "look"  # in place of a method: a first look at the cell
 FOR_EVERY_SIZE = "entropy", "words"
 IN_ORDER = *FOR_EVERY_SIZE, "enumeration", "polynomial", "boxes"
 OUT_OF_MEMORY = "gave up: it needed more memory than is allowed"
+_MOST_KEPT = 16  # cells
+_OF_OPTIMA = (
+    "A supremum or infimum is a limit of values at inner points, and the claim passes to limits. "
+    "So it is enough to prove it at every inner point."
+)
 
 
 class Commission(NamedTuple):
@@ -30,6 +36,11 @@ class Commission(NamedTuple):
     methods: Sequence[str] = IN_ORDER
     stored: Mapping[int, Sequence[steps.Step]] = {}  # by cell: steps to check before any search
     cells: Sequence[int] | None = None  # if not all are wanted
+
+    def lightly(self) -> Statement:
+        """The statement, to read a cell of. The graphs of a large grid would fill the memory."""
+        is_small = len(self.statement.cells) <= _MOST_KEPT
+        return self.statement if is_small else self.statement.without_programs()
 
 
 class Attempt(NamedTuple):
@@ -61,7 +72,7 @@ def proof_text(statement: Statement, cell: int, step_texts: Sequence[str]) -> st
 
 
 def carry_out(commission: Commission, attempt: Attempt) -> CheckedStep | Setback | Sight:
-    statement = commission.statement.without_programs()
+    statement = commission.lightly()
     cell = statement.cells[attempt.cell]
     try:
         if attempt.method == LOOK:
@@ -89,10 +100,10 @@ def carry_out(commission: Commission, attempt: Attempt) -> CheckedStep | Setback
 def _checked(statement: Statement, attempt: Attempt, step: steps.Step) -> CheckedStep:
     """As a referee's checker would read it, sharing no graph with the prover."""
     text = json.dumps(step, separators=(",", ":"), default=str if attempt.stored else None)
-    whole = proof_text(statement, attempt.cell, [text])
-    if len(whole) > MAX_FILE_BYTES:
+    content = proof_text(statement, attempt.cell, [text])
+    if len(content) > MAX_FILE_BYTES:
         raise steps.BeyondLimits(f"its proof takes over {MAX_FILE_BYTES >> 20} MiB")
-    proof: Any = from_document(json.loads(whole, parse_float=Decimal), kinds={"proof": Proof})
+    proof: Any = from_document(json.loads(content, parse_float=Decimal), kinds={"proof": Proof})
     claim = steps.Claim(proof.statement, proof.cells[0], attempt.part)
     read = step if attempt.stored else proof.steps[0]
     support = steps.check(claim, read)
@@ -100,5 +111,7 @@ def _checked(statement: Statement, attempt: Attempt, step: steps.Step) -> Checke
         passage = resolve_name(f"conjsearch.provers.{read['method']}.telling:tell")(claim, read)
     except Exception as error:  # the step has been checked, so the verdict stands
         passage = [[f"The step is in the proof's file. It could not be put in words: {error!r}"]]
-    source = claim.within(proof.statement.program(claim.cell)).source
-    return CheckedStep(text, read["method"], support, source, passage)
+    whole = proof.statement.program(claim.cell)
+    if any(node.op is Op.ESTIMATE for node in whole.nodes):
+        passage = [[_OF_OPTIMA], *passage]
+    return CheckedStep(text, read["method"], support, claim.within(whole).source, passage)

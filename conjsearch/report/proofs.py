@@ -90,7 +90,7 @@ def reasons(run: Proving) -> Iterator[tuple[str, list[str]]]:
     groups: dict[tuple[str, ...], list[int]] = {}
     for cell, lines in by_cell.items():
         if run.headway.sights.get(cell) is Sight.FAILS:
-            lines = ["The claim is false at a point tried. `conjsearch hunt` will certify one."]
+            lines = ["The claim is false at a point tried. `conjsearch hunt` can certify that."]
         groups.setdefault(tuple(lines or ["No method had its turn in time."]), []).append(cell)
     for texts, cells in [*groups.items()][:MOST_LISTED]:
         yield _within(run, cells), [*texts]

@@ -1,0 +1,220 @@
+"""The ways to show one function's sign, with the likeliest first. Samples rule the others out."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from conjsearch.provers.boxes import cuts
+from conjsearch.provers.boxes.cuts import coefficients, free_variables
+from conjsearch.provers.boxes.halving import halve, is_promising
+from conjsearch.provers.boxes.terrain import PLAIN, Option, Rules, Terrain, flipped, variables
+from proofs_check.proofs.boxes import Analytic, atom, lifted
+from proofs_check.proofs.steps import Refused, require
+
+_LONGEST = 6000  # characters of a function that is worth going on with
+_FEW_BOXES, _MANY_BOXES = 12, 1500  # the latter grows with the wrong turns allowed
+
+
+def options(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
+    goal, sign = (here, g, wanted), sum(wanted)
+    if len(g.text) > _LONGEST:
+        return
+    if sum(k % 2 for _, k in g.factors()[1:]) > 1:  # its factors change sign together
+        yield from (partial(_split, *goal, *cut) for cut in cuts.sign_changes(here, g))
+        return
+    if (simpler := g.reduced()).text != g.text:
+        yield partial(_by_factors, here, simpler, wanted)
+    if all(a[0] == "log" for a in g.atoms.values()) and g.top.total_degree() == 1:
+        yield partial(_by_exponentials, *goal)
+    sums = [*_summands(here, g, wanted)]
+    plain = [part for part in sums if _is_termwise(here, g, sign)]
+    yield from (partial(_by_sum, *goal, part) for part in plain[:1])
+    can_halve = bool(sign and variables(g)) and is_promising(here, g, sign)
+    if can_halve:
+        yield partial(halve, here, g, sign, _FEW_BOXES)
+    yield from _without_powers(*goal)
+    slopes = sorted(_slopes(here, g), key=lambda found: _difficulty(here, found[2]))
+    monotone = [
+        partial(_by_slope, *goal, *found) for found in slopes if len(here.seen(found[2])) == 1
+    ]
+    yield from monotone[:2]
+    touching = [*islice(cuts.touching_points(here, g), 3)] if sign else []
+    yield from (partial(_split, *goal, *cut) for cut in touching)
+    if can_halve and not touching:
+        yield partial(halve, here, g, sign, _MANY_BOXES << 2 * here.expedition.turns)
+    yield from _by_bounded_atoms(*goal)
+    if (x := here.line(g)) and not touching:
+        yield from _peelings(*goal, x)
+    yield from (partial(_by_sum, *goal, part) for part in sums[:3])
+    yield from monotone[2:]
+    for _, _, slope in slopes[:3]:
+        turning = islice(cuts.sign_changes(here, slope), 2) if len(here.seen(slope)) > 1 else ()
+        yield from (partial(_split, *goal, *cut, True) for cut in turning if here.peeled < 3)
+    for x in free_variables(here, g) if here.peeled < 2 and not here.line(g) else ():
+        if not any(end and variables(end) for end in here.ends[x]):
+            yield lambda x=x: _split(*goal, x, cuts.inner_cut(here, x, 0, []), True)  # type: ignore[misc]
+
+
+def _by_factors(here: Terrain, f: Analytic, wanted: set[int]) -> Rules:
+    here.establish(f, wanted)
+    return PLAIN
+
+
+def _split(
+    here: Terrain, g: Analytic, wanted: set[int], x: str, cut: Analytic, is_guess: bool = False
+) -> Rules:
+    return here.split(x, cut, lambda part, *change: part.settle(g, wanted, *change), is_guess)
+
+
+def _terms(g: Analytic) -> list[Analytic]:
+    return [Analytic(g.atoms, g.top.context().term(c, powers)) for powers, c in g.top.terms()]
+
+
+def _is_termwise(here: Terrain, g: Analytic, sign: int) -> bool:
+    return len(g.top) < 30 and all(here.signs(term) <= {0, sign} for term in _terms(g))
+
+
+def _summands(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Analytic]:
+    """Parts of g that have its sign, as the rest has."""
+    for text, a in g.atoms.items():
+        without = coefficients(g, text)[0]
+        if without.top and here.seen(without) | here.seen(g - without) <= wanted | {0}:
+            yield without
+        elif a[0] == "exp" and len(linear := coefficients(g, text)) == 2:
+            part = linear[1] * (atom(*a) - a[-1] - 1)  # exp(u) - u - 1 >= 0
+            if variables(a[-1]) and here.seen(part) | here.seen(g - part) <= wanted - {0}:
+                yield part
+    for x in variables(g) if len(variables(g)) > 1 else ():
+        part = sum((term for term in _terms(g) if x in term.text), lifted(0))
+        if (g - part).top and here.seen(part) | here.seen(g - part) <= wanted:
+            yield part
+
+
+def _by_sum(here: Terrain, g: Analytic, wanted: set[int], part: Analytic) -> Rules:
+    part = here.read(part.text)
+    first, second = sorted((part, g - part), key=lambda f: not here.signs(f) <= wanted)
+    here.establish(second, wanted | {0})
+    is_enough = here.signs(second) <= wanted
+    here.establish(first, wanted | {0} if is_enough else wanted)
+    return [{"sum": part.text}]
+
+
+def _by_bounded_atoms(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
+    """A function that is linear in a bounded atom is a mean of its values at the bounds."""
+    for text, a in g.atoms.items():
+        is_wave, t = a[0] in ("sin", "cos"), atom(*a)
+        bounds = (lifted(-1), lifted(1)) if is_wave else here.ends.get(text, (None, None))
+        if not all(bounds) or len(cs := coefficients(g, text)) != 2:
+            continue
+        if is_wave and cs[0].number is not None and (cs[0] ** 2 - cs[1] ** 2).number == 0:
+            square = atom("cos", a[-1]) ** 2 if a[0] == "sin" else (g / cs[0]) ** 2
+            yield partial(_by_sum, here, g, wanted, square * cs[0] / 2)
+            continue
+        low, high = bounds
+        part = (cs[0] + cs[1] * high) * (t - low) / (high - low)
+        if part.top and (g - part).top and here.seen(part) | here.seen(g - part) <= wanted:
+            yield partial(_by_sum, here, g, wanted, part)
+
+
+def _by_exponentials(here: Terrain, g: Analytic, wanted: set[int]) -> Rules:
+    part = sum((term for term in _terms(g) if term.top.leading_coefficient() > 0), lifted(0))
+    here.establish(here.exp(part) - here.exp(part - g), wanted)
+    return [{"apply": "exp", "to": part.text}]
+
+
+def _without_powers(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
+    """Squaring removes a root or abs, and logarithms remove an awkward exponential."""
+    for text, a in g.atoms.items():
+        cs = coefficients(g, text)
+        is_root = len(a) == 4 and a[0] != "cos" and a[1] == 2 and not a[2].inside.get("exp")
+        if is_root and len(cs) == 2:
+            conjugate = cs[0] - cs[1] * atom(*a)
+            if here.seen(conjugate) in ({1}, {-1}) and here.seen(cs[0] * cs[1]) != {1}:
+                yield partial(_by_conjugate, here, g, wanted, conjugate)
+        is_plain = a[0] != "exp" or (a[-1].top.total_degree() < 2 and "(" not in a[-1].text)
+        if (not is_plain or (a[0] == "exp" and len(g.top) == 2)) and cs[0].top:
+            rest = g - cs[0]
+            if sum(bool(c.top) for c in cs) == 2 and here.seen(rest * cs[0]) == {-1}:
+                part = rest if here.seen(rest) == {1} else cs[0]
+                if len(here.seen(rest)) == 1 and (not is_root or len(g.top) == 2):
+                    yield partial(_by_logarithms, here, g, wanted, part)
+
+
+def _by_conjugate(here: Terrain, g: Analytic, wanted: set[int], conjugate: Analytic) -> Rules:
+    product, signs = g * conjugate, flipped(wanted, here.sign(conjugate))
+    here.establish(product.reduced(), signs)
+    here.record(product, PLAIN, signs)
+    return PLAIN
+
+
+def _by_logarithms(here: Terrain, g: Analytic, wanted: set[int], part: Analytic) -> Rules:
+    here.establish(here.log(part) - here.log(part - g), wanted)
+    return [{"apply": "log", "to": part.text}]
+
+
+def _divisors(here: Terrain, g: Analytic, x: str) -> Iterator[Analytic]:
+    """Dividing by one of these may make g monotone, or its slope simpler."""
+    yield lifted(1)
+    for text, a in g.atoms.items():
+        if x in text:
+            cs = coefficients(g, text)
+            yield from (cs[-1], atom(*a) ** (len(cs) - 1))
+            yield from [cs[-1] * atom(*a) ** (len(cs) - 1)] * (a[0] == "exp")
+    yield from (atom(x) - end for end in here.ends[x] if end)
+
+
+def _slopes(here: Terrain, g: Analytic) -> Iterator[tuple[str, Analytic, Analytic]]:
+    """A variable, a divisor, and the slope of the quotient."""
+    for x in free_variables(here, g):
+        moving = (m / m.top.leading_coefficient() for m in _divisors(here, g, x))
+        divisors = {m.text: m for m in moving if x in m.text or not m.atoms}
+        for m in divisors.values():
+            with suppress(KeyError):  # abs has no slope
+                if x in (g / m).text and here.seen(m) in ({1}, {-1}):
+                    yield x, m, (g / m).slope(x)
+
+
+def _difficulty(here: Terrain, f: Analytic) -> int:
+    unknown = [g for g, k in f.factors()[1:] if k > 0 and k % 2 and len(here.signs(g)) > 1]
+    kinds = {"log": 6, "exp": 2, "sin": 2, "cos": 2}
+    moving = ((g, a) for g in unknown for a in g.atoms.values() if variables(atom(*a)))
+    return sum(len(g.top) * (1 + kinds.get(a[0], 0)) for g, a in moving)
+
+
+def _by_slope(
+    here: Terrain, g: Analytic, wanted: set[int], x: str, m: Analytic, slope: Analytic
+) -> Rules:
+    """The quotient of g by m moves away from 0 as x leaves one of its ends."""
+    f, signs, [way] = g / m, flipped(wanted, min(here.seen(m))), here.seen(slope)
+    side = int(way * sum(signs) < 0 or (way == 0 and not here.ends[x][0]))
+    if not (end := here.ends[x][side]):
+        require(here.peeled < 4, "it has been turned over too often")
+        here.sign(atom(x))
+        ends = [(e**-1 if here.sign(e) else None) if e else lifted(0) for e in here.ends[x]]
+        other, *change = here.changed(x, atom(x) ** -1, *ends[::-1])
+        other.peeled += 2
+        return [{"invert": x}, *other.with_lemmas(other.settle(g, wanted, *change))]
+    face = here.changed(x, end)[0]
+    limit = face.limit(f, x, end)
+    is_strict_there = 0 not in signs and face.seen(limit) != {0}
+    at_the_end = face.with_lemmas(face.settle(limit, signs if is_strict_there else signs | {0}))
+    here.sign(m)
+    here.establish(slope * (1 - 2 * side), signs | {0} if is_strict_there else signs)
+    rule = [{"slope": x, "from": ("low", "high")[side]}, *at_the_end]
+    if not m.atoms:
+        return rule
+    here.record(f, rule, signs)
+    return PLAIN
+
+
+def _peelings(here: Terrain, g: Analytic, wanted: set[int], x: str) -> Iterator[Option]:
+    """Cut off a piece at an awkward end, on which g is monotone. Balls can take the rest."""
+    with suppress(KeyError, Refused):
+        bends = cuts.crossings(here, g.slope(x), 12)
+        for side in (0, 1) if here.is_free(x) and (bends or here.peeled < 2) else ():
+            if cuts.is_awkward(here, g, x, side):
+                yield partial(
+                    _split, here, g, wanted, x, cuts.inner_cut(here, x, side, bends), not bends
+                )
+                return

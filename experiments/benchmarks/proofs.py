@@ -99,8 +99,10 @@ def try_ours(statement: Path, seconds: float, folder: Path) -> Attempt:
     out = folder / "run"
     arguments = ["prove", statement, "--time", seconds, "--out", out, "--json"]
     ended = run([sys.executable, "-m", "conjsearch", *arguments], seconds + GRACE_SECONDS)
+    if ended.status == 4:
+        return judge(ended, "no proof", seconds, " ".join(ended.output.split()))
     if ended.status != 0:
-        return judge(ended, "no proof" if ended.status == 4 else "failed", seconds)
+        return judge(ended, "failed", seconds)
     summary = json.loads(ended.output)
     if summary["verdict"] != "proved" or not summary["proofs"]:
         return judge(ended, "failed", seconds, "status 0 with no proof")

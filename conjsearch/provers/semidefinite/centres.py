@@ -9,7 +9,7 @@ from scipy import sparse
 
 from conjsearch.provers.semidefinite.elimination import FaceSystem
 from conjsearch.provers.semidefinite.limits import afford
-from conjsearch.provers.semidefinite.scaling import pack, unpack
+from conjsearch.provers.semidefinite.scaling import least_eigenvalue, pack, unpack
 
 
 class Centre(NamedTuple):
@@ -25,15 +25,15 @@ def afford_centre(sizes: list[int], deadline: float) -> None:
     afford(deadline, 8 * sum(w**3 / 3 for w in widths), 60 * sum(w**2 for w in widths))
 
 
-def centre(system: FaceSystem, sizes: list[int], deadline: float) -> Centre | None:
-    """None if the least eigenvalue is clearly negative."""
+def centre(system: FaceSystem, guess: list[np.ndarray], deadline: float) -> Centre | None:
+    """None if the least eigenvalue is clearly negative. A good guess is taken as it is."""
+    sizes = [len(matrix) for matrix in guess]
     identity = pack([np.eye(n) for n in sizes])
-    nearest = system.projected(identity)
-    values = np.concatenate([np.linalg.eigvalsh(x) for x in unpack(nearest, sizes)])
-    if values.max() < 0.999:  # what was taken from the identity is a positive definite equation
-        return None
-    if values.min() > 0.1:  # central enough
-        return Centre(values.min(), unpack(nearest, sizes))
+    nearest = unpack(system.projected(pack(guess)), sizes)
+    if (least := least_eigenvalue(nearest)) > 0.01:
+        return Centre(least, nearest)
+    if least_eigenvalue(unpack(identity - system.projected(identity), sizes)) > 1e-3:
+        return None  # a positive definite combination of the equations
     count, length = system.matrix.shape
     if length * (length - count) < 2 * system.matrix.nnz:  # the solutions are the shorter list
         afford(deadline, 4 * length**3, 24 * length**2)

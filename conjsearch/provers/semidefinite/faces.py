@@ -65,6 +65,8 @@ def whole_cone(blocks: Sequence[GramBlock]) -> Face:
     """The blocks, with their equations numbered and cleared of denominators."""
     denominators: dict[Hashable, int] = {}
     for block in blocks:
+        if any(len(vector) != block.size for vector in block.kernel):
+            raise ValueError(f"each vector of the kernel must have {block.size} entries")
         for (i, j), entry in block.entries.items():
             if not 0 <= i <= j < block.size:
                 raise ValueError(f"({i}, {j}) is not in the upper triangle of size {block.size}")

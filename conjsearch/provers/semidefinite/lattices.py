@@ -48,25 +48,30 @@ def without_kernel(
     return block.within(vectors, [block.unit - round(length) for length in lengths])
 
 
-def magnified(block: FaceBlock, near: np.ndarray, jump: int) -> tuple[FaceBlock, int]:
-    """The block in a basis that suits `near`, and how many vectors precede so large a jump."""
+def magnified(
+    block: FaceBlock, near: np.ndarray, jump: int, is_needed: bool
+) -> tuple[FaceBlock, np.ndarray]:
+    """The block in a basis that suits `near`, and a guess at X on the vectors before the jump."""
     values, vectors = np.linalg.eigh(near)
     if values[0] > _SMALL / 10:
-        return block, block.size
+        return block, near
     metric = vectors * np.sqrt(1 + _SMALL / values.clip(1e-13)) @ vectors.T
     top = max(block.exponents) + 45
     lattice = whole_numbers(metric, [top - e for e in block.exponents]).transpose()
     reduced, change = lattice.lll(transform=True)
     floats, bits = leading_digits(reduced)
-    lengths = bits - top + np.log2(np.linalg.norm(floats, axis=1))
+    lengths = np.round(np.log2(np.linalg.norm(floats, axis=1))).astype(int)
     heights = bits - top + np.log2(abs(np.diag(np.linalg.qr(floats.T, mode="r"))))
     # A vector of the face may be long too, but it has stopped growing.
     growth = np.sort(heights) + np.sort(block.exponents)[::-1]
+    # The first has only the block's unit to be compared with, which is rough.
+    before = [(15 if is_needed else 4) - block.unit, *np.maximum.accumulate(heights)]
     ranks = (
         k
         for k in range(block.size)
-        if heights[k:].min() > heights[:k].max(initial=-block.unit) + jump
-        and growth[k:].min() > 1.5
+        if heights[k:].min() > before[k] + jump and growth[k:].min() > 1.5
     )
+    inverse = (np.linalg.inv(floats) * np.exp2(lengths))[:, : next(ranks, block.size)]
     basis = [_sparse(row) for row in change.tolist()]
-    return block.within(basis, [-round(length) for length in lengths]), next(ranks, block.size)
+    guess = inverse.T @ metric @ near @ metric @ inverse
+    return block.within(basis, (top - bits - lengths).tolist()), guess

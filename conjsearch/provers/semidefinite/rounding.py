@@ -11,7 +11,13 @@ from scipy.sparse.linalg import splu
 from conjsearch.provers.semidefinite.elimination import FaceSystem
 from conjsearch.provers.semidefinite.faces import Face, FaceBlock, Sparse, unknowns
 from conjsearch.provers.semidefinite.limits import afford
-from conjsearch.provers.semidefinite.scaling import pack, shifts, stretches, unpack
+from conjsearch.provers.semidefinite.scaling import (
+    least_eigenvalue,
+    pack,
+    shifts,
+    stretches,
+    unpack,
+)
 
 
 class FaceSquare(NamedTuple):
@@ -27,7 +33,7 @@ def rounded(
     sizes, matrix = [block.size for block in face], system.matrix
     near = system.projected(pack(centre))
     centre = unpack(near, sizes)
-    if any(np.linalg.eigvalsh(x)[0] <= 0 for x in centre):
+    if least_eigenvalue(centre) <= 0:
         return None
     places = unknowns(face)
     halves = [np.round(np.log2(np.diag(x) / near.max()) / 2).astype(int).tolist() for x in centre]
@@ -41,7 +47,7 @@ def rounded(
         whole = np.round(near / near.max() / grid * 2**bits)
         trial = whole * grid
         trial[pivots] -= factors.solve(matrix @ trial)
-        if any(np.linalg.eigvalsh(x)[0] < 1e-13 * 2**bits for x in unpack(trial, sizes)):
+        if least_eigenvalue(unpack(trial, sizes)) < 1e-13 * 2**bits:
             continue
         exponents = (finer + shifts(face)).tolist()
         point = [int(w) * fmpq(2) ** e for w, e in zip(whole, exponents, strict=True)]

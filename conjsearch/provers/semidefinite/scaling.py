@@ -135,3 +135,7 @@ def unpack(vector: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
         matrices[-1][i, j] = matrices[-1][j, i] = vector[start : start + len(i)] / stretch
         start += len(i)
     return matrices
+
+
+def least_eigenvalue(matrices: list[np.ndarray]) -> float:
+    return min(np.linalg.eigvalsh(x)[0] if len(x) > 1 else x[0, 0] for x in matrices)

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 
+import numpy as np
 from flint import fmpq
 
 from conjsearch.blas import one_blas_thread
@@ -31,8 +32,9 @@ def solve(
 ) -> list[list[Square]] | None:
     """Rational matrices Q >= 0, one for each block, whose entries' vectors sum to `target`.
 
-    An empty target asks for a solution of greatest rank that is not zero. If `leading` is given,
-    that is asked only of the first `leading` blocks, and the others may get fewer squares.
+    An empty target asks for a solution that is not zero, and of greatest rank as far as floats
+    can tell. If `leading` is given, that is asked only of the first `leading` blocks, and the
+    others may get fewer squares.
 
     None means that none was found, or that the search would take more than 3 GB or last until
     `time.monotonic()` passed `deadline`. It proves nothing.
@@ -48,7 +50,7 @@ def solve(
         return None
     if not found:
         return None
-    unit = found[-1].weight if is_aimed else reduce(fmpq.gcd, (s.weight for s in found))
+    unit = found[-1].weight if is_aimed else _best_unit(found)
     result: list[list[Square]] = [[] for _ in blocks]
     for origin, weight, vector in found:
         entries = [fmpq(vector.get(i, 0)) for i in range(blocks[origin].size)]
@@ -84,6 +86,7 @@ def _descend(
 ) -> tuple[list[FaceSquare] | None, Face]:
     """A solution, or else the face as it was before the first guess at a kernel, if any."""
     sure: Face = []
+    guesses: list[np.ndarray] = []
     for _ in range(_MOST_ROUNDS):
         face = without_forced_zeros(face)
         if not any(block.origin in needed for block in face):
@@ -91,7 +94,9 @@ def _descend(
         sizes = [block.size for block in face]
         afford_centre(sizes, deadline)
         system = FaceSystem(face, deadline)
-        point = centre(system, sizes, deadline)
+        if [len(guess) for guess in guesses] != sizes:
+            guesses = [np.eye(size) for size in sizes]
+        point = centre(system, guesses, deadline)
         if point is None:
             break
         if point.least > 1e-7 and (found := rounded(face, system, point.matrices, deadline)):
@@ -99,12 +104,13 @@ def _descend(
                 simpler = simple_squares(face, point.matrices, needed, deadline)
                 found = min(found, simpler or found, key=_printed_length)
             return found, []
-        closer, smaller = [], []
+        closer, smaller, guesses = [], [], []
         for block, matrix in zip(face, point.matrices, strict=True):
             afford(deadline)
-            block, rank = magnified(block, matrix, jump)
+            block, guess = magnified(block, matrix, jump, block.origin in needed)
             closer.append(block)
-            smaller.append(block.keeping(range(rank)))
+            smaller.append(block.keeping(range(len(guess))))
+            guesses += [guess] if len(guess) else []
         if smaller == face:
             break
         if not sure and smaller != closer:
@@ -113,8 +119,14 @@ def _descend(
     return None, sure
 
 
-def _printed_length(squares: list[FaceSquare]) -> float:
-    """In bits, where a term counts for a few."""
-    unit = reduce(fmpq.gcd, (square.weight for square in squares))
-    numbers = [n for s in squares for n in (int(s.weight / unit), *s.vector.values())]
-    return sum(8 + n.bit_length() for n in numbers)
+def _printed_length(squares: list[FaceSquare], unit: fmpq | None = None) -> int:
+    """In bits, where a number counts for a few more."""
+    unit = unit or _best_unit(squares)
+    numbers = [fmpq(n) for s in squares for n in (s.weight / unit, *s.vector.values())]
+    return sum(8 + n.p.bit_length() + n.q.bit_length() for n in numbers)
+
+
+def _best_unit(squares: list[FaceSquare]) -> fmpq:
+    """What to divide the weights by. Whole weights are best unless their denominators differ."""
+    units = reduce(fmpq.gcd, (square.weight for square in squares)), squares[0].weight
+    return min(units, key=lambda unit: _printed_length(squares, unit))

@@ -232,7 +232,9 @@ def test_options_that_do_not_go_together(arguments):
 def test_a_bracket_is_proved_at_the_simplest_number_in_it():
     claim = cs.Conjecture("x * (2 - 3 * x) <= c", {"x": "real()"})
     found = cs.bound(claim, "c", (0, 1), starts=8, time=600, workers=1)
-    assert found.bracket == (Fraction("0.333"), Fraction(1, 3)) == (found.fails_at, found.proved_at)
+    assert found.proved_bracket == (Fraction("0.333"), Fraction(1, 3))
+    assert found.summary["bracket"] == [0.333, 0.334]
+    assert "Proved at c = 1/3" in str(found)
     assert json.loads(found.proofs[0].read_text())["parameters"] == {"c": "1/3"}
 
 

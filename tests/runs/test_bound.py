@@ -20,6 +20,12 @@ ABOVE = cs.Conjecture("x[0] + 2 * x[1] <= c * norm(x, 2)", {"x": "vector(2)"})
 BELOW = cs.Conjecture("x[0] + 2 * x[1] >= c * norm(x, 2)", {"x": "vector(2)"})
 
 
+@pytest.fixture(autouse=True)
+def hunts_alone(monkeypatch):
+    """The proofs at a bracket's end are tested with the provers."""
+    monkeypatch.setattr("conjsearch.tasks.bound.task.Bracketing._prove", lambda *_: None)
+
+
 @pytest.fixture
 def bound(tmp_path):
     def run(conjecture, between, **options):

@@ -76,14 +76,21 @@ class Bound:
 
     @property
     def bracket(self) -> tuple[Fraction, Fraction] | None:
-        other = self.proved_at if self.proved else self.not_found_at
-        if self.fails_at is None or other is None:
+        return self._reaching(self.not_found_at)
+
+    @property
+    def proved_bracket(self) -> tuple[Fraction, Fraction] | None:
+        """It lies within `bracket`, and has a certificate at one end and a proof at the other."""
+        return self._reaching(self.proved_at)
+
+    def _reaching(self, end: Fraction | None) -> tuple[Fraction, Fraction] | None:
+        if self.fails_at is None or end is None:
             return None
-        return min(self.fails_at, other), max(self.fails_at, other)
+        return min(self.fails_at, end), max(self.fails_at, end)
 
     @property
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints. Values are exact strings, but for the floats of `bracket`."""
+        """What `--json` prints. Values are exact strings, but for the floats of the brackets."""
         clear = self.not_found_at
         return {
             "format": FORMAT,
@@ -96,6 +103,7 @@ class Bound:
             "certificate": self.certificate and str(self.certificate),
             "not_found_at": None if clear is None else str(clear),
             "proved_at": None if self.proved_at is None else str(self.proved_at),
+            "proved_bracket": self.proved_bracket and [float(x) for x in self.proved_bracket],
             "proofs": [str(path) for path in self.proofs],
             "evidence_only": None if clear is None else {"starts": self.evidence[clear]},
             "certificates": {str(value): str(path) for value, path, _ in self.failures},
@@ -155,9 +163,12 @@ class Bound:
             return "INCONCLUSIVE: neither end has a counterexample, and not both were fully tested."
         if self.bracket is None:
             return "OUT OF TIME before both ends were tested. Allow more --time."
-        low, high = map(written, self.bracket)
+        low, high = map(written, self.proved_bracket or self.bracket)
         if self.status is BoundStatus.BRACKETED:
-            return f"BRACKETED: {self.param} from {low} to {high}, in {self.seconds:,.1f} s."
+            exactly = " Both ends are proved." * bool(self.proved)
+            return (
+                f"BRACKETED: {self.param} from {low} to {high}, in {self.seconds:,.1f} s.{exactly}"
+            )
         return (
             f"OUT OF TIME with {self.param} from {low} to {high}. Allow more --time to narrow it."
         )

@@ -1,0 +1,1 @@
+"""Linear inequalities between entropies, for every alphabet or dimension."""

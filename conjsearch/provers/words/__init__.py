@@ -1,0 +1,1 @@
+"""Traces of words and the Löwner order, for matrices of every size."""

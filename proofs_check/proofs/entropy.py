@@ -64,8 +64,8 @@ class EntropyReader(SizeReader):
                 forms = *map(lift, items), *(lift(x) * -1 for x in items if name == "abs")
                 return Tagged("min" if name == "min" else "max", forms)
             case "<=", a, b:
-                lows = a.content if getattr(a, "kind", "") == "max" else [lift(a)]
-                highs = b.content if getattr(b, "kind", "") == "min" else [lift(b)]
+                lows = args[0].content if getattr(a, "kind", "") == "max" else [lift(a)]
+                highs = args[1].content if getattr(b, "kind", "") == "min" else [lift(b)]
                 return [high - low for low in lows for high in highs]
 
     def fact(self, by: str, sets: Any, copied: Any) -> Form:

@@ -103,7 +103,7 @@ def chained(terms: list[tuple[Fact, Any]]) -> list[tuple[Fact, Any]]:
         places = {}
         for k, (a, b, c, weight) in enumerate(left):
             places[a, c, weight], places[b, c, weight] = (k, b), (k, a)
-        joined, taken = [], set()
+        joined, taken = [], set[int]()
         for k, (x, y, c, weight) in enumerate(left):
             for a, b in ((x, y), (y, x)):
                 other, d = places.get((a, b | c, weight), (k, 0))

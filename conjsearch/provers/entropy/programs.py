@@ -22,7 +22,7 @@ class LinearProgram:
         self.rows: dict[Hashable, int] = {}
         # Each column, and the target, has 1 for its largest entry in floats.
         self.scales = [max(map(abs, column.values()), default=1) for column in columns]
-        places, values, starts = [], [], [0]
+        places, values, starts = list[int](), list[Any](), [0]
         for column, scale in zip(columns, self.scales, strict=True):
             places += [self.rows.setdefault(key, len(self.rows)) for key in column]
             values += column.values() if scale == 1 else [x / scale for x in column.values()]
@@ -34,7 +34,7 @@ class LinearProgram:
         model.col_cost_ = np.array(costs, dtype=float)
         model.col_upper_ = np.full(len(columns), np.inf)
         model.a_matrix_.start_, model.a_matrix_.index_ = starts, places
-        model.a_matrix_.value_ = np.array(values, dtype=float)
+        model.a_matrix_.value_ = [*map(float, values)]
 
     def least_cost(self, deadline: float) -> float:
         """In units of the target's largest entry. It is infinite if no weights are found."""
@@ -67,7 +67,7 @@ class LinearProgram:
         self.model.row_lower_, self.model.row_upper_ = wanted, wanted
         self.model.col_lower_ = lowest
         solver = highspy.Highs()
-        options = {"output_flag": False, "threads": 1, "presolve": "off"}
+        options: dict[str, Any] = {"output_flag": False, "threads": 1, "presolve": "off"}
         for name, value in (options | {"time_limit": max(deadline - monotonic(), 1e-3)}).items():
             solver.setOptionValue(name, value)
         solver.passModel(self.model)

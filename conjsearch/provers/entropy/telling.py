@@ -40,9 +40,10 @@ def _copy(copy: Step) -> Paragraph:
 
 def _information(a: list[str], b: list[str], given: list[str]) -> Formula:
     is_entropy = {*a} <= {*b} or {*b} <= {*a}
-    shown = [listed(min(a, b, key=len))] if is_entropy else [listed(a), listed(b)]
+    shown = [listed(a if len(a) < len(b) else b)] if is_entropy else [listed(a), listed(b)]
     inside = joined([joined(shown, "; ", "; "), listed(given)], " | ", r" \mid ")
-    return filled(*["H(%s)" if is_entropy else "I(%s)"] * 2, inside)
+    template = "H(%s)" if is_entropy else "I(%s)"
+    return filled(template, template, inside)
 
 
 def _bracketed(form: Form) -> Formula:
@@ -53,7 +54,7 @@ def _sum(
     reader: EntropyReader, what: str, copies: list[Step], gap: Form, terms: list[Step]
 ) -> Passage:
     independent = {f"independence of {','.join(copy['as'])}": copy for copy in copies}
-    rest, shown, reasons = gap, [], {}
+    rest, shown, reasons = gap, [], dict[str, None]()
     for term in terms:
         by, sets, weight = term["by"], term.get("sets", []), Fraction(term["weight"])
         if copy := independent.get(by):
@@ -67,7 +68,7 @@ def _sum(
         if not is_renaming(by):
             shown.append((weight, part))
             reasons[_reason(by, reader.is_quantum)] = None
-    shown += [(1, _bracketed(rest))] if rest.terms else []
+    shown += [(Fraction(1), _bracketed(rest))] if rest.terms else []
     if not shown:
         return [["In terms of joint entropies, the two sides are the same."]]
     identity = Display(equation(terms_of(gap), signed(shown)))

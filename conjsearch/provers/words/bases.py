@@ -190,7 +190,7 @@ class Planner:
 
     def _traces(self) -> list[tuple[str, Extent]]:
         """A word for each trace, and for each product of vectors."""
-        traces = {}
+        traces: dict[Any, tuple[str, Extent]] = {}
         for size in dict.fromkeys(shape[0] for _, _, shape, _ in self.reader.letters.values()):
             for text, extent, end in self._from(size):
                 if text and end == size:

@@ -72,7 +72,7 @@ def _exact(number: Any) -> fmpq:
 
 
 def _gram(reader: WordReader, family: Family, deadline: float) -> GramBlock:
-    entries = {}
+    entries: dict[tuple[int, int], Any] = {}
     for (i, u), (j, v) in combinations_with_replacement(enumerate(family.basis), 2):
         if monotonic() > deadline:
             raise NoProof("the time ran out")

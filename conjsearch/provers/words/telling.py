@@ -40,7 +40,7 @@ class _Identity:
 
     def told(self, what: str, gap: list[Formula], blocks: list[Step], is_order: bool) -> Passage:
         squares = [self._square(block, square) for block in blocks for square in block["squares"]]
-        notation = [
+        notation: list[str | Formula] = [
             "Here ",
             Formula("|F|^2", "|F|^2") if is_order else Formula("||F||^2", r"\|F\|^2"),
             " is ",

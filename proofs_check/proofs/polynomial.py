@@ -1,16 +1,15 @@
 """The method `polynomial`: no real point has the signs that a counterexample would have.
 
-Each case has a list of rules. All but the last add to what is known, and the last may branch.
+Each case has a list of rules, which add to what is known until that is absurd.
 """
 
 from collections.abc import Sequence
-from itertools import product
 from math import prod
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly
 
-from proofs_check.proofs.signs import ABOVE, AT_LEAST, RELATIONS, ZERO, Knowledge, Sign
+from proofs_check.proofs.signs import ANY, AT_LEAST, RELATIONS, ZERO, Knowledge, Sign
 from proofs_check.proofs.steps import Claim, Step, Support, rational, require
 from proofs_check.proofs.systems import systems
 from proofs_check.proofs.translation import MAX_POWER, Translation
@@ -34,13 +33,13 @@ class Rules:
         self.ring = translation.ring
         self.places = {name: k for k, name in enumerate(translation.names) if k}
 
-    def read(self, data: Step, renaming: Step | None = None) -> fmpq_mpoly:
+    def read(self, data: Step) -> fmpq_mpoly:
         """From {"a^2 b": "3/2", "": "1"}."""
         terms = {}
         for monomial, coefficient in data.items():
             powers = [0] * self.ring.nvars()
             for name, _, power in (word.partition("^") for word in monomial.split()):
-                powers[self.places[(renaming or {}).get(name, name)]] += int(power or 1)
+                powers[self.places[name]] += int(power or 1)
             require(0 <= min(powers) <= max(powers) <= 4 * MAX_POWER, "a power is out of range")
             terms[tuple(powers)] = _number(coefficient)
         require(len(terms) == len(data), "a monomial is repeated")
@@ -51,15 +50,16 @@ class Rules:
             knowledge = getattr(self, f"by_{rule['rule']}")(knowledge, rule)
         require(knowledge.is_absurd, "a case ends with no contradiction")
 
-    def _absurd(self) -> Knowledge:
-        return Knowledge([Sign(self.ring.constant(1), ZERO)])
+    def _renamed(self, moves: Step) -> list[fmpq_mpoly]:
+        require(sorted(moves) == sorted(moves.values()), "a renaming is no permutation")
+        places = {self.places[old]: self.places[new] for old, new in moves.items()}
+        return [self.ring.gen(places.get(k, k)) for k in range(self.ring.nvars())]
 
-    def by_split(self, knowledge: Knowledge, rule: Step) -> Knowledge:
-        p, signs = self.read(rule["on"]), [frozenset(RELATIONS[key]) for key in rule["cases"]]
-        require(knowledge.signs(p) <= frozenset().union(*signs), "a split leaves out a sign")
-        for allowed, rules in zip(signs, rule["cases"].values(), strict=True):
-            self.refute(knowledge.extended([Sign(p, allowed)]), rules)
-        return self._absurd()
+    def by_exclusion(self, knowledge: Knowledge, rule: Step) -> Knowledge:
+        """Some signs of a polynomial lead to a contradiction, so it has another."""
+        p, signs = self.read(rule["of"]), frozenset(RELATIONS[rule["relation"]])
+        self.refute(knowledge.extended([Sign(p, signs)]), rule["rules"])
+        return knowledge.extended([Sign(p, ANY - signs)])
 
     def by_elimination(self, knowledge: Knowledge, rule: Step) -> Knowledge:
         images, k = list(self.ring.gens()), self.places[rule["unknown"]]
@@ -72,10 +72,7 @@ class Rules:
         """Of all the points that some permutations lead to, take one with an unknown greatest."""
         unknowns, k, ordered = self.ring.gens(), self.places[rule["greatest"]], []
         for moves in rule["permutations"]:
-            require(sorted(moves) == sorted(moves.values()), "a symmetry is no permutation")
-            images = list(unknowns)
-            for old, new in moves.items():
-                images[self.places[old]] = unknowns[self.places[new]]
+            images = self._renamed(moves)
             for p, allowed in knowledge.known.values():
                 require(knowledge.signs(p.compose(*images)) <= allowed, "a symmetry does not hold")
             ordered.append(Sign(unknowns[k] - images[k], AT_LEAST))
@@ -93,15 +90,19 @@ class Rules:
             closed.append(Sign(p := self.read(equation), ZERO))
             require(knowledge.signs(p) <= ZERO, "an equation is not known")
             total += p * self.read(multiplier)
-        for term, renaming in product(rule["terms"], rule.get("sum_over", [{}])):
-            factors = [(p := self.read(x, renaming), knowledge.signs(p)) for x in term["factors"]]
-            require(all(signs <= AT_LEAST for _, signs in factors), "a factor may be negative")
-            weak = [p for p, signs in factors if not signs <= ABOVE]
-            closed += [Sign(p, AT_LEAST) for p in weak]
-            squares = [(_number(w), self.read(root, renaming)) for w, root in term["squares"]]
+        renamings = [*map(self._renamed, rule.get("sum_over", [{}]))]
+        for term in rule["terms"]:
+            factors = [*map(self.read, term["factors"])]
+            squares = [(_number(weight), self.read(root)) for weight, root in term["squares"]]
             require(all(weight > 0 for weight, _ in squares), "a weight is not above 0")
-            total += prod([p for p, _ in factors]) * sum(w * root**2 for w, root in squares)
-            zeros += [prod(weak) * root for _, root in squares if term.get("vanishes")]
+            value = prod(factors) * sum(weight * root**2 for weight, root in squares)
+            for images in renamings:
+                signs = [(q := p.compose(*images), knowledge.signs(q)) for p in factors]
+                require(all(each <= AT_LEAST for _, each in signs), "a factor may be negative")
+                weak = [p for p, each in signs if 0 in each]
+                closed += [Sign(p, AT_LEAST) for p in weak]
+                total += value.compose(*images)
+                zeros += [prod(weak) * p.compose(*images) for _, p in squares if "vanishes" in term]
         require(total.is_zero(), "an identity does not hold")
         if "point" not in rule:
             return knowledge.extended(Sign(p, ZERO) for p in zeros)
@@ -111,4 +112,4 @@ class Rules:
             is_met = p(*point) == 0 or (p(*point) > 0 and allowed == AT_LEAST)
             require(p.total_degree() <= 1 and is_met, "the point does not meet a linear condition")
         require(any(p(*point) != 0 for p in zeros), "every term is 0 at the point")
-        return self._absurd()
+        return Knowledge([Sign(total + 1, ZERO)])

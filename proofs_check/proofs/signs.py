@@ -52,7 +52,8 @@ class Knowledge:
         constant, factors = p.factor()
         sign, rest = sign_of(constant), p.context().constant(1)
         for factor, power in factors:
-            if len(signs := {s ** int(power) for s in self._own(factor)}) == 1:
+            power = 2 if is_zero else int(power)
+            if len(signs := {s**power for s in self._own(factor)}) == 1:
                 sign *= signs.pop()
             else:
                 rest *= factor if power % 2 or is_zero else factor**2

@@ -1,30 +1,36 @@
 """A system of signs to refute, and the rules that lead from it to simpler ones."""
 
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import prod
-from typing import Any
+from itertools import islice
 
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq_mpoly
 
-from conjsearch.provers.polynomial.graded import is_derived, terms
-from conjsearch.provers.polynomial.identities import Identity, Ladder, Rung
-from conjsearch.provers.polynomial.linear import inner_points, without_implied
-from proofs_check.proofs.signs import ABOVE, ANY, AT_LEAST, RELATIONS, ZERO, Knowledge, Sign
-from proofs_check.proofs.translation import Translation
+from conjsearch.provers.polynomial.conclusions import conclude
+from conjsearch.provers.polynomial.graded import is_derived
+from conjsearch.provers.polynomial.identities import Ladder, Rung
+from conjsearch.provers.polynomial.linear import without_implied
+from conjsearch.provers.polynomial.notation import Notation, Rule
+from conjsearch.provers.polynomial.symmetries import oriented
+from proofs_check.proofs.signs import AT_LEAST, NONZERO, RELATIONS, ZERO, Knowledge, Sign
 
-Rules = list[dict[str, Any]]
 _MOST_SEQUELS = 3  # identities in a row that only narrow the search
+_LEMMA_RUNGS = 3
+_ALTERNATIVE_SHARE = 1 / 9  # of the cost allowed, as an alternative may have many cases
+_OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "==": "!=", "!=": "=="}
 
 
 @dataclass
 class Attempt:
     deadline: float
-    most_cost: float = 0
     programs: int = 0
     largest: int = 0
+
+    @property
+    def left(self) -> float:
+        return self.deadline - time.monotonic()
 
     def account(self) -> str:
         if not self.programs:
@@ -33,218 +39,201 @@ class Attempt:
         return f"no sum of squares came of {tried}"
 
 
-class Notation:
-    """Polynomials as a proof's file has them."""
+@dataclass
+class Reduction:
+    """A rule, the goal that it needs refuted if it is an exclusion, and the goal that it leaves."""
 
-    def __init__(self, translation: Translation) -> None:
-        self.names = translation.names
+    rule: Rule
+    rest: "Goal | None"
+    case: "Goal | None" = None
 
-    def write(self, p: fmpq_mpoly) -> dict[str, str]:
-        def word(k: int, power: int) -> str:
-            return self.names[k] + f"^{power}" * (power > 1)
-
-        return {
-            " ".join(word(k, power) for k, power in enumerate(monomial) if power): str(c)
-            for monomial, c in terms(p).items()
-        }
-
-    def renaming(self, moves: dict[int, int]) -> dict[str, str]:
-        return {self.names[old]: self.names[new] for old, new in moves.items()}
+    def refutation(self, cost: float) -> list[Rule] | None:
+        rule = self.rule
+        if self.case:
+            if (rules := self.case.refutation(cost)) is None:
+                return None
+            rule = rule | {"rules": rules}
+        rules = self.rest.refutation(cost) if self.rest else []
+        return None if rules is None else [rule, *rules]
 
 
+@dataclass(eq=False)
 class Goal:
-    """`focus` has the claim's opposite among its factors."""
+    attempt: Attempt
+    notation: Notation
+    knowledge: Knowledge
+    focus: fmpq_mpoly  # it has the main inequality among its factors
+    lemmas: tuple[str, ...] = ()  # inequalities that follow from the others
+    sequels: int = 0
+    is_lemma: bool = False  # which is tried only briefly, and as it stands
+    _rules: list[Rule] | None = field(default=None, init=False)
+    _waiting: list[Rung] = field(default_factory=list, init=False)
+    _narrowings: list[Reduction] = field(default_factory=list, init=False)
 
-    def __init__(
-        self, notation: Notation, knowledge: Knowledge, focus: fmpq_mpoly, sequels: int = 0
-    ) -> None:
-        self.notation, self.knowledge, self.focus = notation, knowledge, focus
-        self.sequels = sequels
-        self.is_ordered = False
-        self._rules: Rules | None = [] if knowledge.is_absurd else None
-        self._branches: list[Branching] = []
-        self._ladder: Ladder | None = None
-        self._rungs: Iterator[Rung] = iter(())
-        self._waiting: list[Rung] = []
-        known = [sign for sign in knowledge.known.values() if not sign.polynomial.is_constant()]
-        self.equations = [p for p, allowed in known if allowed == ZERO]
-        self._signs = known
-
-    def refutation(self, attempt: Attempt) -> Rules | None:
-        if self._rules is None and time.monotonic() < attempt.deadline:
-            self._rules = self._refute(attempt)
+    def refutation(self, cost: float) -> list[Rule] | None:
+        """By programs that cost at most so many seconds. No call repeats the work of another."""
+        if self._rules is None and self.attempt.left > 0:
+            self._rules = [] if self.knowledge.is_absurd else self._refute(cost)
         return self._rules
 
-    def _refute(self, attempt: Attempt) -> Rules | None:
+    def _refute(self, cost: float) -> list[Rule] | None:
         if self._simplification:
-            return self._simplification.refutation(attempt)
-        for rung in self._affordable(attempt):
-            if rules := self._climb(rung, attempt):
+            return self._simplification.refutation(cost)
+        for rung in self._affordable(cost):
+            if (reduction := self._climb(rung)) and (rules := reduction.refutation(cost)):
                 return rules
-        for branching in [*self._branches, *self._alternatives]:
-            if rules := branching.refutation(attempt):
+            self._narrowings += filter(None, [reduction])
+        for reduction in self._narrowings:
+            if rules := reduction.refutation(cost):
+                return rules
+        for reduction in self._alternatives if cost * _ALTERNATIVE_SHARE > 0.01 else ():
+            if rules := reduction.refutation(cost * _ALTERNATIVE_SHARE):
                 return rules
         return None
 
-    def _given(self, *signs: Sign, sequels: int = 0) -> "Goal":
-        goal = Goal(
-            self.notation, self.knowledge.extended(signs), self.focus, self.sequels + sequels
-        )
-        goal.is_ordered = self.is_ordered
-        return goal
+    def _given(self, *signs: Sign) -> "Goal":
+        return replace(self, knowledge=self.knowledge.extended(signs))
 
-    def _split(self, p: fmpq_mpoly, *relations: str) -> "Branching":
-        signs = {key: frozenset(RELATIONS[key]) for key in relations}
-        possible = self.knowledge.signs(p)
-        goals = {key: self._given(Sign(p, each)) for key, each in signs.items() if each & possible}
-        return Branching({"rule": "split", "on": self.notation.write(p)}, goals)
+    @cached_property
+    def equations(self) -> list[fmpq_mpoly]:
+        known = self.knowledge.known.values()
+        return sorted((p for p, allowed in known if allowed == ZERO), key=len)
 
     @cached_property
     def inequalities(self) -> list[fmpq_mpoly]:
         """Polynomials that are >= 0, less those that plainly follow. The main one is first."""
-        bare = Knowledge(s for s in self._signs if len(s.polynomial) == 1)
+        known = [sign for sign in self.knowledge.known.values() if sign[0].total_degree() > 0]
+        bare = Knowledge(sign for sign in known if _is_unknown(sign.polynomial))
         found = [
             p if allowed <= AT_LEAST else -p
-            for p, allowed in self._signs
+            for p, allowed in known
             if len(allowed - ZERO) == 1
-            and (
-                len(p) == p.total_degree() == 1
-                or {-1, 1} <= bare.signs(p)
-                or not allowed & bare.signs(p) - ZERO
-            )
+            and (_is_unknown(p) or bare.signs(p) - ZERO != allowed - ZERO)
         ]
         found.sort(key=lambda p: (p.gcd(self.focus).is_constant(), -p.total_degree(), -len(p)))
-        return found[:1] + without_implied(found[1:])
+        others = [p for p in found[1:] if oriented(p) not in self.lemmas]
+        return found[:1] + without_implied(others)
 
     @cached_property
-    def _simplification(self) -> "Branching | None":
-        names = self.notation.names
-        for p in sorted(self.equations, key=len):
-            for k in reversed(range(len(names))):
-                slope = p.derivative(k)
-                if slope.is_constant() and not slope.is_zero():
-                    is_plain = p.total_degree() == 1 and (len(p) <= 2 or self.sequels)
-                    if is_plain or (is_derived(names[k]) and not names[k].startswith("#eig")):
+    def _simplification(self) -> Reduction | None:
+        """A reduction that cannot hurt."""
+        if self.is_lemma:
+            return None
+        for p in self.equations:
+            for k, name in reversed([*enumerate(self.notation.names)]):
+                if (slope := p.derivative(k)).total_degree() == 0:
+                    # A longer equation stays, as solving it would spoil a symmetry.
+                    is_plain = p.total_degree() == 1 and (len(p) <= 2 or self.sequels > 0)
+                    if is_plain or name.startswith("#root"):
                         return self._elimination(k, p.context().gen(k) - p / slope)
-        for p in sorted(self.equations, key=len):
-            if len(factors := p.factor()[1]) > 1:
-                return self._split(min((f for f, _ in factors), key=len), "==", "!=")
-        for p in self.inequalities[:1]:
-            # Denominators of unknown sign raise the degree.
-            factors = [f for f, _ in p.factor()[1]]
-            if len(factors) > 1:
-                return self._split(min(factors, key=len), ">", "<", "==")
+        for p in self.equations:
+            if len(factors := _factors(p)) > 1:
+                return self._split(factors[0], "==")
+        for p in self.inequalities[:1]:  # denominators of unknown sign raise the degree
+            if len(factors := _factors(p)) > 1:
+                lemmas = (self._lemma(f, sign) for f in factors[:-1] for sign in "<>")
+                return next(filter(None, lemmas), None) or self._split(factors[0], ">")
         return None
 
-    def _elimination(self, k: int, value: fmpq_mpoly) -> "Branching":
+    @cached_property
+    def _alternatives(self) -> list[Reduction]:
+        """Reductions that may lower the degree of an identity, at the price of a symmetry."""
+        if self.is_lemma or not self._ladder:
+            return []
+        for p in self.inequalities[1:]:
+            if len(factors := _factors(p)) > 1:
+                return [self._split(factors[0], ">")]
+        names = self.notation.names
+        renamings = self._ladder.renamings(self._ladder.group)
+        if moving := sorted({k for moves in renamings for k in moves if not is_derived(names[k])}):
+            return [self._ordering(moving[0], renamings)]
+        # What a cyclic symmetry leaves unordered.
+        below = [p for p in self.inequalities[1:] if len(p) == 2 and p.total_degree() == 1]
+        for a, b in ((a, b) for a in below for b in below):
+            if len(step := a - b) == 2 and self.knowledge.signs(step) >= NONZERO:
+                return [self._split(step, ">")]
+        return []
+
+    def _ordering(self, k: int, renamings: list[dict[int, int]]) -> Reduction:
+        """Without loss of generality, one unknown is the greatest of those like it."""
+        gens = self.focus.context().gens()
+        chosen = {moves[k]: moves for moves in renamings if k in moves}
+        rule = {"rule": "symmetry", "greatest": self.notation.names[k]}
+        goal = self._given(*(Sign(gens[k] - gens[other], AT_LEAST) for other in chosen))
+        return Reduction(
+            rule | {"permutations": [*map(self.notation.renaming, chosen.values())]}, goal
+        )
+
+    def _split(self, p: fmpq_mpoly, relation: str) -> Reduction:
+        case, rest = (self._given(_sign(p, key)) for key in (relation, _OPPOSITES[relation]))
+        rule = {"rule": "exclusion", "of": self.notation.write(p), "relation": relation}
+        return Reduction(rule, rest, case)
+
+    def _lemma(self, p: fmpq_mpoly, relation: str) -> Reduction | None:
+        """That a factor never has one sign, whatever the rest of the main inequality says."""
+        split = self._split(p, relation)
+        assert split.case and split.rest
+        split.case = replace(split.case, focus=p, is_lemma=True)
+        split.rest.lemmas += (oriented(p if relation == "<" else -p),)
+        return None if split.case.refutation(0.05) is None else split
+
+    def _elimination(self, k: int, value: fmpq_mpoly) -> Reduction:
         images = list(value.context().gens())
         images[k] = value
         signs = [Sign(p.compose(*images), allowed) for p, allowed in self.knowledge.known.values()]
-        goal = Goal(self.notation, Knowledge(signs), self.focus.compose(*images), self.sequels)
-        goal.is_ordered = self.is_ordered
-        name, written = self.notation.names[k], self.notation.write(value)
-        return Branching({"rule": "elimination", "unknown": name, "value": written}, {"": goal})
+        goal = replace(self, knowledge=Knowledge(signs), focus=self.focus.compose(*images))
+        rule = {"rule": "elimination", "unknown": self.notation.names[k]}
+        return Reduction(rule | {"value": self.notation.write(value)}, goal)
 
     @cached_property
-    def _alternatives(self) -> list["Branching"]:
-        return []
+    def _ladder(self) -> Ladder | None:
+        inequalities = self.inequalities or [self.focus.context().constant(1)]
+        if self.is_lemma:
+            degree = self.focus.total_degree()
+            inequalities = [p for p in inequalities if p.total_degree() <= degree]
+        if not (self.inequalities or self.equations):
+            return None
+        return Ladder(self.notation.names, inequalities, self.equations, self.attempt.deadline)
 
-    def _affordable(self, attempt: Attempt) -> Iterator[Rung]:
-        if self._ladder is None:
-            one = self.focus.context().constant(1)
-            names, inequalities = self.notation.names, self.inequalities or [one]
-            if not (self.inequalities or self.equations):
-                return
-            self._ladder = Ladder(names, inequalities, self.equations, attempt.deadline)
-            self._rungs = self._ladder.rungs()
-        while time.monotonic() < attempt.deadline:
+    @cached_property
+    def _rungs(self) -> Iterator[Rung]:
+        rungs = self._ladder.rungs() if self._ladder else iter(())
+        return islice(rungs, _LEMMA_RUNGS if self.is_lemma else None)
+
+    def _affordable(self, cost: float) -> Iterator[Rung]:
+        while self.attempt.left > 0:
             self._waiting.sort(key=lambda rung: rung.cost)
-            if self._waiting and self._waiting[0].cost <= attempt.most_cost:
+            if self._waiting and self._waiting[0].cost <= cost:
                 yield self._waiting.pop(0)
             elif len(self._waiting) < 2 and (rung := next(self._rungs, None)):
                 self._waiting.append(rung)
             else:
                 return
 
-    def _climb(self, rung: Rung, attempt: Attempt) -> Rules | None:
-        assert self._ladder is not None
+    def _climb(self, rung: Rung) -> Reduction | None:
+        assert self._ladder
+        attempt = self.attempt
         attempt.programs += 1
         attempt.largest = max([attempt.largest, *(len(block.basis) for block in rung.blocks)])
-        if not (identity := self._ladder.climb(rung, attempt.deadline)):
+        # One that is barely infeasible can take long, when the next would be quick.
+        seconds = min(attempt.left, max(attempt.left / 4, 10 * rung.cost))
+        if not (identity := self._ladder.climb(rung, time.monotonic() + seconds)):
             return None
-        branching = self._conclusion(identity)
-        if branching and not (rules := branching.refutation(attempt)):
-            self._branches.append(branching)
-        return branching and rules
-
-    def _conclusion(self, identity: Identity) -> "Branching | None":
-        """Every term of the identity is 0. That is absurd, or else it narrows the search."""
-        signs, write = self.knowledge.signs, self.notation.write
-        used = [
-            pair for pair in zip(self.equations, identity.multipliers, strict=True) if pair[1] != 0
-        ]
-        rule: dict[str, Any] = {"rule": "squares"}
-        rule["terms"] = [
-            {"factors": [*map(write, factors)], "squares": [[str(w), write(p)] for w, p in squares]}
-            for factors, squares in identity.terms
-        ]
-        if used:
-            rule["multiples"] = [[write(p), write(multiplier)] for p, multiplier in used]
-        if len(identity.renamings) > 1:
-            rule["sum_over"] = [*map(self.notation.renaming, identity.renamings)]
-
-        def images(p: fmpq_mpoly) -> list[fmpq_mpoly]:
-            gens = p.context().gens()
-            return [
-                p.compose(*(gens[moves.get(k, k)] for k in range(len(gens))))
-                for moves in identity.renamings
-            ]
-
-        factors = {str(p): p for term in identity.terms for p in term.factors}
-        weak = {text: p for text, p in factors.items() if not signs(p) <= ABOVE}
-        zeros = [
-            [prod(p for p in term.factors if str(p) in weak) * root for _, root in term.squares]
-            for term in identity.terms
-        ]
-        order = sorted(range(len(zeros)), key=lambda k: max(p.total_degree() for p in zeros[k]))
-        for k in order:
-            if any(len(p) <= 24 and 0 not in signs(p) for p in zeros[k]):
-                squares = rule["terms"][k]["squares"]
-                term = rule["terms"][k]
-                j = next(j for j, p in enumerate(zeros[k]) if len(p) <= 24 and 0 not in signs(p))
-                rule["terms"].append(term | {"squares": [squares.pop(j)], "vanishes": True})
-                rule["terms"] = [term for term in rule["terms"] if term["squares"]]
-                return Branching(rule, {})
-        closed = [q for p in weak.values() for q in images(p)]
-        for point in inner_points(closed, [p for p, _ in used], self.focus.context()):
-            for k in order:
-                if any(p(*point) != 0 for p in zeros[k]):
-                    rule["terms"][k]["vanishes"] = True
-                    named = zip(self.notation.names, point, strict=False)
-                    return Branching(rule | {"point": {n: str(x) for n, x in named if x}}, {})
-        if self.sequels >= _MOST_SEQUELS:
+        rule, zeros = conclude(identity, self.equations, self.knowledge, self.notation)
+        if not zeros:
+            return Reduction(rule, None)
+        if self.is_lemma or self.sequels >= _MOST_SEQUELS:
             return None
-        least = max(p.total_degree() for p in zeros[order[0]])
-        chosen = [k for k in order if max(p.total_degree() for p in zeros[k]) <= least + 1]
-        for k in chosen:
-            rule["terms"][k]["vanishes"] = True
-        found = [Sign(q, ZERO) for k in chosen for p in zeros[k] for q in images(p)]
-        return Branching(rule, {"": self._given(*found, sequels=1)})
+        return Reduction(rule, replace(self._given(*zeros), sequels=self.sequels + 1))
 
 
-@dataclass
-class Branching:
-    """A rule, and the goals that it leaves: one that follows it, or one for each of its cases."""
+def _sign(p: fmpq_mpoly, relation: str) -> Sign:
+    return Sign(p, frozenset(RELATIONS[relation]))
 
-    rule: dict[str, Any]
-    goals: dict[str, Goal]
 
-    def refutation(self, attempt: Attempt) -> Rules | None:
-        cases = {}
-        for key, goal in self.goals.items():
-            if (rules := goal.refutation(attempt)) is None:
-                return None
-            cases[key] = rules
-        if self.rule["rule"] == "split":
-            return [self.rule | {"cases": cases}]
-        return [self.rule, *cases.get("", [])]
+def _is_unknown(p: fmpq_mpoly) -> bool:
+    return len(p) == p.total_degree() == 1
+
+
+def _factors(p: fmpq_mpoly) -> list[fmpq_mpoly]:
+    return sorted((f for f, _ in p.factor()[1]), key=lambda f: (f.total_degree(), len(f)))

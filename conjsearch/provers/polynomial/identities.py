@@ -47,7 +47,7 @@ class Rung(NamedTuple):
     def cost(self) -> float:
         """Roughly in seconds."""
         entries = [len(b.basis) * (len(b.basis) + 1) / 2 for b in self.blocks]
-        return sum(1e-4 * n + 2e-9 * n**3 for n in entries)
+        return sum(1e-4 * n + 1e-9 * n**3 for n in entries)
 
 
 class Term(NamedTuple):
@@ -237,6 +237,10 @@ class Ladder:
             outside = [p for p in map(ring.exported, given) if not p.is_constant()]
             exported.append(Term(outside, [(w, ring.exported(root)) for w, root in own]))
         _, multipliers = ring.divide(sum((renamed(total, g) for g in rung.group), zero))
-        places = ring.places
-        renamings = [{places[a]: places[b] for a, b in enumerate(g) if a != b} for g in rung.group]
-        return Identity(exported, [-ring.exported(p) for p in multipliers], renamings)
+        multipliers = [-ring.exported(p) for p in multipliers]
+        return Identity(exported, multipliers, self.renamings(rung.group))
+
+    def renamings(self, group: Sequence[Permutation]) -> list[dict]:
+        """In the checker's ring."""
+        places = self.ring.places
+        return [{places[a]: places[b] for a, b in enumerate(g) if a != b} for g in group]

@@ -4,12 +4,12 @@ A goal is simplified by rules that cannot hurt, and then tried in several forms.
 the forms allows costlier semidefinite programs than the last, and repeats none.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 from conjsearch.provers import NoProof
-from conjsearch.provers.polynomial.goals import Attempt, Goal, Notation
+from conjsearch.provers.polynomial.goals import Attempt, Goal
+from conjsearch.provers.polynomial.notation import Notation
 from proofs_check.graph import Program
 from proofs_check.proofs.signs import Knowledge
 from proofs_check.proofs.steps import BeyondLimits, Claim, Refused, Step
@@ -17,41 +17,36 @@ from proofs_check.proofs.systems import systems
 
 _FIRST_COST = 0.04
 _GROWTH = 3
+Form = tuple[dict, list[Goal]]  # the start of a step, and a goal for each of its cases
 
 
 def prove(claim: Claim, deadline: float) -> Step:
+    attempt = Attempt(deadline)
     try:
-        forms = [_goals(claim.program, None)]
+        forms = [_form(claim.program, None, attempt)]
     except BeyondLimits as error:
         raise NoProof(f"it is too large: {error}") from None
-    waiting = _diagonal_forms(claim.program)
-    attempt = Attempt(deadline)
+    diagonal_forms = _diagonal_forms(claim.program, attempt)
     cost = _FIRST_COST
-    while (left := deadline - time.monotonic()) > 0 and cost < _GROWTH * left:
-        attempt.most_cost = min(cost, left)
+    while cost < _GROWTH * attempt.left:
         for step, goals in forms:
-            cases = []
-            for goal in goals:
-                if (rules := goal.refutation(attempt)) is None:
-                    break
-                cases.append(rules)
-            else:
-                return step | {"cases": cases}
-            forms.extend(waiting)
+            if all(goal.refutation(cost) is not None for goal in goals):
+                return step | {"cases": [goal.refutation(cost) for goal in goals]}
+            forms.extend(diagonal_forms)
         cost *= _GROWTH
     raise NoProof(attempt.account())
 
 
-def _goals(program: Program, diagonal: str | None) -> tuple[dict, list[Goal]]:
+def _form(program: Program, diagonal: str | None, attempt: Attempt) -> Form:
     translation, cases = systems(program, diagonal)
-    notation = Notation(translation)
     step = {"method": "polynomial"} | ({"diagonal": diagonal} if diagonal else {})
-    return step, [Goal(notation, Knowledge(signs), signs[0].polynomial) for signs in cases]
+    notation = Notation(translation.names)
+    return step, [Goal(attempt, notation, Knowledge(case), case[0].polynomial) for case in cases]
 
 
-def _diagonal_forms(program: Program) -> Iterator[tuple[dict, list[Goal]]]:
+def _diagonal_forms(program: Program, attempt: Attempt) -> Iterator[Form]:
     """The claim with one matrix made diagonal, where the checker allows that."""
     for name, domain in program.domains.items():
         if len(domain.shape) == 2:
             with suppress(Refused, BeyondLimits):
-                yield _goals(program, name)
+                yield _form(program, name, attempt)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from conjsearch.provers.attempts import (
     FOR_EVERY_SIZE,
     LOOK,
-    Attempt,
     CheckedStep,
     Commission,
+    ProofAttempt,
     Setback,
 )
 from conjsearch.provers.first_look import Sight
@@ -46,7 +46,7 @@ class Agenda:
         self._commission, self._statement = commission, commission.statement
         wanted = range(len(self._statement.cells)) if commission.cells is None else commission.cells
         self._unbegun = deque([*commission.stored, *wanted])
-        self._waiting: list[Attempt] = []
+        self._waiting: list[ProofAttempt] = []
         self._steps: dict[int, list[CheckedStep | None]] = {}  # of the cells that are begun
         self._searched: set[int] = set()  # cells with a step that was not stored
         self._closed: set[int] = set()
@@ -54,7 +54,7 @@ class Agenda:
         domains = self._statement.outline.variables.values()
         self._in_domains = {use.id for domain in domains for use in domain.free_names()}
 
-    def next(self, fresh: Collection[Attempt]) -> Attempt | None:
+    def next(self, fresh: Collection[ProofAttempt]) -> ProofAttempt | None:
         while True:
             for attempt in self._waiting:
                 if not any(self._holds_up(other, attempt) for other in fresh):
@@ -70,10 +70,12 @@ class Agenda:
                 self._begin(cell)
             self._unbegun.popleft()
 
-    def wants(self, attempt: Attempt) -> bool:
+    def wants(self, attempt: ProofAttempt) -> bool:
         return attempt.cell not in self._closed and not self._steps[attempt.cell][attempt.part]
 
-    def record(self, attempt: Attempt, result: CheckedStep | Setback | Sight) -> Iterator[News]:
+    def record(
+        self, attempt: ProofAttempt, result: CheckedStep | Setback | Sight
+    ) -> Iterator[News]:
         cell, part, method, is_stored = attempt
         if not self.wants(attempt):
             return
@@ -101,12 +103,14 @@ class Agenda:
         self._steps[cell], family = [None for _ in parts], self._family(cell)
         has_steps = len(self._commission.stored.get(cell, ())) == len(parts)
         if has_steps or self._commission.methods:
-            self._waiting.append(Attempt(cell, 0, LOOK))
+            self._waiting.append(ProofAttempt(cell, 0, LOOK))
         for part in parts:
-            self._waiting += [Attempt(cell, part, "stored", True)] * has_steps
+            self._waiting += [ProofAttempt(cell, part, "stored", True)] * has_steps
             # What failed at another size will hardly succeed at this one, so it comes last.
             tried = {m: (family, part, m) in self._failed for m in self._commission.methods}
-            self._waiting += [Attempt(cell, part, m) for m in sorted(tried, key=tried.__getitem__)]
+            self._waiting += [
+                ProofAttempt(cell, part, m) for m in sorted(tried, key=tried.__getitem__)
+            ]
 
     def _family(self, cell: int) -> tuple[str, ...]:
         """The same for cells that may well differ in size alone."""
@@ -114,5 +118,5 @@ class Agenda:
         return tuple(text for name, text in parameters.items() if name not in self._in_domains)
 
     @staticmethod
-    def _holds_up(fresh: Attempt, other: Attempt) -> bool:
+    def _holds_up(fresh: ProofAttempt, other: ProofAttempt) -> bool:
         return fresh.cell == other.cell and (fresh.part == other.part or fresh.method == LOOK)

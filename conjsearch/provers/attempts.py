@@ -14,7 +14,7 @@ from proofs_check.errors import BadInput
 from proofs_check.graph import Op
 from proofs_check.language import Statement
 from proofs_check.proofs import steps
-from proofs_check.proofs.document import Proof
+from proofs_check.proofs.document import ProofFile
 
 LOOK = "look"  # in place of a method: a first look at the cell
 FOR_EVERY_SIZE = "entropy", "words"
@@ -43,7 +43,7 @@ class Commission(NamedTuple):
         return self.statement if is_small else self.statement.without_programs()
 
 
-class Attempt(NamedTuple):
+class ProofAttempt(NamedTuple):
     cell: int
     part: int
     method: str
@@ -59,7 +59,7 @@ class CheckedStep(NamedTuple):
 
 
 class Setback(NamedTuple):
-    attempt: Attempt
+    attempt: ProofAttempt
     reason: str  # follows the method's name
 
 
@@ -71,7 +71,7 @@ def proof_text(statement: Statement, cell: int, step_texts: Sequence[str]) -> st
     return f'{json.dumps(head, indent=2)[:-2]},\n  "steps": [\n    {lines}\n  ]\n}}\n'
 
 
-def carry_out(commission: Commission, attempt: Attempt) -> CheckedStep | Setback | Sight:
+def carry_out(commission: Commission, attempt: ProofAttempt) -> CheckedStep | Setback | Sight:
     statement = commission.lightly()
     cell = statement.cells[attempt.cell]
     try:
@@ -97,13 +97,13 @@ def carry_out(commission: Commission, attempt: Attempt) -> CheckedStep | Setback
         return Setback(attempt, f"failed: {type(error).__name__}: {error}")
 
 
-def _checked(statement: Statement, attempt: Attempt, step: steps.Step) -> CheckedStep:
+def _checked(statement: Statement, attempt: ProofAttempt, step: steps.Step) -> CheckedStep:
     """As a referee's checker would read it, sharing no graph with the prover."""
     text = json.dumps(step, separators=(",", ":"), default=str if attempt.stored else None)
     content = proof_text(statement, attempt.cell, [text])
     if len(content) > MAX_FILE_BYTES:
         raise steps.BeyondLimits(f"its proof takes over {MAX_FILE_BYTES >> 20} MiB")
-    proof: Any = from_document(json.loads(content, parse_float=Decimal), kinds={"proof": Proof})
+    proof: Any = from_document(json.loads(content, parse_float=Decimal), kinds={"proof": ProofFile})
     claim = steps.Claim(proof.statement, proof.cells[0], attempt.part)
     read = step if attempt.stored else proof.steps[0]
     support = steps.check(claim, read)

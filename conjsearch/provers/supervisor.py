@@ -20,8 +20,8 @@ from conjsearch.provers.attempts import (
     FOR_EVERY_SIZE,
     LOOK,
     OUT_OF_MEMORY,
-    Attempt,
     Commission,
+    ProofAttempt,
     Setback,
     carry_out,
 )
@@ -36,7 +36,7 @@ LONGEST_LOOK = 3.0  # seconds
 class ProverProcess:
     def __init__(self, commission: Commission, inherited: list[Connection]) -> None:
         self.line, theirs = Pipe()
-        self.attempt: Attempt | None = None
+        self.attempt: ProofAttempt | None = None
         self.seconds = 0.0  # for which the attempt has had a core
         self.is_paused = False
         self._pid = os.fork()
@@ -93,7 +93,7 @@ class Supervisor:
             for worker in self._workers:
                 worker.end()
 
-    def _where(self, test: Callable[[Attempt], bool]) -> list[ProverProcess]:
+    def _where(self, test: Callable[[ProofAttempt], bool]) -> list[ProverProcess]:
         return [worker for worker in self._workers if worker.attempt and test(worker.attempt)]
 
     def _assign(self) -> list[ProverProcess]:
@@ -116,7 +116,7 @@ class Supervisor:
             worker.pause(place >= cores)
         return busy
 
-    def _turn(self, attempt: Attempt) -> float:
+    def _turn(self, attempt: ProofAttempt) -> float:
         """How long it stays fresh. A proof for every size is worth the longer wait."""
         is_worth_more = attempt.stored or attempt.method in (LOOK, *FOR_EVERY_SIZE)
         return self._patience if is_worth_more else self._patience / 2

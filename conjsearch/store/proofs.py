@@ -13,7 +13,7 @@ from proofs_check.certificate import read_certificate
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
 from proofs_check.language.outline import meaning
-from proofs_check.proofs.document import Proof
+from proofs_check.proofs.document import ProofFile
 from proofs_check.proofs.steps import Step
 
 PROOFS = "proofs"
@@ -28,7 +28,7 @@ def stored_steps(directory: Path, statement: Statement) -> dict[int, list[Step]]
     steps, wanted = {}, meaning(statement.mapping)
     for path in sorted((directory / PROOFS).glob("cell-[0-9][0-9][0-9][0-9].json")):
         with contextlib.suppress(BadInput):
-            proof: Any = read_certificate(path, kinds={"proof": Proof})
+            proof: Any = read_certificate(path, kinds={"proof": ProofFile})
             cell = int(path.stem.removeprefix("cell-"))
             is_ours = meaning(proof.statement.mapping) == wanted
             if is_ours and [*statement.cells[cell : cell + 1]] == proof.cells:

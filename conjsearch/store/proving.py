@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from conjsearch.machine import usable_cores
 from conjsearch.provers import vacuity
-from conjsearch.provers.attempts import Attempt, Commission, Setback
+from conjsearch.provers.attempts import Commission, ProofAttempt, Setback
 from conjsearch.provers.first_look import Sight
 from conjsearch.provers.team import MOST_CORES, Headway, ProverTeam
 from conjsearch.store.proofs import proof_path, stored_steps, stored_summary
@@ -137,5 +137,5 @@ def _read_setbacks(attempts: Any, cells: int) -> list[Setback]:
         match each:
             case {"cell": int(cell), "part": int(part), "method": str(name), "reason": str(reason)}:
                 if 0 <= cell < cells and name != "stored":
-                    found.append(Setback(Attempt(cell, part, name), reason))
+                    found.append(Setback(ProofAttempt(cell, part, name), reason))
     return found

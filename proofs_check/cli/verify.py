@@ -48,7 +48,7 @@ def check_files(arguments: Any, noun: str, limit: Any, parse: Any, remark: Any =
     from proofs_check.certificate import KINDS, read_certificate
     from proofs_check.language import Statement, description
 
-    kinds = {"proof": "proofs_check.proofs.document:Proof"} if noun == "proof" else KINDS
+    kinds = {"proof": "proofs_check.proofs.document:ProofFile"} if noun == "proof" else KINDS
     statuses, records = set(), list[dict[str, Any]]()
     paths = [path for given in arguments.paths for path in _files_in(given, f"{noun}s")]
     for number, path in enumerate(paths):

@@ -29,7 +29,7 @@ def confine(seconds: float) -> None:
 
 
 @dataclass(frozen=True)
-class Proof:
+class ProofFile:
     statement: Statement
     cells: list[Cell]  # the one that its steps are about
     steps: Any

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -129,7 +130,7 @@ def _sample_at(program: Program, point: dict[str, np.ndarray], moved: list[str])
         for name, x in point.items():
             radius = 2.0**-40 * float(np.abs(x).max())
             floats = Value(x.real, x.imag if program.domains[name].complex else None)
-            values[name] = floats.entrywise(lambda entry, radius=radius: arb(entry, radius))
+            values[name] = floats.entrywise(partial(arb, rad=radius))
         sample = Sample(Work(64, 0, _MOST_STEPS), program.nodes, values)
     for name in moved:
         domain = program.domains[name]

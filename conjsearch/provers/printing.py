@@ -42,7 +42,7 @@ def _letter(letter: str) -> str:
     if letter in _GREEK:
         name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
         return f"$\\{name.title() if letter.isupper() else name.lower()}$"
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = [*unicodedata.normalize("NFD", letter)]
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return f"(U+{ord(letter):04X})"  # pdfLaTeX has no glyph for it
@@ -77,8 +77,10 @@ def _filled(terms: Iterable[str]) -> list[str]:
 
 
 def _wrapped(text: str, first: str, rest: str) -> list[str]:
-    options = {"break_long_words": False, "break_on_hyphens": False}
-    return textwrap.TextWrapper(WIDTH, first, rest, **options).wrap(text)
+    wrapper = textwrap.TextWrapper(
+        WIDTH, first, rest, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.wrap(text)
 
 
 def _latex_lines(paragraph: Paragraph) -> Iterator[str]:

@@ -106,7 +106,7 @@ def _may_fork() -> bool:
 
 def _become_supervisor(caller: Connection, commission: Commission) -> int:
     try:
-        os.setsid()  # Ctrl-C is the caller's to handle
+        os.setpgid(0, 0)  # Ctrl-C is the caller's to handle
         gc.freeze()  # or a file of the caller's could be closed twice
         os.closerange(3, caller.fileno())
         os.closerange(caller.fileno() + 1, min(os.sysconf("SC_OPEN_MAX"), 1 << 16))

@@ -1,8 +1,10 @@
 """The parts of the page that tell of proofs, which have just been checked again."""
 
+from collections.abc import Iterator
+
 from conjsearch.provers.printing import as_text
 from conjsearch.report import proofs
-from conjsearch.report.markup import Content, Markup, tag
+from conjsearch.report.markup import Markup, tag
 from conjsearch.report.text import MOST_LISTED
 from conjsearch.store.proving import Proving
 
@@ -27,7 +29,7 @@ def proving_verdict(run: Proving) -> Markup:
     )
 
 
-def proof_sections(run: Proving) -> Content:
+def proof_sections(run: Proving) -> Iterator[Markup]:
     found = proofs.in_order(run)
     if found:
         shown = [

@@ -37,7 +37,8 @@ class ProofFile:
 
     @classmethod
     def read(cls, statement: Statement, parameters: Any, steps: Any) -> Self:
-        return cls(statement, [read_cell(statement, parameters)], steps)
+        statement.program(cell := read_cell(statement, parameters))  # or it is bad input
+        return cls(statement, [cell], steps)
 
     def sections(self) -> list[tuple[str, str]]:
         return []

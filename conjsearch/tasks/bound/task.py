@@ -34,7 +34,7 @@ from conjsearch.tasks.extremum.api import as_conjecture, run_climb
 from conjsearch.tasks.extremum.origins import read_origins
 from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
 from conjsearch.tasks.hunt.task import NoValue, run_hunt
-from conjsearch.tasks.prove.api import settle
+from conjsearch.tasks.prove.api import prove
 from proofs_check.certificate import Certificate
 from proofs_check.errors import BadInput
 from proofs_check.language import Statement
@@ -177,9 +177,8 @@ class Bracketing:
         self.progress(f"seeking a proof at {self.line.param} = {written(value)}")
         subject = Conjecture.from_statement(self.line.statement_at(value), self.name)
         out = self.directory / "proved" / short_digest(subject.statement.mapping)
-        options = {"out": out, "time": seconds, "seed": 0, "workers": self.pool.hardware.workers}
         with contextlib.suppress(BadInput):  # as when no point meets the assumptions there
-            result, _ = settle("prove", subject, monotonic(), **options)
+            result = prove(subject, out=out, time=seconds, workers=self.pool.hardware.workers)
             if result.verdict == "proved":
                 return ProvedEnd(value, result)
         return None

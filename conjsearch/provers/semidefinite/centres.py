@@ -38,27 +38,32 @@ def centre(system: FaceSystem, guess: list[np.ndarray], deadline: float) -> Cent
     if length * (length - count) < 2 * system.matrix.nnz:  # the solutions are the shorter list
         afford(deadline, 4 * length**3, 24 * length**2)
         solutions = np.linalg.qr(system.matrix.toarray().T, mode="complete")[0][:, count:]
-        shift, point, _ = _least_shift(sparse.csc_array(solutions), identity, sizes, deadline)
-        least = -shift
+        result = _least_shift(sparse.csc_array(solutions), identity, sizes, deadline)
+        least, point = -result.obj_val, np.array(result.s[1:])
     else:
-        least, _, point = _least_shift(system.matrix.T, identity, sizes, deadline)
-    if not least > -1e-6:
+        result = _least_shift(system.matrix.T, identity, sizes, deadline)
+        least, point = result.obj_val, np.array(result.z[1:]) * sum(sizes)
+    if not least + abs(result.obj_val - result.obj_val_dual) > -1e-6:
         return None
     return Centre(least, unpack(point + max(least, 1e-12) * identity, sizes))
 
 
 def _least_shift(
     span: sparse.csc_array, identity: np.ndarray, sizes: list[int], deadline: float
-) -> tuple[float, np.ndarray, np.ndarray]:
+) -> Any:
     """The least t for which some S in the span plus t I is >= 0, with eigenvalues of mean 1.
 
-    Returns t, S and the dual solution, which less t I is orthogonal to the span. Both this problem
-    and its dual have interior points, whatever the span.
+    In Clarabel's result, s is S + t I, and z is the dual: if rescaled, z + t I is orthogonal to the
+    span. Both this problem and its dual have interior points, whatever the span.
     """
     total, count = sum(sizes), span.shape[1] + 1
     span = sparse.hstack([span, sparse.csc_array(identity[:, None])])
     mean = sparse.csc_array((identity @ span)[None] / total)
     cones = [clarabel.PSDTriangleConeT(n) if n > 1 else clarabel.NonnegativeConeT(1) for n in sizes]
+    quadratic = sparse.csc_array((count, count))
+    if len(identity) > 1000 and count**3 < sum(n**6 for n in sizes):
+        # Stored zeros make Clarabel eliminate the blocks first, one by one: up to 3 times as fast.
+        quadratic = sparse.csc_array(np.triu(np.ones((count, count)))) * 0.0
     settings = clarabel.DefaultSettings()
     settings.verbose = settings.chordal_decomposition_enable = False
     settings.iterative_refinement_enable = False  # nearly half of the time, and no more digits
@@ -68,7 +73,7 @@ def _least_shift(
     settings.time_limit = max(deadline - monotonic(), 0)
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
     solver = clarabel.DefaultSolver(
-        sparse.csc_array((count, count)),
+        quadratic,
         np.r_[np.zeros(count - 1), 1.0],
         sparse.vstack([mean, -span], format="csc"),
         np.r_[1.0, np.zeros(len(identity))],
@@ -83,7 +88,7 @@ def _least_shift(
     solver.set_termination_callback(sign_is_clear)
     solution = solver.solve()
     afford(deadline)
-    return solution.x[-1], np.array(solution.s[1:]), np.array(solution.z[1:]) * total
+    return solution
 
 
 def vertex(

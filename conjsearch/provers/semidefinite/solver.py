@@ -1,6 +1,6 @@
 """Facial reduction: shrink the cone until it has a solution in its interior, and round that."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 
@@ -21,7 +21,7 @@ from conjsearch.provers.semidefinite.vertices import from_rays, lightest, simple
 # How many bits longer than the rest some vectors must be, to be taken for a kernel. If that leaves
 # no solution, their eigenvalues may have been merely small, and the next is tried.
 _JUMPS = (5, 20, 60)
-_MOST_ROUNDS = 40
+_MOST_ROUNDS = 25
 
 
 def solve(
@@ -74,20 +74,22 @@ def _search(blocks: Sequence[GramBlock], needed: range, deadline: float) -> list
             return None
         if found := from_rays(face, weights, deadline):
             return found
-    for jump in _JUMPS:
-        found, face = _descend(face, needed, jump, deadline)
-        if found:
-            return found
-    return None
+    found, face = _descend(face, needed, _JUMPS[0], range(_MOST_ROUNDS), deadline)
+    # More often, all solutions are irrational. So second thoughts get few rounds, unless cheap.
+    rounds = iter(range(5 + 500 // sum((block.size**2 for block in face), start=1)))
+    for jump in _JUMPS[1:]:
+        if not found:
+            found, face = _descend(face, needed, jump, rounds, deadline)
+    return found
 
 
 def _descend(
-    face: Face, needed: range, jump: int, deadline: float
+    face: Face, needed: range, jump: int, rounds: Iterable[int], deadline: float
 ) -> tuple[list[FaceSquare] | None, Face]:
     """A solution, or else the face as it was before the first guess at a kernel, if any."""
     sure: Face = []
     guesses: list[np.ndarray] = []
-    for _ in range(_MOST_ROUNDS):
+    for _ in rounds:
         face = without_forced_zeros(face)
         if not any(block.origin in needed for block in face):
             break

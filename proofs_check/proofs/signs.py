@@ -9,6 +9,7 @@ Signs = frozenset[int]
 RELATIONS = {">": {1}, ">=": {0, 1}, "==": {0}, "<=": {-1, 0}, "<": {-1}, "!=": {-1, 1}}
 ABOVE, AT_LEAST, ZERO, AT_MOST, BELOW, NONZERO = map(frozenset, RELATIONS.values())
 ANY = ZERO | NONZERO
+_FACTORED: dict[tuple[int, str], tuple] = {}  # by the size of the ring, and the text
 
 
 class Sign(NamedTuple):
@@ -18,6 +19,12 @@ class Sign(NamedTuple):
 
 def sign_of(number: fmpq) -> int:
     return (number > 0) - (number < 0)
+
+
+def factored(p: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+    if (key := (p.context().nvars(), str(p))) not in _FACTORED:
+        _FACTORED[key] = p.factor()
+    return _FACTORED[key]
 
 
 class Knowledge:
@@ -38,7 +45,7 @@ class Knowledge:
         return not all(sign.allowed for sign in self.known.values())
 
     def learn(self, p: fmpq_mpoly, allowed: Signs) -> None:
-        for factor, _ in p.factor()[1] if 0 not in allowed else ():
+        for factor, _ in factored(p)[1] if 0 not in allowed else ():
             self._narrow(factor, NONZERO)
         sign, rest = self._divided(p, is_zero=allowed == ZERO)
         self._narrow(rest, frozenset(s for s in ANY if sign * s in allowed))
@@ -49,7 +56,7 @@ class Knowledge:
 
     def _divided(self, p: fmpq_mpoly, is_zero: bool = False) -> tuple[int, fmpq_mpoly]:
         """A sign and a polynomial, whose product has the sign of p, or is 0 where p is."""
-        constant, factors = p.factor()
+        constant, factors = factored(p)
         sign, rest = sign_of(constant), p.context().constant(1)
         for factor, power in factors:
             power = 2 if is_zero else int(power)

@@ -21,10 +21,10 @@ _REQUIRED = {Hypothesis.REAL: ANY, Hypothesis.NONNEGATIVE: AT_LEAST, Hypothesis.
 # Each takes the translation, the node and the values of its arguments.
 _RULES: dict[Op, Callable[..., Any]] = {
     Op.VARIABLE: lambda t, node: t.variables[node.attrs[0]],
-    Op.PARAMETER: lambda t, node, x: x,
     Op.TABLE: lambda t, node: each(t.number, np.array(node.attrs, object)).reshape(node.shape),
     Op.IMAGINARY_UNIT: lambda t, node: t.i,
     Op.EYE: lambda t, node: t.eye(node.shape[0]),
+    Op.PARAMETER: lambda t, node, x: x,
     Op.RESHAPE: lambda t, node, x: x.reshape(node.shape),
     Op.BROADCAST: lambda t, node, x: x,
     Op.TRANSPOSE: lambda t, node, x: x.transpose(node.attrs),

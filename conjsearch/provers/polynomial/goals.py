@@ -12,14 +12,13 @@ from conjsearch.provers.polynomial.conclusions import conclude
 from conjsearch.provers.polynomial.graded import is_derived
 from conjsearch.provers.polynomial.identities import Ladder, Rung
 from conjsearch.provers.polynomial.linear import without_implied
-from conjsearch.provers.polynomial.notation import Notation, Rule
+from conjsearch.provers.polynomial.notation import OPPOSITES, Notation, Rule
 from conjsearch.provers.polynomial.symmetries import oriented
-from proofs_check.proofs.signs import AT_LEAST, NONZERO, RELATIONS, ZERO, Knowledge, Sign
+from proofs_check.proofs.signs import AT_LEAST, NONZERO, RELATIONS, ZERO, Knowledge, Sign, factored
 
 _MOST_SEQUELS = 3  # identities in a row that only narrow the search
 _LEMMA_RUNGS = 3
 _ALTERNATIVE_SHARE = 1 / 9  # of the cost allowed, as an alternative may have many cases
-_OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "==": "!=", "!=": "=="}
 
 
 @dataclass
@@ -165,7 +164,7 @@ class Goal:
         )
 
     def _split(self, p: fmpq_mpoly, relation: str) -> Reduction:
-        case, rest = (self._given(_sign(p, key)) for key in (relation, _OPPOSITES[relation]))
+        case, rest = (self._given(_sign(p, key)) for key in (relation, OPPOSITES[relation]))
         rule = {"rule": "exclusion", "of": self.notation.write(p), "relation": relation}
         return Reduction(rule, rest, case)
 
@@ -193,7 +192,7 @@ class Goal:
             inequalities = [p for p in inequalities if p.total_degree() <= degree]
         if not (self.inequalities or self.equations):
             return None
-        return Ladder(self.notation.names, inequalities, self.equations, self.attempt.deadline)
+        return Ladder(self.notation.names, inequalities, self.equations)
 
     @cached_property
     def _rungs(self) -> Iterator[Rung]:
@@ -236,4 +235,4 @@ def _is_unknown(p: fmpq_mpoly) -> bool:
 
 
 def _factors(p: fmpq_mpoly) -> list[fmpq_mpoly]:
-    return sorted((f for f, _ in p.factor()[1]), key=lambda f: (f.total_degree(), len(f)))
+    return sorted((f for f, _ in factored(p)[1]), key=lambda f: (f.total_degree(), len(f)))

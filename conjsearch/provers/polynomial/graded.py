@@ -5,7 +5,6 @@ roots and for the unit first, so that a + b + c = 3 or abc = 1 spoils no symmetr
 """
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from operator import le, mul
@@ -47,23 +46,29 @@ class GradedRing:
     ) -> None:
         everything = [*inequalities, *equations]
         self.outer = everything[0].context()
-        used = [k for k in range(len(names)) if any(p.degrees()[k] > 0 for p in everything)]
+        used = sorted({k for p in everything for k, power in enumerate(p.degrees()) if power > 0})
         derived = [k for k in used if is_derived(names[k])]
         weights = _weights(used, derived, equations)
-        degrees = [{sum(weights[k] * m[k] for k in used) for m in terms(p)} for p in everything]
-        steps = [max(each) - degree for each in degrees for degree in each]
         scale = math.lcm(*(weight.denominator for weight in weights.values()))
+        whole = [int(weights.get(k, 0) * scale) for k in range(len(names))]
+        degrees = [{sum(map(mul, whole, m)) for m in terms(p)} for p in everything]
+        steps = [max(each) - degree for each in degrees for degree in each]
         unit = [None] * any(steps)
         # The place of each generator in the checker's ring. The unit has none.
         self.places = [*reversed(derived), *unit, *(k for k in used if k not in derived)]
         self.unit = len(derived) if unit else None
-        unit_weight = math.gcd(*(int(step * scale) for step in steps))
-        self.weights = [unit_weight if k is None else int(weights[k] * scale) for k in self.places]
+        unit_weight = math.gcd(*steps)
+        self.weights = [unit_weight if k is None else whole[k] for k in self.places]
         self.ring = fmpq_mpoly_ctx.get(("y", len(self.places)), "lex")
         self.inequalities = [self._homogenised(p) for p in inequalities]
         self.equations = [self._homogenised(p) for p in equations]
         self.relations: list[Relation] = []
         self.leads: list[Monomial] = []
+        zero, places = self.ring.constant(0), range(len(equations))
+        self._waiting = [
+            Relation(p, [zero + int(j == k) for j in places]) for k, p in enumerate(self.equations)
+        ]
+        self.complete(max(map(self._degree_of, self._waiting), default=0))
 
     def degree(self, monomial: Monomial) -> int:
         return sum(map(mul, self.weights, monomial))
@@ -81,15 +86,16 @@ class GradedRing:
         images = [one if k is None else self.outer.gen(k) for k in self.places]
         return p.compose(*images, ctx=self.outer)
 
-    def complete(self, deadline: float) -> None:
-        """Buchberger's algorithm. If it is cut short, some identities are missed, and no more."""
-        zero, count = self.ring.constant(0), len(self.equations)
-        waiting = [
-            Relation(p, [zero + int(j == k) for j in range(count)])
-            for k, p in enumerate(self.equations)
-        ]
-        while waiting and len(self.relations) < _MOST_RELATIONS and time.monotonic() < deadline:
-            waiting.sort(key=lambda each: -self.degree(leading(each.polynomial)))
+    def _degree_of(self, relation: Relation) -> int:
+        return self.degree(leading(relation.polynomial))
+
+    def complete(self, degree: int) -> None:
+        """Buchberger's algorithm, up to a degree. Cutting it short only misses some identities."""
+        waiting = self._waiting
+        while waiting and len(self.relations) < _MOST_RELATIONS:
+            waiting.sort(key=self._degree_of, reverse=True)
+            if self._degree_of(waiting[-1]) > degree:
+                return
             p, multipliers = waiting.pop()
             rest, used = self.divide(p)
             if not rest.is_zero():

@@ -67,20 +67,15 @@ class Ladder:
     """The first of the inequalities is the main one. Each says that a polynomial is >= 0."""
 
     def __init__(
-        self,
-        names: Sequence[str],
-        inequalities: list[fmpq_mpoly],
-        equations: list[fmpq_mpoly],
-        deadline: float,
+        self, names: Sequence[str], inequalities: list[fmpq_mpoly], equations: list[fmpq_mpoly]
     ) -> None:
         self.ring = ring = GradedRing(names, inequalities, equations)
-        ring.complete(deadline)
         self.inequalities = list(ring.inequalities)
         if ring.unit is not None and not self._is_plainly_positive(ring.ring.gen(ring.unit)):
             self.inequalities.append(ring.ring.gen(ring.unit))
         self.gradings = Gradings(ring, [*self.inequalities, *ring.equations])
         self._leads = [leading(p) for p in self.inequalities]
-        self._reduced: dict[tuple[Permutation, ...], dict[Monomial, Vector]] = defaultdict(dict)
+        self._reduced: dict[tuple, dict[Monomial, Vector]] = defaultdict(dict)
 
     def _is_plainly_positive(self, p: fmpq_mpoly) -> bool:
         """Whether the equations make it a positive sum of unknowns that are >= 0."""
@@ -130,6 +125,7 @@ class Ladder:
     def _rung(self, sample: Monomial) -> Rung:
         """The identities whose terms are of the same class as this monomial."""
         ring, gradings = self.ring, self.gradings
+        ring.complete(ring.degree(sample))
         group = [g for g in self.group if self._class(moved(sample, g)) == self._class(sample)]
         blocks, seen, leads = [], set(), set(ring.leads)
         for factors, rest in self._products(sample):
@@ -179,7 +175,7 @@ class Ladder:
         """Coordinates for its sum over the group, modulo the equations."""
         ring, leads = self.ring, set(self.ring.leads)
         orbit = [moved(monomial, g) for g in group]
-        known = self._reduced[tuple(group)]
+        known = self._reduced[len(self.ring.leads), *group]
         vector: Vector = defaultdict(fmpq)
         if not all({moved(m, g) for m in leads} == leads for g in group):
             total = ring.ring.from_dict(dict.fromkeys(orbit, orbit.count(monomial)))
@@ -197,7 +193,10 @@ class Ladder:
         factor = math.prod(
             (self.inequalities[k] for k in block.factors), start=self.ring.ring.constant(1)
         )
-        known, own = self._reduced[tuple(group)], terms(self.ring.divide(factor, track=False)[0])
+        known, own = (
+            self._reduced[len(self.ring.leads), *group],
+            terms(self.ring.divide(factor, track=False)[0]),
+        )
 
         def image(monomial: Monomial) -> Vector:
             vector: Vector = defaultdict(fmpq)

@@ -8,6 +8,7 @@ from flint import fmpq_mpoly
 from conjsearch.provers.polynomial.graded import terms
 
 Rule = dict[str, Any]
+OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "==": "!=", "!=": "=="}
 
 
 class Notation:

@@ -101,12 +101,12 @@ class WordReader(SizeReader):
                 return next((self.word(f"{x}^{t}") for x in self.letters if self.word(x) == X), 0)
             case "inv" | "sqrtm", X:
                 return self.meaning("powm", X, -1 if name == "inv" else Fraction(1, 2))
-            case ".H" | ".T", Form() as X if self.is_real or name == ".H":
+            case ".H" | ".T" | "transpose", Form() as X if self.is_real or name == ".H":
                 return self.adjoint(X)
             case "real" | ".real", Form(shape=(None, None)) as x:
                 return (x + self.adjoint(x)) * Fraction(1, 2)
-            case ("abs", Form(shape=(None, None))) | ("norm" | "frobenius", Form()):
-                return Tagged("root", self.trace(self.dot(self.adjoint(args[0]), args[0])))
+            case ("abs", Form(shape=(None, None))) | ("norm" | "frobenius", _) | ("schatten", _, 2):
+                return Tagged("root", self.trace(self.dot(self.adjoint(X := lift(args[0])), X)))
             case "Pow" | "BitXor", Tagged("root", square), 2:
                 return square
             case "Mult" | "<=", Tagged("root", a), Tagged("root", b):

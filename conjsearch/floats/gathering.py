@@ -1,69 +1,124 @@
-"""Many comparisons from one `all(...)` or `any(...)`, as the one that a user might have typed.
+"""Many conditions of one form, as from `all(...)` or `any(...)`, evaluated together.
 
-Each comparison compiles to code of its own, so the 435 distances of 30 points would take minutes.
+Each would compile to code of its own, so the 435 distances of 30 points would take minutes.
 The nodes made here are in no program: `Values` computes them when it is asked for them.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+import jax
+import jax.numpy as jnp
+
+from conjsearch.floats.lowering import Values
 from proofs_check.graph import Comparison, Condition, Facts, Junction, Node, Op, Relation
 
-_FEWEST = 6
-_REAL = Facts(real=True)
+MANY = 6
 _MOST_NESTED = 8
+_REAL = Facts(real=True)
+
+Merge = Callable[[Sequence[Node]], Node]  # one node for those in the same place of each condition
+
+
+def for_each(
+    function: Callable[[Any, Values], Any],
+    conditions: Sequence[Condition],
+    values: Values,
+    apart: Container[Comparison] = (),
+) -> Any:
+    """The function's arrays for all the conditions, flattened and joined, in no set order.
+
+    It is given stand-ins, except for the conditions that hold a comparison of `apart`.
+    """
+
+    def together(some: list[Condition]) -> Any:
+        stacks: dict[Node, jax.Array] = {}
+
+        def stand_in(nodes: Sequence[Node]) -> Node:
+            if _are_one(nodes) and nodes[0].op is Op.CONSTANT:  # a 0 is no term of its side
+                return nodes[0]
+            node = Node(Op.VARIABLE, (), (), nodes[0].shape, _REAL)
+            stacks[node] = values[_stacked(nodes)]
+            return node
+
+        def one(_: jax.Array, *rows: jax.Array) -> Any:
+            return function(model, Values((), {}, {}, known=dict(zip(stacks, rows, strict=True))))
+
+        model = _merged(some, stand_in)
+        return jax.vmap(one)(jnp.zeros(len(some)), *stacks.values())
+
+    groups = _alike(conditions, lambda x: not any(each in apart for each in x.comparisons))
+    results = [together(x) if len(x) > 1 else function(x[0], values) for x in groups]
+    return jax.tree.map(lambda *parts: jnp.concatenate([*map(jnp.ravel, parts)]), *results)
 
 
 def gathered(conditions: Sequence[Condition]) -> list[Condition]:
-    """Conditions that all hold just when these do."""
-    alike: dict[Hashable, list[Condition]] = defaultdict(list)
-    for place, each in enumerate(conditions):
-        is_bound = isinstance(each, Comparison) and _is_bound(each)
-        alike[_kind(each.comparisons[0]) if is_bound else place].append(each)
-    return [x for some in alike.values() for x in ([_all(some)] if len(some) >= _FEWEST else some)]
+    """Conditions that all hold just when these do, with one vector for many inequalities."""
+    return [_merged(x, _stacked) if len(x) > 1 else x[0] for x in _alike(conditions, _is_bound)]
 
 
 def as_extreme(either: Junction) -> Comparison | None:
     """`any(x[i] <= c ...)` as `min(x) <= c`, whose kink can be rounded. None for other forms."""
-    parts = [x for x in either.parts if isinstance(x, Comparison) and _is_bound(x)]
-    if len(parts) < max(len(either.parts), _FEWEST) or len({*map(_kind, parts)}) > 1:
+    whole, *others = gathered(either.parts)
+    if others or not isinstance(whole, Comparison) or len(whole.larger.shape) > 1:
         return None
-    whole = _all(parts)
-    if len(whole.larger.shape) > 1:
-        return None
-    if len({each.larger for each in parts}) == 1:
-        return replace(parts[0], smaller=Node(Op.MIN, (whole.smaller,), ((0,),), (), _REAL))
-    if len({each.smaller for each in parts}) == 1:
-        return replace(parts[0], larger=Node(Op.MAX, (whole.larger,), ((0,),), (), _REAL))
+    first, parts = either.comparisons[0], either.comparisons
+    if _are_one([each.larger for each in parts]):
+        return replace(first, smaller=Node(Op.MIN, (whole.smaller,), ((0,),), (), _REAL))
+    if _are_one([each.smaller for each in parts]):
+        return replace(first, larger=Node(Op.MAX, (whole.larger,), ((0,),), (), _REAL))
     return None
 
 
-def _is_bound(comparison: Comparison) -> bool:
-    return comparison.relation in (Relation.AT_MOST, Relation.BELOW)
+def _alike(conditions: Sequence[Condition], may_join: Callable) -> list[list[Condition]]:
+    """In groups that have many members, or one."""
+    groups: dict[Hashable, list[Condition]] = defaultdict(list)
+    for place, each in enumerate(conditions):
+        groups[_form(each) if may_join(each) else place].append(each)
+    split = ([some] if len(some) >= MANY else [[x] for x in some] for some in groups.values())
+    return [group for some in split for group in some]
 
 
-def _kind(comparison: Comparison) -> Hashable:
-    return comparison.source, comparison.relation, comparison.larger.shape
+def _form(condition: Condition) -> Hashable:
+    if isinstance(condition, Junction):
+        return condition.needs_all, *map(_form, condition.parts)
+    return condition.source, condition.relation, condition.larger.shape
 
 
-def _all(conditions: Sequence[Condition]) -> Comparison:
-    parts = [each.comparisons[0] for each in conditions]
-    smaller, larger = zip(*((each.smaller, each.larger) for each in parts), strict=True)
-    return replace(parts[0], smaller=_stacked(smaller), larger=_stacked(larger))
+def _is_bound(condition: Condition) -> bool:
+    is_single = isinstance(condition, Comparison)
+    return is_single and condition.comparisons[0].relation in (Relation.AT_MOST, Relation.BELOW)
 
 
-def _stacked(nodes: Sequence[Node], depth: int = _MOST_NESTED) -> Node:
+def _merged(some: Sequence[Any], merge: Merge) -> Condition:
+    if isinstance(first := some[0], Junction):
+        columns = zip(*(each.parts for each in some), strict=True)
+        return replace(first, parts=tuple(_merged(column, merge) for column in columns))
+    side = partial(_merged_side, merge, _MOST_NESTED)
+    smaller, larger = zip(*((each.smaller, each.larger) for each in some), strict=True)
+    return replace(first, smaller=side(smaller), larger=side(larger))
+
+
+def _merged_side(merge: Merge, depth: int, nodes: Sequence[Node]) -> Node:
     """Sums stay sums, since their terms set the scale of a gap."""
-    first, shape = nodes[0], (len(nodes), *nodes[0].shape)
-    if all(node is first for node in nodes):
-        return Node(Op.BROADCAST, (first,), (), shape, _REAL)
-    is_sum = depth and first.op in (Op.ADD, Op.SUBTRACT, Op.NEGATIVE)
-    if is_sum and all(_is_like(node, first) for node in nodes):
-        columns = zip(*(node.args for node in nodes), strict=True)
-        return Node(first.op, tuple(_stacked(x, depth - 1) for x in columns), (), shape, _REAL)
-    return Node(Op.STACK, tuple(nodes), (), shape, _REAL)
+    op, shape = nodes[0].op, nodes[0].shape
+    is_sum = depth and op in (Op.ADD, Op.SUBTRACT, Op.NEGATIVE)
+    if not is_sum or not all(
+        x.op is op and all(a.shape == shape and a.facts.real for a in x.args) for x in nodes
+    ):
+        return merge(nodes)
+    columns = zip(*(node.args for node in nodes), strict=True)
+    args = tuple(_merged_side(merge, depth - 1, column) for column in columns)
+    return Node(op, args, (), args[0].shape, _REAL)
 
 
-def _is_like(node: Node, other: Node) -> bool:
-    return node.op is other.op and all(a.shape == other.shape and a.facts.real for a in node.args)
+def _stacked(nodes: Sequence[Node]) -> Node:
+    op, args = (Op.BROADCAST, nodes[:1]) if _are_one(nodes) else (Op.STACK, nodes)
+    return Node(op, tuple(args), (), (len(nodes), *nodes[0].shape), _REAL)
+
+
+def _are_one(nodes: Sequence[Node]) -> bool:
+    return all(node is nodes[0] for node in nodes)

@@ -76,10 +76,13 @@ class Values:
                         self._slots[node] = Slot(_typed(node, self._compute(node)))
 
     def __getitem__(self, node: Node) -> Array:
-        if node not in self._slots and node.args:  # one that `gathering` made
-            self._slots[node] = Slot(self._compute(node))
-        array, row = self._slots[node]
+        array, row = self._slot(node)
         return array if row is None else array[row]
+
+    def _slot(self, node: Node) -> Slot:
+        if node not in self._slots and node.op is not Op.VARIABLE:  # as made by `gathering`
+            self._slots[node] = Slot(self._compute(node))
+        return self._slots[node]
 
     def premise(self) -> Premise:
         """That every node has a value."""
@@ -159,7 +162,7 @@ class Values:
         offsets: dict[int, int] = {}
         rows, total = [], 0
         for node in nodes:
-            array, row = self._slots[node]
+            array, row = self._slot(node)
             if id(array) not in offsets:
                 offsets[id(array)] = total
                 parts.append(array[None] if row is None else array)

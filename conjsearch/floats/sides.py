@@ -1,13 +1,14 @@
 """A condition's gap, and the scales against which that gap is large or small."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
 from conjsearch.floats.entrywise import sqrt
-from conjsearch.floats.gathering import as_extreme, gathered
+from conjsearch.floats.gathering import as_extreme, for_each, gathered
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.operations import to_float
 from proofs_check.graph import Comparison, Condition, Junction, Node, Op, Relation
@@ -48,17 +49,19 @@ def measure(
     The gap of `==` is minus the distance between its sides, and that of `!=` is the distance.
     """
     if isinstance(condition, Junction):
+        part = partial(measure, ruler=ruler, equalities=equalities)
         if condition.needs_all:
-            return _joined(
-                [measure(x, values, ruler, equalities) for x in gathered(condition.parts)]
-            )
+            return for_each(part, gathered(condition.parts), values, equalities or ())
         if extreme := as_extreme(condition):
             return _difference(extreme, values)
-        parts = [measure(part, values, ruler, equalities) for part in condition.parts]
-        worst = _joined([_entry(part, jnp.argmin(ruler(part))) for part in parts])
-        # A strict part that ties is false already, and would hide how far the others are.
-        is_strict = [all(each.strict for each in part.comparisons) for part in condition.parts]
-        tied = jnp.array(is_strict) & _is_tied(worst)
+
+        def weakest(each: Condition, values: Values) -> tuple[Sides, Array]:
+            whole = part(each, values)
+            sides = _entry(whole, jnp.argmin(ruler(whole)))
+            # A strict part that ties is false already, and would hide how far the others are.
+            return sides, _is_tied(sides) & all(x.strict for x in each.comparisons)
+
+        worst, tied = for_each(weakest, condition.parts, values, equalities or ())
         return _entry(worst, jnp.argmax(jnp.where(tied, -jnp.inf, ruler(worst))))
     sides = _difference(condition, values)
     if condition.relation in (Relation.AT_MOST, Relation.BELOW):
@@ -74,8 +77,7 @@ def measure(
 def holds(condition: Condition, values: Values, tie: float = TIE) -> Array:
     """Whether it is true, if sides count as equal within this share of their terms."""
     if isinstance(condition, Junction):
-        parts = gathered(condition.parts) if condition.needs_all else condition.parts
-        truths = jnp.array([holds(part, values, tie) for part in parts])
+        truths = for_each(partial(holds, tie=tie), condition.parts, values)
         return jnp.all(truths) if condition.needs_all else jnp.any(truths)
     sides = measure(condition, values)
     rounding = 0 if has_lone_term(condition) else tie * sides.magnitude
@@ -103,10 +105,6 @@ def has_lone_term(condition: Condition) -> bool:
 
 def _is_tied(sides: Sides) -> Array:
     return jnp.abs(sides.gap) <= TIE * sides.magnitude
-
-
-def _joined(parts: Sequence[Sides]) -> Sides:
-    return Sides(*map(jnp.concatenate, zip(*parts, strict=True)))
 
 
 def _entry(sides: Sides, index: Array) -> Sides:

@@ -9,15 +9,16 @@ import numpy as np
 from jax import Array
 
 from conjsearch.floats.discrete import DiscreteValues, rough_spectra
-from conjsearch.floats.gathering import gathered
+from conjsearch.floats.gathering import MANY, for_each
 from conjsearch.floats.lowering import Values
-from conjsearch.floats.sides import TIE, measure, plain_gap
+from conjsearch.floats.sides import TIE, holds, measure, plain_gap
 from conjsearch.floats.structure import bound_nodes, conditions, live_nodes, reachable
 from conjsearch.search.assessment import assess
 from conjsearch.search.objective import with_inner_points
 from conjsearch.search.problems import Problem
 from conjsearch.search.walks import stacks_of
 from conjsearch.sets.layout import Family
+from proofs_check.graph import Comparison, Condition, Junction, Program
 from proofs_check.language import Cell
 
 NO_VALUE = 1e4  # above any loss, and any miss, of a point that has a value
@@ -80,15 +81,11 @@ class Appraiser:
         values = DiscreteValues(self._region, variables, named, is_rough)
         seen = assess(self._problem, self._cell, values)
 
-        blurred = jnp.zeros((), bool)
-        compared = gathered([c for each in conditions(self._region) for c in each.comparisons])
-        for comparison in compared:
-            gap, size, *_ = measure(comparison, values)
-            blurred |= jnp.any((jnp.abs(gap) <= TIE * size) & (jnp.abs(gap) + _EPS * size >= 1))
+        compared = [each for whole in conditions(self._region) for each in whole.comparisons]
+        blurred = jnp.any(for_each(_is_blurred, compared, values)) if compared else False
         tier = jnp.where(seen.violated, blurred * float(Tier.DOUBTFUL), Tier.HOLDS)
         tier = jnp.where(seen.feasible, tier, Tier.INFEASIBLE)
-        # A strict assumption that ties is missed by nothing.
-        miss = jnp.where(seen.feasible, 0, jnp.log1p(seen.miss) + (seen.miss == 0))
+        miss = jnp.where(seen.feasible, 0, jnp.log1p(seen.miss))
         miss = jnp.where(miss < NO_VALUE, miss, NO_VALUE)
 
         # Counting its rounding error against a point keeps the search from hunting for that.
@@ -105,6 +102,11 @@ class Appraiser:
 
     def _aim(self, values: Values, worst: Array, focus: Array | None) -> Array:
         """An entry that always holds with equality would hide the others from a plain minimum."""
+        claim = self._region.claim if isinstance(self._region, Program) else None
+        if isinstance(claim, Junction) and not claim.needs_all and len(claim.parts) >= MANY:
+            # The gap of an `or` stays the same until the last of its parts fails.
+            excess = jnp.sum(for_each(_excess, claim.parts, values))
+            return jnp.where(excess > 0, excess, worst)
         if focus is None or len(gaps := self._problem.sides(self._cell, values, plain_gap).gap) < 2:
             return worst
         chosen = np.arange(len(gaps)) == jnp.floor(focus * len(gaps))
@@ -112,3 +114,14 @@ class Appraiser:
 
     def _named(self, parameters: Array) -> dict[str, Array]:
         return {name: parameters[i] for i, name in enumerate(self._cell.numbers)}
+
+
+def _is_blurred(comparison: Comparison, values: Values) -> Array:
+    gap, size, *_ = measure(comparison, values)
+    return jnp.any((jnp.abs(gap) <= TIE * size) & (jnp.abs(gap) + _EPS * size >= 1))
+
+
+def _excess(part: Condition, values: Values) -> Array:
+    """How far it is from failing: 0 if it does, and otherwise at least 1."""
+    gap = jnp.maximum(jnp.min(measure(part, values).gap), 0)
+    return jnp.where(holds(part, values), 1 + jnp.log1p(gap), 0)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from conjsearch.floats.gathering import gathered
+from conjsearch.floats.gathering import for_each
 from conjsearch.floats.lowering import Values
 from conjsearch.floats.sides import holds, measure, plain_gap
 from conjsearch.search.problems import Problem
-from proofs_check.graph import Program
+from proofs_check.graph import Condition, Program
 from proofs_check.language import Cell
 
 
@@ -31,9 +31,15 @@ def assess(problem: Problem, cell: Cell, values: Values) -> Assessment:
     for premise in values.premises:
         defined &= premise.met
     feasible, miss = jnp.ones((), bool), jnp.zeros(())
-    for assumption in gathered(region.assumptions):
-        feasible &= holds(assumption, values)
-        miss += jnp.sum(jnp.maximum(-measure(assumption, values).gap, 0))
+    if region.assumptions:
+        truths, misses = for_each(_weighed, region.assumptions, values)
+        feasible, miss = jnp.all(truths), jnp.sum(misses)
     violated = ~holds(region.claim, values) if isinstance(region, Program) else gap < 0
     magnitude = jnp.max((claim.gap == gap) * claim.magnitude)
     return Assessment(gap, magnitude, defined, feasible, violated & problem.has_goal, miss)
+
+
+def _weighed(assumption: Condition, values: Values) -> tuple[Array, Array]:
+    """Whether it holds, and its miss. A strict one misses by 1 more, so that ties are counted."""
+    truth, gap = holds(assumption, values), measure(assumption, values).gap
+    return truth, jnp.sum(jnp.maximum(-gap, 0)) + (~truth & assumption.strict)

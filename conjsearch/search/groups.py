@@ -30,6 +30,7 @@ _WHOLE_GRID_STEPS = 120_000
 _SECTION_STEPS = 40_000
 _CELL_STEPS = 20  # what any cell costs besides
 MOST_SMOOTHED = 1000  # coordinates: a smoothed descent holds a dense matrix in them
+SMOOTHED_STEP_SECONDS = 8e-6  # beside its evaluation and its matrix
 _UNSMOOTHED_SECONDS = 0.5  # of a group's first starts, in which an easy counterexample is met
 # Among so many corners an ordinary descent crawls, and takes about so many times its estimate.
 _CROWD, _CROWDED_SLOWNESS = 64, 8
@@ -186,7 +187,7 @@ class Groups:
         is_usual = settings.strategy is Strategy.PORTFOLIO and settings.optimizer is Optimizer.LBFGS
         if not (is_usual and corners and size <= MOST_SMOOTHED):
             return group
-        step = 6e-6 + evaluation + 6e-10 * size**2
+        step = SMOOTHED_STEP_SECONDS + evaluation + 6e-10 * size**2
         is_hemmed_in = inequality_count(region) >= _MANY_INEQUALITIES
         cost = min(200 + 8 * size, 3000) * step
         group = replace(group, smoothed_cost=cost, is_hemmed_in=is_hemmed_in)

@@ -23,6 +23,9 @@ PAIRS = "for i in range(5) for j in range(i))"
         (f"any(x[i] + x[j] <= -3 {PAIRS}", True),
         (f"any(x[i] * x[j] > x[0] + 2 {PAIRS}", True),
         (f"any(x[i] + 2 < x[j] - i {PAIRS}", False),
+        (f"any(x[i] == x[j] + 3 or x[i] == x[j] == 1 {PAIRS}", False),
+        ("any(all(x[i] + x[k % 5] != k for k in range(-3, 4)) for i in [0, 1, 2, 3, 4, 0])", False),
+        (f"all(x[i] - x[j] != 3 and (x[i] > -2 or x[j] - 1 != 0) {PAIRS}", False),
     ],
 )
 def test_gathered_conditions_are_judged_as_python_judges_them(float64, condition, is_gathered):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjsearch.search.groups import evaluation_cost
+from conjsearch.search.groups import SMOOTHED_STEP_SECONDS, evaluation_cost
 from conjsearch.search.landing import Landing
 from conjsearch.search.rows import depth
 from conjsearch.search.shortlist import Candidate, first
@@ -13,7 +13,7 @@ SHARE = 0.25
 # With less nothing is begun, so that an easy hunt ends first. Both are in estimated seconds.
 LEAST, MOST = 0.1, 8.0
 _TIED = 1e-9  # a gap, or its share of the terms
-_POINTS = 4  # in a cell
+_POINTS, _STRICT_POINTS = 4, 12  # in a cell. Making a tie exact takes some luck
 _MILESTONES = [2**power for power in range(4, 31)]
 
 
@@ -32,9 +32,12 @@ def pursuits(
     program = statement.program(statement.cells[rows.chunk.cells[0]])
     if all(domain.is_discrete for domain in program.domains.values()):
         return {}
-    per_rep = evaluation_cost(program) * float(rows.evaluations.sum()) / len(reps)
+    is_smoothed = np.array(rows.strategy_names)[rows.strategy] == "smoothed"
+    costs = evaluation_cost(program) + is_smoothed * SMOOTHED_STEP_SECONDS
+    per_rep = float(costs @ rows.evaluations) / len(reps)
     seconds = SHARE * per_rep * (passed[-1] - passed[0] / 2) if passed else 0
-    near = {cell: first(x.closest, _POINTS) for cell, x in landing.shortlists.items() if x.closest}
+    most = _STRICT_POINTS if program.claim.strict else _POINTS
+    near = {cell: first(x.closest, most) for cell, x in landing.shortlists.items() if x.closest}
     distances = np.minimum(rows.gap, depth(rows.gap, rows.magnitude))
     for points in near.values():  # the first may use up the allowance
         points.sort(key=lambda point: distances[point.row])

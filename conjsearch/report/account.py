@@ -139,13 +139,14 @@ def _refuted(run: Run) -> list[str]:
         paragraphs = [f"{headline}.", printable(f"The witness could not be printed: {error!r}")]
     files = shell_path(run.certificates[0])
     if len(run.certificates) > 1 or run.record.budget.get("all"):
+        states = [None if i in run.proved_cells else x for i, x in enumerate(run.cell_verdicts)]
         for verdict, words in (
             (HuntVerdict.REFUTED, "Refuted"),
             (HuntVerdict.UNCONFIRMED, "Unconfirmed"),
             (HuntVerdict.NOT_FOUND, "Not found, which is no proof,"),
         ):
-            if verdict in run.cell_verdicts:
-                paragraphs += [wrapped(f"{words} in {_cells(run, run.cell_verdicts, verdict)}.")]
+            if verdict in states:
+                paragraphs += [wrapped(f"{words} in {_cells(run, states, verdict)}.")]
         paragraphs += map(wrapped, _enumerated(run) + _shortfalls(run))
         files = f"{shell_path(run.certificates[0].parent)}/*.json"
     return [*paragraphs, f"Check it with:\n  conjsearch verify {files}"]

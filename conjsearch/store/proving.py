@@ -35,6 +35,8 @@ class Proving:
 
     def __post_init__(self) -> None:
         self.directory = self.directory.absolute()
+        if self.hunt:
+            self.hunt.note_proved(self.headway.proved)
         failing = {cell for cell, sight in self.headway.sights.items() if sight is Sight.FAILS}
         if both := self.headway.proved & {
             *failing,

@@ -50,6 +50,7 @@ class Run:
         self.certificates = tuple(self.certified_cells[cell] for cell in self.simplest_first)
         self.unconfirmed = tuple(self.unconfirmed_cells.values())
         self.ignored = findings.ignored
+        self.proved_cells = frozenset[int]()
         self.by_cell = tuple(tallies.cells.get(i, Tally()) for i in range(len(statement.cells)))
         self.by_strategy = dict(sorted(tallies.strategies.items()))
         self.total = sum(self.by_cell, Tally())
@@ -77,6 +78,12 @@ class Run:
         tallies = read_tallies(path)
         return cls(path, space, settings, tallies, Findings(path, space), record)
 
+    def note_proved(self, cells: frozenset[int]) -> None:
+        """These need no starts, so they leave nothing inconclusive."""
+        self.proved_cells = cells
+        for name in ("shortfalls", "cell_verdicts", "summary"):
+            vars(self).pop(name, None)
+
     @cached_property
     def shortfalls(self) -> dict[int, Shortfall]:
         """For each cell that is inconclusive, why."""
@@ -86,6 +93,7 @@ class Run:
             cell: reason
             for cell, tally in enumerate(self.by_cell)
             if cell not in self.certified_cells and cell not in self.unconfirmed_cells
+            if cell not in self.proved_cells
             for depth in [deepest.get(cell, math.inf)]
             if (reason := shortfall(tally, self.starts_needed, depth, cell in self.enumerated))
         }

@@ -7,7 +7,7 @@ from concurrent import futures
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import get_context
-from resource import RLIMIT_AS, RLIMIT_CORE, setrlimit
+from resource import RLIMIT_AS, RLIMIT_CORE, getpagesize, setrlimit
 from typing import Any, Self
 
 from proofs_check.certificates.parts import read_cell
@@ -21,9 +21,10 @@ from proofs_check.proofs.steps import BeyondLimits, Refused, Support, check, cla
 def confine(seconds: float) -> None:
     """Limits bind a whole process, since FLINT cannot be interrupted, and aborts without memory."""
     os.dup2(os.dup2(os.open(os.devnull, os.O_WRONLY), 1), 2)
-    for kind, most in ((RLIMIT_CORE, 0), (RLIMIT_AS, 3_500_000_000)):
-        with suppress(ValueError):  # it is lower already
-            setrlimit(kind, (most, most))
+    setrlimit(RLIMIT_CORE, (0, 0))
+    with suppress(OSError, ValueError), open("/proc/self/statm") as pages:  # on Linux
+        most = int(pages.read().split()[0]) * getpagesize() + 3_200_000_000
+        setrlimit(RLIMIT_AS, (most, most))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 1e-3), 1e8))
 

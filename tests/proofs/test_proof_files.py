@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
+from conjsearch.provers.printing import as_latex, as_text
+from proofs_check.certificate import read_certificate
 from proofs_check.language import Statement
-from proofs_check.proofs.document import reach
+from proofs_check.proofs.document import ProofFile, reach
 from proofs_check.proofs.steps import Inapplicable, Support, claims
 
 SAMPLES = Path(__file__).parents[1] / "data" / "format2" / "proofs"
@@ -90,6 +93,15 @@ def test_the_stored_proof_of_each_method_still_checks_with_none_of_the_search():
         **dict.fromkeys(("boxes", "enumeration", "optimum", "parts", "polynomial"), "cells"),
     }
     assert any("subadditivity" in theorem for theorem in records["quantum"]["assumes"])
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
+def test_a_stored_proof_can_still_be_put_in_words(path):
+    proof = read_certificate(path, kinds={"proof": ProofFile})
+    for claim, step in zip(claims(proof.statement, *proof.cells), proof.steps, strict=True):
+        passage = resolve_name(f"conjsearch.provers.{step['method']}.telling:tell")(claim, step)
+        assert len(as_text(passage)) > 40
+        assert as_latex(passage).isascii()
 
 
 def test_each_damaged_file_gets_its_own_verdict(tmp_path):

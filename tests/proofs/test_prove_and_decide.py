@@ -167,6 +167,8 @@ def test_decide_proves_some_cells_and_refutes_another(capsys):
     assert (result.verdict, result.summary["proved_cells"]) == ("refuted", [{"c": "0"}])
     assert (result.ended, abs(result.witness["x"]) < 1) == ("found", True)
     assert "Proved in 1 of 2 cells (c=0)" in str(result)
+    assert "Not found" not in str(result)
+    assert result.summary["untested_cells"] == []
     assert main(["verify", "out"]) == 0
     assert capsys.readouterr().out.count("Verdict:") == 1
 

@@ -22,9 +22,8 @@ def sign_of(number: fmpq) -> int:
 
 
 def factored(p: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
-    if (key := (p.context().nvars(), str(p))) not in _FACTORED:
-        _FACTORED[key] = p.factor()
-    return _FACTORED[key]
+    key = p.context().nvars(), str(p)
+    return _FACTORED.get(key) or _FACTORED.setdefault(key, p.factor())
 
 
 class Knowledge:
@@ -71,13 +70,12 @@ class Knowledge:
         signs = frozenset(sign_of(lead) * s for s in allowed & self._own(p))
         self.known[str(p / lead)] = Sign(p / lead, signs)
 
-    def _recorded(self, monic: fmpq_mpoly) -> Signs:
-        return self.known.get(str(monic), (monic, ANY))[1]
+    def _recorded(self, p: fmpq_mpoly) -> Signs:
+        _, signs = self.known.get(str(p / (lead := p.leading_coefficient())), (p, ANY))
+        return frozenset(sign_of(lead) * s for s in signs)
 
     def _own(self, p: fmpq_mpoly) -> Signs:
         """By the record, and by the signs of its terms."""
-        if p.is_zero():
-            return ZERO
         used = [k for k, degree in enumerate(p.degrees()) if degree]
         unknowns, total = {k: self._recorded(p.context().gen(k)) for k in used}, ZERO
         for powers, coefficient in p.terms():
@@ -85,8 +83,6 @@ class Knowledge:
             for k, signs in unknowns.items():
                 term = {s * t ** int(powers[k]) for s in term for t in signs} if powers[k] else term
             if any(s * t < 0 for s in total for t in term):
-                total = ANY
-                break
+                return self._recorded(p)
             total = frozenset(s or t for s in total for t in term)
-        lead = p.leading_coefficient()
-        return total & {sign_of(lead) * s for s in self._recorded(p / lead)}
+        return total & self._recorded(p) if len(p) else ZERO

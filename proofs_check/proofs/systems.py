@@ -1,9 +1,9 @@
 """The signs of polynomials that a counterexample would have, in one of several cases."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, combinations, permutations, product
+from itertools import chain, combinations, product
 from math import prod
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -11,9 +11,9 @@ from flint import fmpq
 from proofs_check.domains import C, Domain
 from proofs_check.graph import Condition, Junction, Program
 from proofs_check.proofs.quotients import Quotient, adjoint, determinant
-from proofs_check.proofs.signs import ABOVE, ANY, AT_LEAST, RELATIONS, ZERO, Sign
+from proofs_check.proofs.signs import ABOVE, ANY, AT_LEAST, AT_MOST, RELATIONS, ZERO, Sign
 from proofs_check.proofs.steps import BeyondLimits, Inapplicable, require
-from proofs_check.proofs.translation import RingIsFull, Translation, signed
+from proofs_check.proofs.translation import Translation, signed
 
 MAX_CASES, MAX_UNKNOWNS = 1000, 255
 Cases = list[list[Sign]]  # all the signs of some case hold
@@ -22,15 +22,17 @@ _INVARIANT = {C.HERMITIAN, C.PSD, C.DEFINITE, C.UNIT_TRACE, C.BELOW_IDENTITY, C.
 _INVARIANT |= {C.NORMAL, C.ORTHONORMAL_COLUMNS, C.UNIT_LENGTH, C.SUM_TO_IDENTITY}
 
 
-def systems(program: Program, diagonal: str | None) -> tuple[Translation, Cases]:
-    """`diagonal` names a matrix whose Hermitian part may be taken to be diagonal and sorted."""
-    for size in 16, 64:  # a small ring is quicker
-        with suppress(RingIsFull):
-            return _systems(Translation(size), program, diagonal)
-    return _systems(Translation(MAX_UNKNOWNS + 1), program, diagonal)
+def systems(program: Program, diagonal: Any, size: int = 16) -> tuple[Translation, Cases]:
+    """`diagonal` names any matrix whose Hermitian part is taken to be diagonal and sorted."""
+    try:
+        return _systems(t := Translation(size), program, diagonal)
+    except BeyondLimits:
+        if size < len(t.names) <= MAX_UNKNOWNS:  # a small ring is quicker, so it came first
+            return systems(program, diagonal, 4 * size)
+        raise
 
 
-def _systems(t: Translation, program: Program, diagonal: str | None) -> tuple:
+def _systems(t: Translation, program: Program, diagonal: Any) -> tuple[Translation, Cases]:
     for name, domain in program.domains.items():
         t.variables[name] = x = _entries(t, name, domain)
         for member in x.reshape(-1, *domain.member_shape) if domain.count else [x]:
@@ -49,7 +51,7 @@ def _systems(t: Translation, program: Program, diagonal: str | None) -> tuple:
     return t, [[Sign(p.compose(*images), s) for p, s in [*case, *t.signs]] for case in cases]
 
 
-def _entries(t: Translation, name: str, domain: Domain, keep: object = None) -> np.ndarray:
+def _entries(t: Translation, name: str, domain: Domain, keep: int = 0) -> np.ndarray:
     x, is_hermitian = np.full(domain.shape, t.number(0)), C.HERMITIAN in domain.constraints
     for at in np.ndindex(domain.shape):
         if not is_hermitian or (at[-2] >= at[-1] and at[-1] < (keep or domain.shape[-1])):
@@ -69,54 +71,46 @@ def _factor(t: Translation, name: str, domain: Domain) -> np.ndarray:
     return factor @ adjoint(factor)
 
 
-def _minors(x: np.ndarray, size: int, principal: bool = False) -> list[Quotient]:
-    picks = product(*(combinations(range(n), size) for n in x.shape))
-    return [determinant(x[np.ix_(a, b)]) for a, b in picks if a == b or not principal]
+def _minors(x: np.ndarray, sizes: Any = None, principal: bool = False) -> list[Quotient]:
+    picks = ([combinations(range(n), k) for n in x.shape] for k in sizes or range(1, len(x) + 1))
+    pairs = (pair for rows, columns in picks for pair in product(rows, columns))
+    return [determinant(x[np.ix_(a, b)]) for a, b in pairs if a == b or not principal]
 
 
 def _constrain(t: Translation, domain: Domain, x: np.ndarray) -> None:
     """Constraints that are not named here are not used."""
     one, n, has = np.array(t.number(1)), (x.shape or [1])[-1], domain.constraints.__contains__
-    rules = {
-        C.BINARY: lambda: t.know(x * (x - one), ZERO),
-        C.SIGNS: lambda: t.know(x * x - one, ZERO),
-        C.NONNEGATIVE: lambda: t.know(x, AT_LEAST),
-        C.POSITIVE: lambda: t.know(x, ABOVE),
-        C.UNIT_DIAGONAL: lambda: t.know(x.diagonal() - one, ZERO),
-        C.ZERO_DIAGONAL: lambda: t.know(x.diagonal(), ZERO),
-        C.UNIT_SUM: lambda: t.know(x.sum() - one[()], ZERO),
-        C.UNIT_LINE_SUMS: lambda: t.know([x.sum(0) - one, x.sum(1) - one], ZERO),
-        C.UNIT_ROW_SUMS: lambda: t.know(x.sum(1) - one, ZERO),
-        C.UNIT_TRACE: lambda: t.know(x.trace() - one[()], ZERO),
-        C.SUM_TO_IDENTITY: lambda: t.know(x.sum(0) - t.eye(n), ZERO),
-        C.UNIT_LENGTH: lambda: t.know((x * x.conj()).sum() - one[()], ZERO),
-        C.UNIT_COLUMNS: lambda: t.know((x * x.conj()).sum(0) - one, ZERO),
-        C.ORTHONORMAL_COLUMNS: lambda: t.know(adjoint(x) @ x - t.eye(n), ZERO),
-        C.TRACE_PRESERVING: lambda: t.know((adjoint(x) @ x).sum(0) - t.eye(n), ZERO),
-        C.NORMAL: lambda: t.know(adjoint(x) @ x - x @ adjoint(x), ZERO),
-        C.BELOW_IDENTITY: lambda: _know_psd(t, t.eye(n) - x),
-        C.CONTRACTION: lambda: _know_psd(t, t.eye(n) - adjoint(x) @ x),
+    zeros = {
+        C.BINARY: lambda: x * (x - one),
+        C.SIGNS: lambda: x * x - one,
+        C.UNIT_DIAGONAL: lambda: x.diagonal() - one,
+        C.ZERO_DIAGONAL: lambda: x.diagonal(),
+        C.UNIT_SUM: lambda: one - x.sum(),
+        C.UNIT_LINE_SUMS: lambda: [x.sum(0) - one, x.sum(1) - one],
+        C.UNIT_ROW_SUMS: lambda: x.sum(1) - one,
+        C.UNIT_TRACE: lambda: one - x.trace(),
+        C.SUM_TO_IDENTITY: lambda: x.sum(0) - t.eye(n),
+        C.UNIT_LENGTH: lambda: one - (x * x.conj()).sum(),
+        C.UNIT_COLUMNS: lambda: one - (x * x.conj()).sum(0),
+        C.ORTHONORMAL_COLUMNS: lambda: adjoint(x) @ x - t.eye(n),
+        C.TRACE_PRESERVING: lambda: (adjoint(x) @ x).sum(0) - t.eye(n),
+        C.NORMAL: lambda: adjoint(x) @ x - x @ adjoint(x),
     }
-    for constraint in filter(has, rules):
-        rules[constraint]()
-    if domain.bounds:
+    at_least_zero = {
+        C.NONNEGATIVE: lambda: x,
+        C.BELOW_IDENTITY: lambda: _minors(t.eye(n) - x, principal=True),
+        C.CONTRACTION: lambda: _minors(t.eye(n) - adjoint(x) @ x, principal=True),
+        C.METRIC: lambda: x[:, :, None] + x - x[:, None],
+        C.M_MATRIX: lambda: [*-x[~np.eye(n, dtype=bool)], *_minors(x, principal=True)],
+        C.TOTALLY_NONNEGATIVE: lambda: _minors(x),
+    }
+    for table, allowed in ({C.POSITIVE: x.copy}, ABOVE), (at_least_zero, AT_LEAST), (zeros, ZERO):
+        t.know([y for key in filter(has, table) for y in np.ravel(table[key]())], allowed)
+    for end, allowed in zip(domain.bounds or (), (AT_LEAST, AT_MOST), strict=False):
         with suppress(Inapplicable):
-            t.know([x - t.value(domain.bounds[0]), t.value(domain.bounds[1]) - x], AT_LEAST)
-    for i, j, k in permutations(range(n), 3) if has(C.METRIC) else ():
-        t.know(x[i, k] + x[k, j] - x[i, j], AT_LEAST)
-    for i, j in product(range(n), repeat=2) if has(C.M_MATRIX) else ():
-        t.know(
-            determinant(x[: i + 1, : i + 1]) if i == j else -x[i, j], ABOVE if i == j else AT_LEAST
-        )
-    for size in range(n) if has(C.TOTALLY_NONNEGATIVE) else ():
-        t.know(_minors(x, size + 1), ABOVE if size + 1 == n else AT_LEAST)
+            t.know(x - t.value(end), allowed)
     if domain.rank and not has(C.PSD):
-        t.know(_minors(x, domain.rank + 1), ZERO)
-
-
-def _know_psd(t: Translation, x: np.ndarray) -> None:
-    for size in range(len(x)):
-        t.know(_minors(x, size + 1, principal=True), AT_LEAST)
+        t.know(_minors(x, [domain.rank + 1]), ZERO)
 
 
 def _cases(t: Translation, condition: Condition, holds: bool) -> Cases:
@@ -143,19 +137,6 @@ def _substitute(images: list, entries: np.ndarray, values: np.ndarray) -> None:
                 images[old.top.degrees().index(1)] = new.top
 
 
-def _rotations(t: Translation, n: int, is_complex: bool) -> Iterator[np.ndarray]:
-    """Their angle is no rational multiple of π, so their products are dense in SO(n) or U(n)."""
-    c, s = t.number(fmpq(3, 5)), t.number(fmpq(4, 5))
-    for k in range(n - 1):
-        rotation = t.eye(n)
-        rotation[k : k + 2, k : k + 2] = [[c, -s], [s, c]]
-        yield rotation
-    if is_complex:
-        rotation = t.eye(n)
-        rotation[0, 0] = c + s * t.i
-        yield rotation
-
-
 def _diagonalise(t: Translation, program: Program, name: str, signs: list[Sign]) -> None:
     x, chosen = t.variables[name], program.domains[name]
     turned = [
@@ -165,8 +146,12 @@ def _diagonalise(t: Translation, program: Program, name: str, signs: list[Sign])
         and domain.member_shape[-2:] in (x.shape, x.shape[:1])
     ]  # fmt: skip
     require(name in turned and chosen.member_shape == x.shape == (len(x),) * 2, "it cannot rotate")
-    for u in _rotations(t, len(x), chosen.complex):
-        images = list(t.ring.gens())
+    # The angle is no rational multiple of π, so products of these are dense in SO(n) or U(n).
+    c, s = t.number(fmpq(3, 5)), t.number(fmpq(4, 5))
+    turns = [(k, [[c, -s], [s, c]]) for k in range(len(x) - 1)]
+    for k, turn in turns + [(0, [[c + s * t.i]])] * chosen.complex:
+        u, images = t.eye(len(x)), list(t.ring.gens())
+        u[k : k + len(turn), k : k + len(turn)] = turn
         for other in turned:
             y, is_vector = t.variables[other], len(program.domains[other].member_shape) == 1
             _substitute(images, y, y @ u.T if is_vector else u @ y @ adjoint(u))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial, partialmethod
-from itertools import product
+from itertools import chain, product, repeat
 from math import prod
 from typing import Any
 
@@ -54,7 +54,6 @@ class Analytic:
     __neg__ = partialmethod(__mul__, -1)
 
     def __pow__(self, k: Any) -> "Analytic":
-        require(abs(k) <= 1000, "a power is above 1000")
         top, bottom = (self.top, self.bottom) if k >= 0 else (self.bottom, self.top)
         return Analytic(self.atoms, top ** abs(k), bottom ** abs(k))
 
@@ -70,8 +69,8 @@ class Analytic:
 
     def at(self, values: list[Any], number: Any) -> Iterator[Any]:
         for terms in (self.top.terms(), self.bottom.terms()):
-            lists = ((c, [[x] * k for x, k in zip(values, ks, strict=True)]) for ks, c in terms)
-            yield sum((prod(map(prod, xs), start=number(c)) for c, xs in lists), number(0))
+            pairs = ((number(c), chain(*map(repeat, values, map(int, ks)))) for ks, c in terms)
+            yield sum((prod(xs, start=c) for c, xs in pairs), number(0))
 
     def ball(self, box: dict[str, arb]) -> arb:
         """It is NaN unless the function surely has a value on the whole box."""
@@ -107,7 +106,8 @@ def signs_in(ball: arb) -> set[int]:
 
 
 class Cylinder:
-    """Each variable is strictly between its ends, which are None or functions of earlier ones."""
+    """Each variable is strictly between its ends, which are None or functions of earlier ones.
+    Functions are made here only once their divisors and logarithms' arguments have one sign."""
 
     def __init__(self, ends: dict[str, Any], facts: dict[str, set[int]]) -> None:
         self.ends, self.facts, self.box = ends, facts, {"pi": arb.pi()}
@@ -165,11 +165,11 @@ class Cylinder:
         return result
 
     def power(self, u: Analytic, t: Any) -> Analytic:
-        if (k := lifted(t).number) is not None and k.q == 1:
+        if (k := lifted(t).number) is not None and k.q == 1 and abs(k) <= 100:
             return u**k.p if k >= 0 or self.sign(u) else self.log(u)
         if (side := self.sign(u)) == 0 and (way := self.sign(lifted(t))) >= 0:
             return lifted(1 - way)
-        require(side >= 0 or k is not None, "a power of a negative number may have a value")
+        require(side >= 0 or (k and k.q > 1), "a power of a negative number may have a value")
         return self.exp(t * self.log(u))
 
     def apply(self, u: Analytic, name: str) -> Analytic:
@@ -246,6 +246,7 @@ def leaves(rules: list[Step], fs: list[Analytic], here: Cylinder, *change: Any) 
 
 
 def shown(rules: list[Step], f: Analytic, *place: Any) -> set[int]:
+    """The signs that f may have on a cylinder, by the next rules of the list."""
     return {s for r, [g], here in leaves(rules, [f], *place) for s in by_rule(r, rules, g, here)}
 
 
@@ -287,7 +288,7 @@ def gaps(program: Any, by: Any, fs: list[Analytic], here: Cylinder) -> Iterator[
         yield from product([gap @ gap] if c.relation == "!=" else gap, [TRUE_FOR[c.relation]])
     for x, domain in zip(point.values(), domains.values(), strict=True) if by == "domain" else ():
         low, high = [here.value(end, {}) for end in domain.bounds or ()] or (0, 1)
-        slack = {C.BOUNDED: (x - low) * -(x - high), C.NONNEGATIVE: x, C.POSITIVE: x}
+        slack = {C.BOUNDED: [x - low, -(x - high)], C.NONNEGATIVE: x, C.POSITIVE: x}
         slack[C.UNIT_SUM] = -((x.reshape(domain.count or 1, -1).sum(-1) - 1) ** 2)
         for rule in (rule for rule in slack if rule in domain.constraints):
             yield from product(np.ravel(slack[rule]), [{1} if rule is C.POSITIVE else {0, 1}])

@@ -18,5 +18,5 @@ def check(claim: Claim, step: Step) -> Support:
     program = replace(whole, domains=domains, nodes=nodes)
     for point in product(*(map(Exact, members(x)) for x in domains.values())):
         found = decide(program, dict(zip(domains, point, strict=True)))
-        require(found.verdict in (Verdict.HOLDS, Verdict.OUTSIDE), f"at a point, {found.reason}")
+        require(found.verdict in (Verdict.HOLDS, Verdict.OUTSIDE), found.reason)
     return Support()

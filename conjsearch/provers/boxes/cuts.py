@@ -39,6 +39,9 @@ def _solutions(here: Terrain, f: Analytic, x: str) -> Iterator[Analytic]:
             first = Analytic(g.atoms, g.top.context().term(*[*g.top.terms()][0][::-1]))
             if here.seen(first / (first - g)) == {1}:
                 yield from _solutions(here, here.log(first / (first - g)), x)
+        elif len(moving) > 1 and g.top.total_degree() == 1:
+            if all(text[:3] == "log" for text in moving):
+                yield from _solutions(here, here.exp(g) - 1, x)
         elif len(moving) == 1:
             name, inner = g.atoms[moving[0]][0], g.atoms[moving[0]][-1]
             for level in _roots(here, coefficients(g, moving[0])):
@@ -81,9 +84,28 @@ def sign_changes(here: Terrain, f: Analytic, depth: int = 0) -> Iterator[Cut]:
                 found += sign_changes(here, change.function, depth + 1)
             except Refused:
                 pass
-            if not found and here.line(g):
+            if not found and here.line(g) and not oscillates(here, g, x):
                 found += [(x, c) for z in crossings(here, g) for c in _closed_forms(here, z, g)]
             yield from found
+
+
+def oscillates(here: Terrain, f: Analytic, x: str) -> bool:
+    waves = (text for text in f.atoms if text[:3] in ("sin", "cos") and x in text)
+    return not here.box[x].is_finite() and any(waves)
+
+
+def beyond_waves(here: Terrain, f: Analytic, x: str, side: int) -> Analytic | None:
+    """A point past which f seems to have one sign, whatever its sines and cosines are."""
+    found = None
+    for far in (2**k * (2 * side - 1) for k in range(10, -1, -1)):
+        box = here.box | {x: arb(far)}
+        values = [
+            arb(0, 1) if a[0] in ("sin", "cos") else atom(*a).ball(box) for a in f.atoms.values()
+        ]
+        if not next(f.at(values, arb)) != 0:
+            break
+        found = lifted(far)
+    return found if found and any(_placed(here, x, found, 0)) else None
 
 
 def crossings(here: Terrain, f: Analytic, bits: int = 90) -> list[arb]:
@@ -130,15 +152,17 @@ def touching_points(here: Terrain, f: Analytic) -> Iterator[Cut]:
         guesses = [lifted(c) for c in (0, 1, fmpq(1, 2), -1)]
         for y in (atom(y) for y in variables(f) if y != x):
             guesses += [y, -y, -y + 1, y**-1]
-        if here.line(f):
+        with suppress(KeyError, Refused):  # abs has no slope
+            guesses += _solutions(here, f.slope(x), x)
+        if here.line(f) and not oscillates(here, f, x):
             with suppress(KeyError):
                 for z in crossings(here, f.slope(x)):
                     if abs(f.ball(here.box | {x: z})) < _TOUCHING:
                         guesses += _closed_forms(here, z, f)
         for cut in {guess.text: guess for guess in guesses}.values():
-            points = here.points(f)[20 :: len(here.points(f)) // 6]
+            points = here.points(f)[10:-6:7]
             values = [f.ball(point | {x: cut.ball(point)}) for point in points]
-            if all(abs(value) < _TOUCHING for value in values):
+            if all(value.is_finite() and value.contains(0) for value in values):
                 yield from _placed(here, x, cut, 0)
 
 

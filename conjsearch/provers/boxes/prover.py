@@ -31,7 +31,8 @@ def prove(claim: Claim, deadline: float) -> Step:
     names = NAMES[: _unknowns(program)]
     search = Expedition(deadline, rules.options)
     with precision(256):
-        for search.turns in range(_MOST_TURNS + 1):
+        for turns in range(_MOST_TURNS + 1):
+            search.turns = turns + 0.5
             space, search.was_cut_short = Terrain(dict.fromkeys(names, (None, None)), {}), False
             space.expedition = search
             try:
@@ -87,6 +88,7 @@ def _ways(program: Program, fs: list[Analytic], depth: int, here: Terrain) -> It
         if isinstance(each, Comparison) and not _unreadable(each)
     ]
     open_hypotheses: list[Analytic] = []
+    equations: list[Analytic] = []
     for by in ["domain", *usable]:
         try:
             for gap, allowed in [*gaps(program, by, fs, here)]:
@@ -94,6 +96,7 @@ def _ways(program: Program, fs: list[Analytic], depth: int, here: Terrain) -> It
                     yield partial(_leaf, here, by, [])
                 elif not here.signs(gap) <= allowed:
                     open_hypotheses.append(gap)
+                    equations += [gap] * (by == "domain" or allowed == {0})
                     if not here.seen(gap) & allowed and not any(cuts.sign_changes(here, gap)):
                         yield partial(_leaf, here, by, [(gap, ANY - allowed)])
         except Valueless:
@@ -105,6 +108,9 @@ def _ways(program: Program, fs: list[Analytic], depth: int, here: Terrain) -> It
         if len(variables(gap)) == 1 and (way := next(split(gap), None)):
             yield way
             return
+    if equations and (ways := [*split(equations[0])]):
+        yield from ways
+        return
     joint = (way for gap in open_hypotheses for way in split(gap))
     try:
         wanted = [*gaps(program, "claim", fs, here)]

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from conjsearch.provers.boxes import cuts
 from conjsearch.provers.boxes.cuts import coefficients, free_variables
 from conjsearch.provers.boxes.halving import halve, is_promising
 from conjsearch.provers.boxes.terrain import PLAIN, Option, Rules, Terrain, flipped, variables
-from proofs_check.proofs.boxes import Analytic, atom, lifted
+from proofs_check.proofs.boxes import NAMES, Analytic, atom, lifted
 from proofs_check.proofs.steps import Refused, require
 
 _LONGEST = 6000  # characters of a function that is worth going on with
@@ -23,37 +24,61 @@ def options(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
     if sum(k % 2 for _, k in g.factors()[1:]) > 1:  # its factors change sign together
         yield from (partial(_split, *goal, *cut) for cut in cuts.sign_changes(here, g))
         return
-    if (simpler := g.reduced()).text != g.text:
-        yield partial(_by_factors, here, simpler, wanted)
-    if all(a[0] == "log" for a in g.atoms.values()) and g.top.total_degree() == 1:
+    if (reduced := g.reduced()).text != g.text:
+        yield partial(_by_factors, here, reduced, wanted)
+    if _is_sum_of_logarithms(g):
         yield partial(_by_exponentials, *goal)
-    sums = [*_summands(here, g, wanted)]
-    plain = [part for part in sums if _is_termwise(here, g, sign)]
-    yield from (partial(_by_sum, *goal, part) for part in plain[:1])
+    if _is_termwise(here, g, sign):
+        yield from (partial(_by_sum, *goal, part) for part in islice(_summands(*goal), 1))
     can_halve = bool(sign and variables(g)) and is_promising(here, g, sign)
     if can_halve:
-        yield partial(halve, here, g, sign, _FEW_BOXES)
-    yield from _without_powers(*goal)
-    slopes = sorted(_slopes(here, g), key=lambda found: _difficulty(here, found[2]))
-    monotone = [
-        partial(_by_slope, *goal, *found) for found in slopes if len(here.seen(found[2])) == 1
+        yield partial(halve, here, g, sign, _FEW_BOXES * len(variables(g)) ** 4)
+    if is_algebraic := not any(_is_transcendental(a) for a in g.atoms.values()):
+        yield from _conjugates(*goal)
+    yield from _logarithms(*goal)
+    if is_wavy := any(cuts.oscillates(here, g, x) for x in variables(g)):
+        yield from _by_bounded_atoms(*goal)
+        if (x := here.line(g)) and 0 not in wanted:  # its slopes will have zeros
+            yield from _peelings(*goal, x)
+    # A proof is easier to read without a divisor.
+    slopes = sorted(_slopes(here, g), key=lambda s: _difficulty(here, s[2]) + 8 * bool(s[1].atoms))
+    monotone = [s for s in slopes if len(here.seen(s[2])) == 1]
+    simpler = [
+        s for s in monotone if not s[1].atoms or _difficulty(here, s[2]) < _difficulty(here, g)
     ]
-    yield from monotone[:2]
+    yield from (partial(_by_slope, *goal, *s) for s in simpler[:2])
     touching = [*islice(cuts.touching_points(here, g), 3)] if sign else []
     yield from (partial(_split, *goal, *cut) for cut in touching)
     if can_halve and not touching:
-        yield partial(halve, here, g, sign, _MANY_BOXES << 2 * here.expedition.turns)
-    yield from _by_bounded_atoms(*goal)
+        yield partial(halve, here, g, sign, _MANY_BOXES << 2 * int(here.expedition.turns))
+    for x, m, slope in slopes if here.peeled < 3 and not touching and not is_wavy else ():
+        if not m.atoms and len(here.seen(slope)) > 1:
+            turning = (cut for cut in cuts.sign_changes(here, slope) if cut[0] == x)
+            yield from (partial(_split, *goal, *cut, True) for cut in islice(turning, 1))
+    yield from () if is_wavy else _by_bounded_atoms(*goal)
     if (x := here.line(g)) and not touching:
         yield from _peelings(*goal, x)
-    yield from (partial(_by_sum, *goal, part) for part in sums[:3])
-    yield from monotone[2:]
-    for _, _, slope in slopes[:3]:
-        turning = islice(cuts.sign_changes(here, slope), 2) if len(here.seen(slope)) > 1 else ()
-        yield from (partial(_split, *goal, *cut, True) for cut in turning if here.peeled < 3)
+    yield from (partial(_by_sum, *goal, part) for part in islice(_summands(*goal), 3))
+    yield from (partial(_by_slope, *goal, *s) for s in monotone if s not in simpler[:2])
+    yield from () if is_algebraic else _conjugates(*goal)
     for x in free_variables(here, g) if here.peeled < 2 and not here.line(g) else ():
         if not any(end and variables(end) for end in here.ends[x]):
-            yield lambda x=x: _split(*goal, x, cuts.inner_cut(here, x, 0, []), True)  # type: ignore[misc]
+            yield partial(_split, *goal, x, cuts.inner_cut(here, x, 0, []), True)
+
+
+def _is_root(a: tuple[Any, ...]) -> bool:
+    return a[0] == "abs" or (a[0] == "exp" and len(a) == 4 and "exp" not in a[2].inside)
+
+
+def _is_transcendental(a: tuple[Any, ...]) -> bool:
+    return len(a) > 1 and bool(variables(a[-1])) and not _is_root(a)
+
+
+def _is_sum_of_logarithms(g: Analytic) -> bool:
+    """Or one that has variables besides, and exponentials within its logarithms."""
+    others = [text for text in g.atoms if text[:3] != "log"]
+    is_inverse = "exp" in g.text and all(text in NAMES for text in others)
+    return g.top.total_degree() == 1 and (is_inverse or not others)
 
 
 def _by_factors(here: Terrain, f: Analytic, wanted: set[int]) -> Rules:
@@ -112,6 +137,11 @@ def _by_bounded_atoms(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[
             yield partial(_by_sum, here, g, wanted, square * cs[0] / 2)
             continue
         low, high = bounds
+        if is_wave and here.seen(cs[1]) in ({1}, {-1}):
+            worst = cs[0] - cs[1] * min(here.seen(cs[1])) * sum(wanted)
+            if worst.top and here.seen(worst) <= wanted:
+                yield partial(_by_sum, here, g, wanted, worst)
+            continue
         part = (cs[0] + cs[1] * high) * (t - low) / (high - low)
         if part.top and (g - part).top and here.seen(part) | here.seen(g - part) <= wanted:
             yield partial(_by_sum, here, g, wanted, part)
@@ -123,28 +153,34 @@ def _by_exponentials(here: Terrain, g: Analytic, wanted: set[int]) -> Rules:
     return [{"apply": "exp", "to": part.text}]
 
 
-def _without_powers(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
-    """Squaring removes a root or abs, and logarithms remove an awkward exponential."""
+def _conjugates(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
+    """Squaring removes a root or abs."""
     for text, a in g.atoms.items():
-        cs = coefficients(g, text)
-        is_root = len(a) == 4 and a[0] != "cos" and a[1] == 2 and not a[2].inside.get("exp")
-        if is_root and len(cs) == 2:
+        is_wanted = _is_root(a) and a[1] == 2 and (variables(a[-1]) or not variables(g))
+        if is_wanted and len(cs := coefficients(g, text)) == 2:
             conjugate = cs[0] - cs[1] * atom(*a)
             if here.seen(conjugate) in ({1}, {-1}) and here.seen(cs[0] * cs[1]) != {1}:
                 yield partial(_by_conjugate, here, g, wanted, conjugate)
-        is_plain = a[0] != "exp" or (a[-1].top.total_degree() < 2 and "(" not in a[-1].text)
-        if (not is_plain or (a[0] == "exp" and len(g.top) == 2)) and cs[0].top:
-            rest = g - cs[0]
-            if sum(bool(c.top) for c in cs) == 2 and here.seen(rest * cs[0]) == {-1}:
-                part = rest if here.seen(rest) == {1} else cs[0]
-                if len(here.seen(rest)) == 1 and (not is_root or len(g.top) == 2):
+
+
+def _logarithms(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
+    """They remove an exponential that no slope would."""
+    for text, a in g.atoms.items():
+        if a[0] != "exp" or not (variables(a[-1]) or len(g.top) == 2):
+            continue
+        is_plain = a[-1].top.total_degree() < 2 and "(" not in a[-1].text
+        cs = coefficients(g, text)
+        is_awkward = len(g.top) == 2 or not (is_plain or (_is_root(a) and a[1] == 2))
+        if is_awkward and cs[0].top and sum(bool(c.top) for c in cs) == 2:
+            for part in (cs[0], g - cs[0]):
+                if here.seen(part) == {1} and here.seen(g - part) == {-1}:
                     yield partial(_by_logarithms, here, g, wanted, part)
 
 
 def _by_conjugate(here: Terrain, g: Analytic, wanted: set[int], conjugate: Analytic) -> Rules:
     product, signs = g * conjugate, flipped(wanted, here.sign(conjugate))
     here.establish(product.reduced(), signs)
-    here.record(product, PLAIN, signs)
+    here.record(product, PLAIN, signs, f"({g.text})*({conjugate.text})")
     return PLAIN
 
 
@@ -161,7 +197,7 @@ def _divisors(here: Terrain, g: Analytic, x: str) -> Iterator[Analytic]:
             cs = coefficients(g, text)
             yield from (cs[-1], atom(*a) ** (len(cs) - 1))
             yield from [cs[-1] * atom(*a) ** (len(cs) - 1)] * (a[0] == "exp")
-    yield from (atom(x) - end for end in here.ends[x] if end)
+    yield from (atom(x) - end for end in here.ends[x] if end and not here.line(g))
 
 
 def _slopes(here: Terrain, g: Analytic) -> Iterator[tuple[str, Analytic, Analytic]]:
@@ -177,9 +213,10 @@ def _slopes(here: Terrain, g: Analytic) -> Iterator[tuple[str, Analytic, Analyti
 
 def _difficulty(here: Terrain, f: Analytic) -> int:
     unknown = [g for g, k in f.factors()[1:] if k > 0 and k % 2 and len(here.signs(g)) > 1]
-    kinds = {"log": 6, "exp": 2, "sin": 2, "cos": 2}
-    moving = ((g, a) for g in unknown for a in g.atoms.values() if variables(atom(*a)))
-    return sum(len(g.top) * (1 + kinds.get(a[0], 0)) for g, a in moving)
+    degrees = (item for g in unknown for item in zip(g.atoms, g.top.degrees(), strict=True))
+    weights = {"log": 40, "exp": 4, "sin": 2, "cos": 2}
+    moving = ((text, int(k)) for text, k in degrees if any(x in text for x in NAMES))
+    return sum(len(g.top) for g in unknown) + sum(k * weights.get(t[:3], 1) for t, k in moving)
 
 
 def _by_slope(
@@ -200,7 +237,10 @@ def _by_slope(
     is_strict_there = 0 not in signs and face.seen(limit) != {0}
     at_the_end = face.with_lemmas(face.settle(limit, signs if is_strict_there else signs | {0}))
     here.sign(m)
-    here.establish(slope * (1 - 2 * side), signs | {0} if is_strict_there else signs)
+    # Slopes can be taken for ever. They must get simpler, or lower the order of a zero.
+    is_stalled = face.seen(limit) != {0} and _difficulty(here, slope) >= _difficulty(here, g)
+    with here.expedition.spending(is_stalled / 2):
+        here.establish(slope * (1 - 2 * side), signs | {0} if is_strict_there else signs)
     rule = [{"slope": x, "from": ("low", "high")[side]}, *at_the_end]
     if not m.atoms:
         return rule
@@ -210,6 +250,14 @@ def _by_slope(
 
 def _peelings(here: Terrain, g: Analytic, wanted: set[int], x: str) -> Iterator[Option]:
     """Cut off a piece at an awkward end, on which g is monotone. Balls can take the rest."""
+    if cuts.oscillates(here, g, x):
+        side = int(here.ends[x][1] is None)
+        far = cuts.beyond_waves(here, g, x, side)
+        if here.peeled < 2:
+            yield partial(
+                _split, here, g, wanted, x, far or cuts.inner_cut(here, x, side, []), True
+            )
+        return
     with suppress(KeyError, Refused):
         bends = cuts.crossings(here, g.slope(x), 12)
         for side in (0, 1) if here.is_free(x) and (bends or here.peeled < 2) else ():

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from flint import arb, fmpq
 
 from conjsearch.provers import NoProof
-from proofs_check.proofs.boxes import ANY, NAMES, Analytic, Cylinder, atom, signs_in
+from proofs_check.proofs.boxes import ANY, BALLS, NAMES, Analytic, Cylinder, atom, signs_in
 from proofs_check.proofs.steps import Refused, require
 
 Rules = list[dict[str, Any]]  # as in a step, where a rule is followed by those that it needs
@@ -43,11 +45,19 @@ class Expedition:
 
     deadline: float
     options: Callable[[Terrain, Analytic, set[int]], Iterable[Option]]
-    turns: int = 0  # wrong ones that may still be taken on this path
+    turns: float = 0  # wrong ones that may still be taken on this path
     tried: int = 0
     was_cut_short: bool = False
     path: list[Any] = field(default_factory=list)
-    failures: dict[Any, int] = field(default_factory=dict)  # with the turns that each had
+    failures: dict[Any, float] = field(default_factory=dict)  # with the turns that each had
+
+    @contextmanager
+    def spending(self, turns: float) -> Iterator[None]:
+        self.turns -= turns
+        try:
+            yield
+        finally:
+            self.turns += turns
 
     def tick(self) -> None:
         if time.monotonic() > self.deadline:
@@ -70,6 +80,8 @@ class Terrain(Cylinder):
     def __init__(self, ends: dict[str, Any], facts: dict[str, set[int]]) -> None:
         self.lemmas: Rules = []
         self._sampled: dict[str, list[arb]] = {}
+        self._atoms: dict[tuple[str, int], np.ndarray] = {}
+        self._signs: dict[str, set[int]] = {}
         super().__init__(ends, facts)
 
     def changed(self, x: str, value: Analytic, *ends: Any) -> tuple[Any, str, Analytic]:
@@ -103,6 +115,10 @@ class Terrain(Cylinder):
         return [self._point([t] * len(self.ends)) for t in _SHARES]
 
     @cached_property
+    def _anywhere(self) -> list[Box]:
+        return [self.box]
+
+    @cached_property
     def _scattered(self) -> list[Box]:
         pick = random.Random(0).choice
         shares = ([pick(_SHARES) for _ in self.ends] for _ in range(_SCATTERED))
@@ -111,14 +127,35 @@ class Terrain(Cylinder):
     def points(self, f: Analytic) -> list[Box]:
         """They ascend, if f is a function on a line."""
         if not variables(f):
-            return self._diagonal[:1]
+            return self._anywhere
         return self._diagonal if self.line(f) else self._scattered
 
     def samples(self, f: Analytic) -> list[arb]:
         if f.text not in self._sampled:
             self.expedition.tick()
-            self._sampled[f.text] = [f.ball(point) for point in self.points(f)]
+            self._sampled[f.text] = [*self._at(f, self.points(f))]
         return self._sampled[f.text]
+
+    def _at(self, f: Analytic, points: list[Box]) -> np.ndarray:
+        """`ball` at many points at once, with each atom worked out once."""
+        columns = []
+        for text in f.atoms:
+            if (key := (text, id(points))) not in self._atoms:
+                name, *rest = f.atoms[text]
+                values = map(BALLS[name], self._at(rest[-1], points)) if rest else None
+                self._atoms[key] = np.array([*(values or (point[name] for point in points))])
+            columns.append(self._atoms[key])
+        top, bottom = f.at(columns, lambda c: np.full(len(points), arb(c), object))
+        return top / bottom
+
+    def signs(self, f: Analytic) -> set[int]:
+        if f.text not in self._signs:
+            self._signs[f.text] = super().signs(f)
+        return self._signs[f.text]
+
+    def note(self, f: Analytic, signs: set[int]) -> None:
+        super().note(f, signs)
+        self._signs = {text: known for text, known in self._signs.items() if len(known) == 1}
 
     def seen(self, f: Analytic) -> set[int]:
         """The signs that samples show, which is {0} only if they show no other."""
@@ -174,7 +211,7 @@ class Terrain(Cylinder):
             g.text,
             *wanted,
         )
-        is_hopeless = search.failures.get(goal, -1) >= search.turns or goal in search.path
+        is_hopeless = search.failures.get(goal, -2) >= search.turns or goal in search.path
         require(not is_hopeless and len(search.path) < _DEEPEST, "it has been tried")
         search.tried += 1
         search.path.append(goal)
@@ -186,11 +223,11 @@ class Terrain(Cylinder):
         finally:
             search.path.pop()
 
-    def record(self, f: Analytic, rule: Rules, signs: set[int]) -> None:
+    def record(self, f: Analytic, rule: Rules, signs: set[int], text: str = "") -> None:
         """With no rule, the lemma only draws a conclusion from those before it."""
         if rule != PLAIN or not self.facts.get(f.text, ANY) <= signs:
-            self.read(f.text)  # as the checker will, which may call for other lemmas
-            self.lemmas += [{"lemma": f.text}, *rule]
+            self.read(text or f.text)  # as the checker will, which may call for other lemmas
+            self.lemmas += [{"lemma": text or f.text}, *rule]
             self.note(f, signs)
 
     def first_of(self, options: Iterable[Option]) -> Rules:
@@ -205,7 +242,7 @@ class Terrain(Cylinder):
                 try:
                     return option()
                 except (Refused, KeyError):  # abs has no slope
-                    self.lemmas[count:], self.facts = [], facts
+                    self.lemmas[count:], self.facts, self._signs = [], facts, {}
                     search.turns -= search.tried - tried > _CHEAP
         finally:
             search.turns = turns

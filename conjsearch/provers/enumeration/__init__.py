@@ -1,0 +1,1 @@
+"""Proofs by trying every point of small discrete domains."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from conjsearch.provers.passages import Formula
 from conjsearch.provers.printing import escaped
-from proofs_check.proofs.sizes import Form
+from proofs_check.proofs.sizes import Poly
 
 NOTHING = Formula("", "")
 
@@ -68,7 +68,7 @@ def signed(terms: Iterable[tuple[Any, Formula]]) -> list[Formula]:
     return result or [Formula("0", "0")]
 
 
-def terms_of(form: Form) -> list[Formula]:
+def terms_of(form: Poly) -> list[Formula]:
     def part(scalars: Any, word: Any) -> Formula:
         matrix = word_text(word) if word or not any(form.shape) else Formula("I", "I")
         return joined([*(raised(_scalar(*base), power) for base, power in scalars), matrix])

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from proofs_check.language.builder import Value
 from proofs_check.language.messages import quoted
-from proofs_check.proofs.sizes import Form, SizeReader, is_plain
+from proofs_check.proofs.sizes import Poly, SizeReader, is_plain
 from proofs_check.proofs.steps import Claim, Inapplicable, Refused
 
 R = TypeVar("R", bound=SizeReader)
@@ -55,7 +55,7 @@ def described(kind: type[R], claim: Claim, sizes: list[str]) -> tuple[R, str]:
     return reader, what + f", with {' and '.join(changes)}," * bool(changes)
 
 
-def kinds_of_scalars(*forms: Form) -> set[str]:
+def kinds_of_scalars(*forms: Poly) -> set[str]:
     return {kind for form in forms for scalars, _ in form.terms for (kind, _), _ in scalars}
 
 

@@ -7,15 +7,15 @@ from flint import fmpz
 
 from proofs_check.language.builder import integers
 from proofs_check.language.joint import _flat
-from proofs_check.proofs.sizes import Form, SizeReader, Tagged, atom, expect, is_plain, lift
+from proofs_check.proofs.sizes import Poly, SizeReader, Tagged, atom, expect, is_plain, lift
 from proofs_check.proofs.steps import Claim, Step, Support, rational, require
 
 
-def H(*groups: Any) -> Form:
+def H(*groups: Any) -> Poly:
     return atom("H", labels) if (labels := tuple(sorted(set().union(*groups)))) else lift(0)
 
 
-def information(a: Any, b: Any, given: Any) -> Form:
+def information(a: Any, b: Any, given: Any) -> Poly:
     return H(a, given) + H(b, given) - H(a, b, given) - H(given)
 
 
@@ -23,7 +23,7 @@ class EntropyReader(SizeReader):
     """Separate variables count as independent parts of one whole, quantum if any of them is."""
 
     def __init__(self, claim: Claim, sizes: list[str]) -> None:
-        self.size_of, self.parts, self.is_quantum = dict[str, Form](), dict[str, Any](), False
+        self.size_of, self.parts, self.is_quantum = dict[str, Poly](), dict[str, Any](), False
         super().__init__(claim, sizes)
 
     def declare(self, label: str, domain: Any, sizes: Any, is_pure: bool) -> Tagged:
@@ -48,7 +48,7 @@ class EntropyReader(SizeReader):
             case ("marginal", Tagged("distribution"), _, _) | ("ptrace", Tagged("state"), _, _):
                 labels, sizes = args[0].content, [*map(lift, _flat(self.g, args[1:2]))]
                 if len(labels) == 1 and "." not in (x := labels[0]):  # a whole variable
-                    expect(reduce(Form.__mul__, sizes) == self.size_of[x])
+                    expect(reduce(Poly.__mul__, sizes) == self.size_of[x])
                     labels = self.parts.setdefault(x, [f"{x}.{i}" for i in range(len(sizes))])
                     self.size_of = dict(zip(labels, sizes, strict=False)) | self.size_of
                     self.givens |= {f"parts of {x}": (d := H(labels) - H([x])), f"all {x}": d * -1}
@@ -68,7 +68,7 @@ class EntropyReader(SizeReader):
                 highs = args[1].content if getattr(b, "kind", "") == "min" else [lift(b)]
                 return [high - low for low in lows for high in highs]
 
-    def fact(self, by: str, sets: Any, copied: Any) -> Form:
+    def fact(self, by: str, sets: Any, copied: Any) -> Poly:
         """What is >= 0 by this reason."""
         labels = [label for group in sets for label in group]
         require(self.size_of.keys() - self.parts >= {*labels}, "a term has an unknown part")

@@ -21,21 +21,21 @@ expect: Any = partial(require, otherwise="this has no meaning at unknown sizes")
 
 
 @dataclass(frozen=True)
-class Form:
+class Poly:
     """A polynomial. A term is sorted scalars and a word of matrices, each paired with its power."""
 
     terms: dict[tuple[Any, Any], Any] = field(hash=False)  # with their rational coefficients
-    shape: tuple[Any, Any] = None, None  # a size is a Form, or None where there is no such axis
+    shape: tuple[Any, Any] = None, None  # a size is a Poly, or None where there is no such axis
 
-    def __add__(self, other: "Form") -> "Form":
+    def __add__(self, other: "Poly") -> "Poly":
         expect(self.shape == other.shape or lift(0) in (self, other))
         shape = other.shape if self == lift(0) else self.shape
         return collect([*self.terms.items(), *other.terms.items()], shape)
 
-    def __sub__(self, other: "Form") -> "Form":
+    def __sub__(self, other: "Poly") -> "Poly":
         return self + other * -1
 
-    def __mul__(self, other: Value) -> "Form":
+    def __mul__(self, other: Value) -> "Poly":
         other = lift(other)
         shapes = [x.shape for x in (self, other) if any(x.shape)] or [self.shape]
         expect(len(shapes) == 1 or shapes[0][1] == shapes[1][0])
@@ -45,11 +45,11 @@ class Form:
         return collect(new, (shapes[0][0], shapes[-1][1]))
 
 
-def collect(pairs: Any, shape: tuple[Any, Any] = (None, None)) -> Form:
+def collect(pairs: Any, shape: tuple[Any, Any] = (None, None)) -> Poly:
     sums = Counter[Any]()
     for term, coefficient in pairs:
         sums[term] += coefficient
-    return Form({term: total for term, total in sums.items() if total}, shape)
+    return Poly({term: total for term, total in sums.items() if total}, shape)
 
 
 def merged(factors: Any) -> tuple[Any, ...]:
@@ -60,13 +60,13 @@ def merged(factors: Any) -> tuple[Any, ...]:
     return tuple(done)
 
 
-def atom(kind: str, name: Any, power: int = 1) -> Form:
-    return Form({((((kind, name), power),), ()): 1})
+def atom(kind: str, name: Any, power: int = 1) -> Poly:
+    return Poly({((((kind, name), power),), ()): 1})
 
 
-def lift(x: Value, shape: tuple[Any, Any] = (None, None)) -> Form:
-    expect(isinstance(x, Form) or isinstance(rational(x), int | Fraction))
-    return x if isinstance(x, Form) else collect([(((), ()), rational(x))], shape)
+def lift(x: Value, shape: tuple[Any, Any] = (None, None)) -> Poly:
+    expect(isinstance(x, Poly) or isinstance(rational(x), int | Fraction))
+    return x if isinstance(x, Poly) else collect([(((), ()), rational(x))], shape)
 
 
 def is_plain(x: Value) -> bool:
@@ -82,7 +82,7 @@ class SizeReader(reader.Reader):
     def __init__(self, claim: Claim, sizes: list[str]) -> None:
         outline, program = claim.statement.outline, claim.statement.program(claim.cell)
         super().__init__(outline.definitions, limits.StepAllowance())
-        self.givens, self.is_general = dict[str, Form](), True  # while no size has mattered
+        self.givens, self.is_general = dict[str, Poly](), True  # while no size has mattered
         self.names = {name: atom("size", name) for name in sizes}
         expect(all(int(claim.cell.parameters[name]) > 0 for name in sizes))
         for name in outline.grid.keys() - sizes:
@@ -131,12 +131,12 @@ class SizeReader(reader.Reader):
                 return a + b if op == "Add" else a - b
             case "Mult", *_ if not (any(a.shape) and any(b.shape)):
                 return a * b
-            case "Div", _, Form(shape=(None, None)), [((below, ()), c)]:
+            case "Div", _, Poly(shape=(None, None)), [((below, ()), c)]:
                 expect(all(kind in ("size", "log prime") for (kind, _), _ in below))  # so, above 0
-                return a * Form({(tuple((x, -t) for x, t in below), ()): 1 / Fraction(c)})
+                return a * Poly({(tuple((x, -t) for x, t in below), ()): 1 / Fraction(c)})
             case "Pow" | "BitXor", _, _, [(((), ()), int(t))] if not any(a.shape + b.shape):
                 expect(0 < t < 100)
-                return reduce(Form.__mul__, [a] * t)
+                return reduce(Poly.__mul__, [a] * t)
         raise self.blame(tree, "this is not a polynomial.")
 
     def negate(self, value: Value) -> Value:
@@ -159,5 +159,5 @@ class SizeReader(reader.Reader):
         return Comparison(lift(0), tuple(gaps), relation, "")  # type: ignore[arg-type]
 
 
-def _gaps(x: Any) -> tuple[Form, ...]:
+def _gaps(x: Any) -> tuple[Poly, ...]:
     return x.larger if type(getattr(x, "larger", None)) is tuple and x.relation != "!=" else ()

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from proofs_check.domains import SETS, C
-from proofs_check.proofs.sizes import Form, SizeReader, Tagged, atom, collect, expect, lift, merged
+from proofs_check.proofs.sizes import Poly, SizeReader, Tagged, atom, collect, expect, lift, merged
 from proofs_check.proofs.steps import Claim, Step, Support, rational, require
 
 
@@ -23,7 +23,7 @@ class WordReader(SizeReader):
                 self.givens[f"trace less {name}"] = self.trace(G) * lift(1, G.shape) - G
         self.givens["1"] = lift(1)
 
-    def declare(self, x: str, domain: Any, sizes: Any, is_pure: bool) -> Form:
+    def declare(self, x: str, domain: Any, sizes: Any, is_pure: bool) -> Poly:
         has, axes = domain.constraints, SETS[domain.kind].shape
         if not domain.member_shape:  # a scalar, whose only arguments are any bounds
             t, low = atom("scalar", x), [0] if has & {C.NONNEGATIVE, C.POSITIVE} else []
@@ -46,16 +46,16 @@ class WordReader(SizeReader):
         self.givens |= {name: G for name, G in facts.items() if any(G.shape)}
         return X
 
-    def _word(self, text: str) -> Form:
+    def _word(self, text: str) -> Poly:
         value = lift(1)
         for x, _, power in (token.partition("^") for token in text.split()):
             t, (_, sign, shape, has) = rational(power or 1), self.letters[x]
             is_whole = t % 1 == 0 and shape[0] == shape[1] and (t > 0 or sign < 0)
             expect(t == 1 or is_whole or (t > 0 and C.PSD in has) or C.DEFINITE in has)
-            value = self.dot(value, Form({((), merged([(x, t if t % 1 else int(t))])): 1}, shape))
+            value = self.dot(value, Poly({((), merged([(x, t if t % 1 else int(t))])): 1}, shape))
         return value
 
-    def dot(self, a: Form, b: Form) -> Form:
+    def dot(self, a: Poly, b: Poly) -> Poly:
         return ab if any((ab := a * b).shape) else self.trace(ab)
 
     def reverse(self, word: Any) -> Any:
@@ -67,51 +67,51 @@ class WordReader(SizeReader):
         words = (word, self.reverse(word))[: 1 + self.is_real]  # all their turns have one trace
         return min((w[k:] + w[:k] for w in words for k in range(len(w))), default=())
 
-    def adjoint(self, X: Form) -> Form:
+    def adjoint(self, X: Poly) -> Poly:
         terms = {}
         for (scalars, word), c in X.terms.items():
             s = (((k, self.cycle(self.reverse(w)) if k == "tr" else w), t) for (k, w), t in scalars)
             terms[tuple(sorted(s)), self.reverse(word)] = c
-        return Form(terms, X.shape[::-1])
+        return Poly(terms, X.shape[::-1])
 
-    def trace(self, X: Form) -> Form:
+    def trace(self, X: Poly) -> Poly:
         expect(X.shape[0] == X.shape[1])
         terms: list[Any] = []
         for (scalars, word), c in X.terms.items():
             self.is_general &= bool(word) or not any(X.shape)
             value = 1 if (w := self.cycle(word)) in self.units else atom("tr", w)
-            terms += (Form({(scalars, ()): c}) * (value if w else X.shape[0] or 1)).terms.items()
+            terms += (Poly({(scalars, ()): c}) * (value if w else X.shape[0] or 1)).terms.items()
         return collect(terms)
 
     def meaning(self, name: str, *args: Any) -> Any:
         match name, *args:
             case "eye", n:
                 return lift(1, (lift(n), lift(n)))
-            case "tr", Form() as X:
+            case "tr", Poly() as X:
                 return self.trace(X)
-            case "MatMult", Form(shape=(m, n)) as X, Form(shape=(p, q)) as Y:
+            case "MatMult", Poly(shape=(m, n)) as X, Poly(shape=(p, q)) as Y:
                 X = self.adjoint(X) if self.is_real and m and not n else X
                 Y = self.adjoint(Y) if self.is_real and q and not p else Y
                 return X.shape[1] and Y.shape[0] and self.dot(X, Y)
-            case "matprod", [Form(), *_] as factors:
+            case "matprod", [Poly(), *_] as factors:
                 return reduce(partial(self.meaning, "MatMult"), factors)
-            case "powm" | "BitXor", Form(shape=(Form(), Form())) as X, int(t) if 0 < t < 100:
+            case "powm" | "BitXor", Poly(shape=(Poly(), Poly())) as X, int(t) if 0 < t < 100:
                 return reduce(self.dot, [X] * t)
-            case "powm" | "BitXor", Form() as X, int() | Fraction() as t:
+            case "powm" | "BitXor", Poly() as X, int() | Fraction() as t:
                 return next((self.word(f"{x}^{t}") for x in self.letters if self.word(x) == X), 0)
             case "inv" | "sqrtm", X:
                 return self.meaning("powm", X, -1 if name == "inv" else Fraction(1, 2))
-            case ".H" | ".T" | "transpose", Form() as X if self.is_real or name == ".H":
+            case ".H" | ".T" | "transpose", Poly() as X if self.is_real or name == ".H":
                 return self.adjoint(X)
-            case "real" | ".real", Form(shape=(None, None)) as x:
+            case "real" | ".real", Poly(shape=(None, None)) as x:
                 return (x + self.adjoint(x)) * Fraction(1, 2)
-            case ("abs", Form(shape=(None, None))) | ("norm" | "frobenius", _) | ("schatten", _, 2):
+            case ("abs", Poly(shape=(None, None))) | ("norm" | "frobenius", _) | ("schatten", _, 2):
                 return Tagged("root", self.trace(self.dot(self.adjoint(X := lift(args[0])), X)))
             case "Pow" | "BitXor", Tagged("root", square), 2:
                 return square
             case "Mult" | "<=", Tagged("root", a), Tagged("root", b):
                 return Tagged("root", a * b) if name == "Mult" else [b - a]
-            case ("eig", Form() as X) | ("min" | "max", Tagged("eig", X)):
+            case ("eig", Poly() as X) | ("min" | "max", Tagged("eig", X)):
                 return Tagged(name, X)
             case ("<=", c, Tagged("eig" | "min", X)) | ("<=", Tagged("eig" | "max", X), c):
                 return [(X - lift(1, X.shape) * c) * (1 if c is args[0] else -1)]
@@ -125,7 +125,7 @@ class WordReader(SizeReader):
         end = parts in ((0,), (-1,)) and self.meaning("min" if parts[0] else "max", value)
         return end or super().subscript(tree, value, parts, keep_matrix)
 
-    def pairing(self, factors: Any, left: Any, right: Any) -> Form:
+    def pairing(self, factors: Any, left: Any, right: Any) -> Poly:
         """The product of tr(P uᴴ Q v) over the factors, of which the first may be just uᴴ Q v."""
         value = lift(1)
         for place, ((P, Q), *texts) in enumerate(zip(factors, left, right, strict=True)):

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 
-class Fact(NamedTuple):
+class KnownFact(NamedTuple):
     """A term of the proof, less its weight."""
 
     by: str
@@ -51,12 +51,12 @@ def _vector(added: tuple[int, ...], taken: tuple[int, ...]) -> dict[Hashable, An
     return {x: count for x, count in counts.items() if count}
 
 
-def submodularity(a: int, b: int, c: int) -> Fact:
-    return Fact("submodularity", (a, b, c), _vector((a | c, b | c), (a | b | c, c)))
+def submodularity(a: int, b: int, c: int) -> KnownFact:
+    return KnownFact("submodularity", (a, b, c), _vector((a | c, b | c), (a | b | c, c)))
 
 
 @cache
-def elemental(count: int, is_quantum: bool) -> list[Fact]:
+def elemental(count: int, is_quantum: bool) -> list[KnownFact]:
     """Those from which the other instances follow."""
     everything, singles = (1 << count) - 1, [1 << i for i in range(count)]
     pairs = combinations(singles, 2)
@@ -66,20 +66,22 @@ def elemental(count: int, is_quantum: bool) -> list[Fact]:
     for c in singles:
         for a in subsets(everything - c):
             if a <= (b := everything - c - a):
-                facts.append(Fact("weak monotonicity", (a, b, c), _vector((a | c, b | c), (a, b))))
+                facts.append(
+                    KnownFact("weak monotonicity", (a, b, c), _vector((a | c, b | c), (a, b)))
+                )
     return facts
 
 
-def of_copy(copy: Copy, independence: str) -> Iterator[Fact]:
+def of_copy(copy: Copy, independence: str) -> Iterator[KnownFact]:
     given = submodularity(copy.new, copy.of | copy.apart, copy.over).vector
-    yield Fact(independence, (), {x: -c for x, c in given.items()})
+    yield KnownFact(independence, (), {x: -c for x, c in given.items()})
     image = dict(zip(members(copy.of), members(copy.new), strict=True))
     for old in subsets(copy.of | copy.over):
         if old & copy.of:
             both = tuple(members(old)), tuple(image.get(i, i) for i in members(old))
             new = sum(1 << i for i in both[1])
-            yield Fact("copy", both, {old: 1, new: -1})
-            yield Fact("copy", both[::-1], {old: -1, new: 1})
+            yield KnownFact("copy", both, {old: 1, new: -1})
+            yield KnownFact("copy", both[::-1], {old: -1, new: 1})
 
 
 def possible_copies(count: int, most: int) -> list[Copy]:
@@ -95,7 +97,7 @@ def possible_copies(count: int, most: int) -> list[Copy]:
     ]
 
 
-def chained(terms: list[tuple[Fact, Any]]) -> list[tuple[Fact, Any]]:
+def chained(terms: list[tuple[KnownFact, Any]]) -> list[tuple[KnownFact, Any]]:
     """The same sum in fewer terms, by I(a; b | c) + I(a; d | b, c) = I(a; b, d | c)."""
     others = [term for term in terms if term[0].by != "submodularity"]
     left = [(*fact.sets, weight) for fact, weight in terms if fact.by == "submodularity"]

@@ -9,10 +9,10 @@ from typing import Any
 
 from conjsearch.provers import NoProof
 from conjsearch.provers.entropy import facts
-from conjsearch.provers.entropy.facts import Copy, Fact, members
+from conjsearch.provers.entropy.facts import Copy, KnownFact, members
 from conjsearch.provers.readings import kinds_of_scalars, readings
 from proofs_check.proofs.entropy import EntropyReader, H
-from proofs_check.proofs.sizes import Form
+from proofs_check.proofs.sizes import Poly
 from proofs_check.proofs.steps import Claim, Inapplicable, Refused, Step
 
 MOST_VARIABLES = 12
@@ -54,13 +54,13 @@ class Entropies:
         self.variables: list[list[str]] = [*groups.values()]
         if len(groups) > MOST_VARIABLES:
             raise NoProof(f"there are {len(groups)} variables, and the most is {MOST_VARIABLES}")
-        self.givens = [Fact(name, (), self.vector(form)) for name, form in givens.items()]
+        self.givens = [KnownFact(name, (), self.vector(form)) for name, form in givens.items()]
         for k, (label, *_) in enumerate(self.variables if has_logs else ()):
             try:
                 bound = reader.fact("size", [[label]], [])
             except Refused:  # its size has no logarithm that can be written
                 continue
-            self.givens.append(Fact("size", (1 << k,), self.vector(bound)))
+            self.givens.append(KnownFact("size", (1 << k,), self.vector(bound)))
         vectors = [*map(self.vector, reader.gaps), *(fact.vector for fact in self.givens)]
         self.constants = {key: None for x in vectors for key in x if _is_constant(key)}
 
@@ -70,7 +70,7 @@ class Entropies:
                 return {x for label in labels for x in self.reader.parts.get(label, [label])}
         return set()
 
-    def vector(self, form: Form) -> dict[Hashable, Any]:
+    def vector(self, form: Poly) -> dict[Hashable, Any]:
         vector: dict[Hashable, Any] = defaultdict(Fraction)
         for term, coefficient in form.terms.items():
             labels = self._labels(term)
@@ -78,14 +78,14 @@ class Entropies:
             vector[mask or term] += coefficient
         return {key: x for key, x in vector.items() if x}
 
-    def known(self, copies: Copies) -> list[Fact]:
+    def known(self, copies: Copies) -> list[KnownFact]:
         count = copies[-1].end if copies else len(self.variables)
         known = [*facts.elemental(count, self.reader.is_quantum), *self.givens]
         names = self.names(copies)
         for copy in copies:
             new = ",".join(x for k in members(copy.new) for x in names[k])
             known += facts.of_copy(copy, f"independence of {new}")
-        return known + [Fact("", (), {key: 1}) for key in self.constants]
+        return known + [KnownFact("", (), {key: 1}) for key in self.constants]
 
     def names(self, copies: Copies) -> list[list[str]]:
         names, taken = [*self.variables], {*self.reader.size_of}
@@ -149,7 +149,7 @@ class Entropies:
         programs = (LinearProgram(columns, self.vector(gap), costs) for gap in self.reader.gaps)
         return sum(program.least_cost(self.deadline) for program in programs)
 
-    def _sum(self, gap: Form, copies: Copies) -> list[Step] | None:
+    def _sum(self, gap: Poly, copies: Copies) -> list[Step] | None:
         from conjsearch.provers.entropy.programs import LinearProgram
 
         known, names = self.known(copies), self.names(copies)

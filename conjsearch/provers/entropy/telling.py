@@ -7,7 +7,7 @@ from conjsearch.provers.form_text import equation, filled, joined, listed, signe
 from conjsearch.provers.passages import Display, Formula, Paragraph, Passage
 from conjsearch.provers.readings import described
 from proofs_check.proofs.entropy import EntropyReader, H, information
-from proofs_check.proofs.sizes import Form
+from proofs_check.proofs.sizes import Poly
 from proofs_check.proofs.steps import Claim, Step
 
 
@@ -46,12 +46,12 @@ def _information(a: list[str], b: list[str], given: list[str]) -> Formula:
     return filled(template, template, inside)
 
 
-def _bracketed(form: Form) -> Formula:
+def _bracketed(form: Poly) -> Formula:
     return filled("[%s]", r"\left[%s\right]", joined(terms_of(form)))
 
 
 def _sum(
-    reader: EntropyReader, what: str, copies: list[Step], gap: Form, terms: list[Step]
+    reader: EntropyReader, what: str, copies: list[Step], gap: Poly, terms: list[Step]
 ) -> Passage:
     independent = {f"independence of {','.join(copy['as'])}": copy for copy in copies}
     rest, shown, reasons = gap, [], dict[str, None]()

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpz_mat
 
 from conjsearch.provers import NoProof
-from proofs_check.proofs.sizes import Form, lift
+from proofs_check.proofs.sizes import Poly, lift
 from proofs_check.proofs.words import WordReader
 
 MOST_WORDS = 20_000  # and partial products, over all the families
@@ -18,7 +18,7 @@ MOST_ENTRIES = 12_000
 Factor = tuple[str | None, str]  # the names of P and Q in tr(P uᴴ Q v). With no P, there is no tr
 
 
-class Family(NamedTuple):
+class SquareFamily(NamedTuple):
     """The squares of the combinations of a basis, whose members have a word for each factor."""
 
     factors: list[Factor]
@@ -44,19 +44,19 @@ def letters_of(term: Any) -> list[tuple[str, Any]]:
     return letters
 
 
-def variables_of(*forms: Form) -> set[str]:
+def variables_of(*forms: Poly) -> set[str]:
     terms = (term for form in forms for term in form.terms)
     return {x.removesuffix(".H") for term in terms for x, _ in letters_of(term)}
 
 
-def count_of_scalars(form: Form) -> int:
+def count_of_scalars(form: Poly) -> int:
     return max((sum(abs(t) for _, t in scalars) for scalars, _ in form.terms), default=0)
 
 
 class Planner:
     """It lists families for one gap."""
 
-    def __init__(self, reader: WordReader, gap: Form) -> None:
+    def __init__(self, reader: WordReader, gap: Poly) -> None:
         self.reader, self.gap = reader, gap
         assumed = [G for name, G in reader.givens.items() if name.startswith("assumption")]
         self.variables = sorted(variables_of(gap, *assumed))
@@ -83,8 +83,8 @@ class Planner:
             or any(t < 0 for _, t in self.alphabet())
         )
 
-    def _useful_givens(self, has_products: bool) -> dict[str, Form]:
-        useful: dict[str, Form] = {}
+    def _useful_givens(self, has_products: bool) -> dict[str, Poly]:
+        useful: dict[str, Poly] = {}
         for name, G in self.reader.givens.items():
             is_square_of_letter = len(name.split()) == 2 and ".H" in name
             if (
@@ -107,12 +107,12 @@ class Planner:
             length[place] += int(abs(t) * self.unit)
         return Extent(degree, length)
 
-    def of(self, form: Form) -> Extent:
+    def of(self, form: Poly) -> Extent:
         """The degree of any term, and the greatest lengths."""
         extents = [self.extent(letters_of(term)) for term in form.terms]
         return Extent(extents[0].degree, np.max([x.length for x in extents], axis=0))
 
-    def longest(self, form: Form) -> int:
+    def longest(self, form: Poly) -> int:
         return max(int(self.extent(letters_of(term)).length.sum()) for term in form.terms)
 
     def alphabet(self) -> list[tuple[str, Fraction]]:
@@ -125,7 +125,7 @@ class Planner:
                 alphabet += [(x, step), (x, -step)][: 1 + has_inverse]
         return alphabet
 
-    def families(self, more_letters: int, more_factors: int) -> list[Family]:
+    def families(self, more_letters: int, more_factors: int) -> list[SquareFamily]:
         """With so much room beyond what the gap's own terms have."""
         self._room = self.longest(self.gap) + more_letters * self.unit
         self._each = np.where(self.is_assumed, self._room, self.target.length)
@@ -140,7 +140,7 @@ class Planner:
         choices = {x: self._choices(x) for x in (*traced, *(x for first in firsts for x in first))}
         traced = [x for x in traced if choices[x]]
         most = max(self.scalars, not is_order) + more_factors
-        families = [Family([("1", "1")], [("",)])] * (not is_order)
+        families = [SquareFamily([("1", "1")], [("",)])] * (not is_order)
         for first in firsts:
             start = [((), self.none, 0)]
             start = self._extended(start, choices[first[0]]) if first else start
@@ -151,11 +151,11 @@ class Planner:
 
     def _grown(
         self, factors: list[Factor], partial: list, later: list[Factor], choices: Any, most: int
-    ) -> Iterator[Family]:
+    ) -> Iterator[SquareFamily]:
         wanted = self.weights @ self.target.degree
         basis = [words for words, x, _ in partial if (self.weights @ x.degree == wanted).all()]
         if basis and factors:
-            yield Family(factors, basis)
+            yield SquareFamily(factors, basis)
         for place, factor in enumerate(later if most and partial else ()):
             longer = self._extended(partial, choices[factor])
             yield from self._grown([*factors, factor], longer, later[place:], choices, most - 1)

@@ -9,8 +9,8 @@ from flint import fmpq
 from conjsearch.provers import NoProof
 from conjsearch.provers.readings import kinds_of_scalars, readings
 from conjsearch.provers.semidefinite.problem import GramBlock, Square
-from conjsearch.provers.words.bases import Family, Planner, count_of_scalars, variables_of
-from proofs_check.proofs.sizes import Form
+from conjsearch.provers.words.bases import Planner, SquareFamily, count_of_scalars, variables_of
+from proofs_check.proofs.sizes import Poly
 from proofs_check.proofs.steps import Claim, Inapplicable, Step
 from proofs_check.proofs.words import WordReader
 
@@ -41,11 +41,11 @@ def _sizes_matter(reader: WordReader) -> bool:
     )
 
 
-def _terms(form: Form) -> list[Form]:
-    return [Form({term: 1}) for term in form.terms]
+def _terms(form: Poly) -> list[Poly]:
+    return [Poly({term: 1}) for term in form.terms]
 
 
-def _blocks(reader: WordReader, gap: Form, deadline: float) -> list[Step]:
+def _blocks(reader: WordReader, gap: Poly, deadline: float) -> list[Step]:
     if not gap.terms:
         return []
     if gap.shape[0] != gap.shape[1] or not variables_of(gap, *reader.givens.values()):
@@ -71,7 +71,7 @@ def _exact(number: Any) -> fmpq:
     return fmpq(number.numerator, number.denominator)
 
 
-def _gram(reader: WordReader, family: Family, deadline: float) -> GramBlock:
+def _gram(reader: WordReader, family: SquareFamily, deadline: float) -> GramBlock:
     entries: dict[tuple[int, int], Any] = {}
     for (i, u), (j, v) in combinations_with_replacement(enumerate(family.basis), 2):
         if monotonic() > deadline:
@@ -108,7 +108,7 @@ def _thinned(
     return found
 
 
-def _written(family: Family, squares: list[Square]) -> Step:
+def _written(family: SquareFamily, squares: list[Square]) -> Step:
     used = [i for i in range(len(family.basis)) if any(square.vector[i] for square in squares)]
     return {
         "factors": family.factors,

@@ -42,7 +42,7 @@ from proofs_check.language import Statement
 # Shares of the time limit: to find an end that fails, for one round, and for the last evidence.
 ENDS_SHARE, ROUND_SHARE, EVIDENCE_SHARE = 1 / 2, 1 / 30, 1 / 6
 CLIMB_SHARE = 1 / 10  # and for `maximize`, where the parameter is a plain constant
-PROOF_SHARE = 1 / 20  # and for a proof at one value
+PROOF_SHARE = 1 / 10  # and for a proof at one value
 # A round hunts across the bracket, and just past its failing end, where the threshold usually is.
 VALUES_ACROSS, VALUES_NEAR = 5, 3
 

@@ -34,17 +34,17 @@ _ENTRIES = {"Z": 2, "delta": 2, "u": 2, "lam": 1}  # with the number of indices 
 _OF_THE_ORDER = ("vendi", "lcr", "eigen_mean", "row_mean")
 
 
-class Sign(Enum):
+class Signum(Enum):
     ZERO = "zero"
     POSITIVE = "positive"
     NONNEGATIVE = "nonnegative"
     UNKNOWN = "of unknown sign"
 
-    def implies(self, other: Sign) -> bool:
-        return self is other or (other is Sign.NONNEGATIVE and self is not Sign.UNKNOWN)
+    def implies(self, other: Signum) -> bool:
+        return self is other or (other is Signum.NONNEGATIVE and self is not Signum.UNKNOWN)
 
 
-def _first_present(signs: tuple[Sign, Sign], *ranking: Sign) -> Sign:
+def _first_present(signs: tuple[Signum, Signum], *ranking: Signum) -> Signum:
     return next(sign for sign in ranking if sign in signs)
 
 
@@ -52,15 +52,15 @@ class Signed(NamedTuple):
     """A sum, and what is known of its sign."""
 
     polynomial: IndexSum
-    sign: Sign = Sign.UNKNOWN
+    sign: Signum = Signum.UNKNOWN
 
     def plus(self, other: Signed) -> Signed:
-        ranking = Sign.UNKNOWN, Sign.POSITIVE, Sign.NONNEGATIVE, Sign.ZERO
+        ranking = Signum.UNKNOWN, Signum.POSITIVE, Signum.NONNEGATIVE, Signum.ZERO
         sign = _first_present((self.sign, other.sign), *ranking)
         return Signed(self.polynomial + other.polynomial, sign)
 
     def times(self, other: Signed) -> Signed:
-        ranking = Sign.ZERO, Sign.UNKNOWN, Sign.NONNEGATIVE, Sign.POSITIVE
+        ranking = Signum.ZERO, Signum.UNKNOWN, Signum.NONNEGATIVE, Signum.POSITIVE
         sign = _first_present((self.sign, other.sign), *ranking)
         return Signed(sums.product(self.polynomial, other.polynomial), sign)
 
@@ -125,19 +125,19 @@ class Scope:
                 difference = self._value(left).plus(self._value(right).negated()).polynomial
                 match relation:
                     case ast.Eq():
-                        return Signed(difference, Sign.ZERO)
+                        return Signed(difference, Signum.ZERO)
                     case ast.Lt() | ast.Gt():
-                        return Signed(difference, Sign.POSITIVE)
+                        return Signed(difference, Signum.POSITIVE)
                     case ast.LtE() | ast.GtE():
-                        return Signed(difference, Sign.NONNEGATIVE)
+                        return Signed(difference, Signum.NONNEGATIVE)
         raise ProofError(f"{comparison!r} is not one comparison")
 
     def _value(self, node: ast.expr) -> Signed:
         match node:
             case ast.Constant(int(number)):  # a literal has no minus sign
-                return Signed(sums.constant(number), Sign.POSITIVE if number else Sign.ZERO)
+                return Signed(sums.constant(number), Signum.POSITIVE if number else Signum.ZERO)
             case ast.Name("n"):
-                return Signed(sums.constant(1, n_power=1), Sign.POSITIVE)
+                return Signed(sums.constant(1, n_power=1), Signum.POSITIVE)
             case ast.Name("q") if self.orders.are_real:
                 only = self.orders.only_number
                 return Signed(sums.symbol(Factor("q")) if only is None else sums.constant(only))
@@ -152,10 +152,12 @@ class Scope:
             case ast.BinOp(left, ast.Mult(), right):
                 return self._value(left).times(self._value(right))
             case ast.BinOp(left, ast.Div(), ast.Name("n")):
-                return self._value(left).times(Signed(sums.constant(1, n_power=-1), Sign.POSITIVE))
+                return self._value(left).times(
+                    Signed(sums.constant(1, n_power=-1), Signum.POSITIVE)
+                )
             case ast.BinOp(left, ast.Div(), ast.Constant(int(number))) if number:
                 share = sums.constant(Fraction(1, number))
-                return self._value(left).times(Signed(share, Sign.POSITIVE))
+                return self._value(left).times(Signed(share, Signum.POSITIVE))
             case ast.BinOp(base, ast.Pow(), ast.Constant(int(exponent))) if exponent:
                 return self._repeated(base, exponent)
             case ast.Call(ast.Name("Sum"), [*dummies, summand], []):
@@ -183,8 +185,8 @@ class Scope:
 
     def _repeated(self, base: ast.expr, exponent: int) -> Signed:
         value = reduce(Signed.times, (self._value(base) for _ in range(exponent)))
-        is_square = value.sign is Sign.UNKNOWN and exponent % 2 == 0
-        return Signed(value.polynomial, Sign.NONNEGATIVE) if is_square else value
+        is_square = value.sign is Signum.UNKNOWN and exponent % 2 == 0
+        return Signed(value.polynomial, Signum.NONNEGATIVE) if is_square else value
 
     def _power(self, order: IndexSum, base: ast.expr) -> Signed:
         number = sums.as_number(order)

@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 RUNNABLE = [page for page in PAGES if re.search(r"^```(console|python)", page.read_text(), re.M)]
 # An example must print the verdict that the page shows, and exit with its status, or else with 0.
 STATUSES = {"REFUTED": 1, "NOT FOUND": 0, "BRACKETED": 0, "INCONCLUSIVE": 4, "error:": 2}
+STATUSES |= {"PROVED": 0, "NO PROOF": 4}
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)

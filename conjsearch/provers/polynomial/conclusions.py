@@ -5,16 +5,19 @@ from math import prod
 
 from flint import fmpq_mpoly
 
-from conjsearch.provers.polynomial.identities import Identity, Term
+from conjsearch.provers.polynomial.identities import SquaresIdentity, SquaresTerm
 from conjsearch.provers.polynomial.linear import inner_points
-from conjsearch.provers.polynomial.notation import Notation, Rule
+from conjsearch.provers.polynomial.notation import Lettering, Rule
 from proofs_check.proofs.signs import ZERO, Knowledge, Sign
 
 _LONGEST_FACTORED = 24  # terms
 
 
 def conclude(
-    identity: Identity, equations: Sequence[fmpq_mpoly], knowledge: Knowledge, notation: Notation
+    identity: SquaresIdentity,
+    equations: Sequence[fmpq_mpoly],
+    knowledge: Knowledge,
+    notation: Lettering,
 ) -> tuple[Rule, list[Sign]]:
     """The rule, and the equations that it leaves to refute, which are none if it is absurd."""
     write, signs = notation.write, knowledge.signs
@@ -45,7 +48,7 @@ def conclude(
     factors = {str(p): p for term in identity.terms for p in term.factors}
     weak = {text: p for text, p in factors.items() if 0 in signs(p)}
 
-    def zero(term: Term, root: fmpq_mpoly) -> fmpq_mpoly:
+    def zero(term: SquaresTerm, root: fmpq_mpoly) -> fmpq_mpoly:
         return prod(p for p in term.factors if str(p) in weak) * root
 
     zeros = {

@@ -12,7 +12,7 @@ from conjsearch.provers.polynomial.conclusions import conclude
 from conjsearch.provers.polynomial.graded import is_derived
 from conjsearch.provers.polynomial.identities import Ladder, Rung
 from conjsearch.provers.polynomial.linear import without_implied
-from conjsearch.provers.polynomial.notation import OPPOSITES, Notation, Rule
+from conjsearch.provers.polynomial.notation import OPPOSITES, Lettering, Rule
 from conjsearch.provers.polynomial.symmetries import oriented
 from proofs_check.proofs.signs import AT_LEAST, NONZERO, RELATIONS, ZERO, Knowledge, Sign, factored
 
@@ -39,7 +39,7 @@ class Attempt:
 
 
 @dataclass
-class Reduction:
+class Inference:
     """A rule, the goal that it needs refuted if it is an exclusion, and the goal that it leaves."""
 
     rule: Rule
@@ -59,7 +59,7 @@ class Reduction:
 @dataclass(eq=False)
 class Goal:
     attempt: Attempt
-    notation: Notation
+    notation: Lettering
     knowledge: Knowledge
     focus: fmpq_mpoly  # it has the main inequality among its factors
     lemmas: tuple[str, ...] = ()  # inequalities that follow from the others
@@ -67,7 +67,7 @@ class Goal:
     is_lemma: bool = False  # which is tried only briefly, and as it stands
     _rules: list[Rule] | None = field(default=None, init=False)
     _waiting: list[Rung] = field(default_factory=list, init=False)
-    _narrowings: list[Reduction] = field(default_factory=list, init=False)
+    _narrowings: list[Inference] = field(default_factory=list, init=False)
 
     def refutation(self, cost: float) -> list[Rule] | None:
         """By programs that cost at most so many seconds. No call repeats the work of another."""
@@ -114,7 +114,7 @@ class Goal:
         return found[:1] + without_implied(others)
 
     @cached_property
-    def _simplification(self) -> Reduction | None:
+    def _simplification(self) -> Inference | None:
         """A reduction that cannot hurt."""
         if self.is_lemma:
             return None
@@ -135,7 +135,7 @@ class Goal:
         return None
 
     @cached_property
-    def _alternatives(self) -> list[Reduction]:
+    def _alternatives(self) -> list[Inference]:
         """Reductions that may lower the degree of an identity, at the price of a symmetry."""
         if self.is_lemma or not self._ladder:
             return []
@@ -153,22 +153,22 @@ class Goal:
                 return [self._split(step, ">")]
         return []
 
-    def _ordering(self, k: int, renamings: list[dict[int, int]]) -> Reduction:
+    def _ordering(self, k: int, renamings: list[dict[int, int]]) -> Inference:
         """Without loss of generality, one unknown is the greatest of those like it."""
         gens = self.focus.context().gens()
         chosen = {moves[k]: moves for moves in renamings if k in moves}
         rule = {"rule": "symmetry", "greatest": self.notation.names[k]}
         goal = self._given(*(Sign(gens[k] - gens[other], AT_LEAST) for other in chosen))
-        return Reduction(
+        return Inference(
             rule | {"permutations": [*map(self.notation.renaming, chosen.values())]}, goal
         )
 
-    def _split(self, p: fmpq_mpoly, relation: str) -> Reduction:
+    def _split(self, p: fmpq_mpoly, relation: str) -> Inference:
         case, rest = (self._given(_sign(p, key)) for key in (relation, OPPOSITES[relation]))
         rule = {"rule": "exclusion", "of": self.notation.write(p), "relation": relation}
-        return Reduction(rule, rest, case)
+        return Inference(rule, rest, case)
 
-    def _lemma(self, p: fmpq_mpoly, relation: str) -> Reduction | None:
+    def _lemma(self, p: fmpq_mpoly, relation: str) -> Inference | None:
         """That a factor never has one sign, whatever the rest of the main inequality says."""
         split = self._split(p, relation)
         assert split.case and split.rest
@@ -176,13 +176,13 @@ class Goal:
         split.rest.lemmas += (oriented(p if relation == "<" else -p),)
         return None if split.case.refutation(0.05) is None else split
 
-    def _elimination(self, k: int, value: fmpq_mpoly) -> Reduction:
+    def _elimination(self, k: int, value: fmpq_mpoly) -> Inference:
         images = list(value.context().gens())
         images[k] = value
         signs = [Sign(p.compose(*images), allowed) for p, allowed in self.knowledge.known.values()]
         goal = replace(self, knowledge=Knowledge(signs), focus=self.focus.compose(*images))
         rule = {"rule": "elimination", "unknown": self.notation.names[k]}
-        return Reduction(rule | {"value": self.notation.write(value)}, goal)
+        return Inference(rule | {"value": self.notation.write(value)}, goal)
 
     @cached_property
     def _ladder(self) -> Ladder | None:
@@ -209,7 +209,7 @@ class Goal:
             else:
                 return
 
-    def _climb(self, rung: Rung) -> Reduction | None:
+    def _climb(self, rung: Rung) -> Inference | None:
         assert self._ladder
         attempt = self.attempt
         attempt.programs += 1
@@ -220,10 +220,10 @@ class Goal:
             return None
         rule, zeros = conclude(identity, self.equations, self.knowledge, self.notation)
         if not zeros:
-            return Reduction(rule, None)
+            return Inference(rule, None)
         if self.is_lemma or self.sequels >= _MOST_SEQUELS:
             return None
-        return Reduction(rule, replace(self._given(*zeros), sequels=self.sequels + 1))
+        return Inference(rule, replace(self._given(*zeros), sequels=self.sequels + 1))
 
 
 def _sign(p: fmpq_mpoly, relation: str) -> Sign:

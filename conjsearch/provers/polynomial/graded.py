@@ -16,7 +16,7 @@ Monomial = tuple[int, ...]
 _MOST_RELATIONS = 150
 
 
-class Relation(NamedTuple):
+class KnownZero(NamedTuple):
     """A polynomial that is 0, as a sum of multiples of the equations."""
 
     polynomial: fmpq_mpoly
@@ -62,11 +62,11 @@ class GradedRing:
         self.ring = fmpq_mpoly_ctx.get(("y", len(self.places)), "lex")
         self.inequalities = [self._homogenised(p) for p in inequalities]
         self.equations = [self._homogenised(p) for p in equations]
-        self.relations: list[Relation] = []
+        self.relations: list[KnownZero] = []
         self.leads: list[Monomial] = []
         zero, places = self.ring.constant(0), range(len(equations))
         self._waiting = [
-            Relation(p, [zero + int(j == k) for j in places]) for k, p in enumerate(self.equations)
+            KnownZero(p, [zero + int(j == k) for j in places]) for k, p in enumerate(self.equations)
         ]
         self.complete(max(map(self._degree_of, self._waiting), default=0))
 
@@ -86,7 +86,7 @@ class GradedRing:
         images = [one if k is None else self.outer.gen(k) for k in self.places]
         return p.compose(*images, ctx=self.outer)
 
-    def _degree_of(self, relation: Relation) -> int:
+    def _degree_of(self, relation: KnownZero) -> int:
         return self.degree(leading(relation.polynomial))
 
     def complete(self, degree: int) -> None:
@@ -99,19 +99,19 @@ class GradedRing:
             p, multipliers = waiting.pop()
             rest, used = self.divide(p)
             if not rest.is_zero():
-                new = Relation(rest, [a - b for a, b in zip(multipliers, used, strict=True)])
+                new = KnownZero(rest, [a - b for a, b in zip(multipliers, used, strict=True)])
                 waiting += [s for old in self.relations for s in self._overlap(old, new)]
                 self.relations.append(new)
                 self.leads.append(leading(rest))
 
-    def _overlap(self, a: Relation, b: Relation) -> Iterator[Relation]:
+    def _overlap(self, a: KnownZero, b: KnownZero) -> Iterator[KnownZero]:
         """What is left when their leading terms cancel, unless those have nothing in common."""
         x, y = (self.ring.from_dict(dict([next(iter(r.polynomial.terms()))])) for r in (a, b))
         if not (common := x.gcd(y)).is_constant():
             x, y = x / common, y / common
             if not (p := a.polynomial * y - b.polynomial * x).is_zero():
                 pairs = zip(a.multipliers, b.multipliers, strict=True)
-                yield Relation(p, [u * y - v * x for u, v in pairs])
+                yield KnownZero(p, [u * y - v * x for u, v in pairs])
 
     def divide(self, p: fmpq_mpoly, track: bool = True) -> tuple[fmpq_mpoly, list[fmpq_mpoly]]:
         """The remainder, and what each equation is multiplied by to give the rest of p."""

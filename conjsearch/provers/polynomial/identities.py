@@ -34,13 +34,13 @@ _MOST_PRODUCTS = 3000
 Vector = dict[Monomial, fmpq]
 
 
-class Block(NamedTuple):
+class Summand(NamedTuple):
     factors: tuple[int, ...]  # places among the inequalities
     basis: list[Combination]
 
 
 class Rung(NamedTuple):
-    blocks: list[Block]
+    blocks: list[Summand]
     group: list[Permutation]  # over which every term is summed
 
     @property
@@ -50,15 +50,15 @@ class Rung(NamedTuple):
         return sum(1e-4 * n + 1e-9 * n**3 for n in entries)
 
 
-class Term(NamedTuple):
+class SquaresTerm(NamedTuple):
     factors: list[fmpq_mpoly]
     squares: list[tuple[fmpq, fmpq_mpoly]]  # weights and roots
 
 
-class Identity(NamedTuple):
+class SquaresIdentity(NamedTuple):
     """In the checker's ring."""
 
-    terms: list[Term]
+    terms: list[SquaresTerm]
     multipliers: list[fmpq_mpoly]  # of the equations
     renamings: list[dict[int, int]]  # over which the terms are summed
 
@@ -147,7 +147,7 @@ class Ladder:
                 for other in parities.values():
                     classes.pop(other, None)
                 within = [g for g in keeping if parities[g] == parity]
-                blocks += [Block(factors, basis) for basis in split_basis(monomials, within)]
+                blocks += [Summand(factors, basis) for basis in split_basis(monomials, within)]
         return Rung(sorted(blocks, key=lambda block: 0 not in block.factors), group)
 
     def _products(self, sample: Monomial) -> list[tuple[tuple[int, ...], Monomial]]:
@@ -160,7 +160,7 @@ class Ladder:
                     products.append(((*factors, k), less))
         return products
 
-    def climb(self, rung: Rung, deadline: float) -> Identity | None:
+    def climb(self, rung: Rung, deadline: float) -> SquaresIdentity | None:
         if not any(0 in block.factors for block in rung.blocks):
             return None
         problem, images = [], defaultdict(dict)
@@ -189,7 +189,7 @@ class Ladder:
         known |= dict.fromkeys(orbit, vector)
         return vector
 
-    def _gram_block(self, block: Block, group: list[Permutation], images: dict) -> GramBlock:
+    def _gram_block(self, block: Summand, group: list[Permutation], images: dict) -> GramBlock:
         factor = math.prod(
             (self.inequalities[k] for k in block.factors), start=self.ring.ring.constant(1)
         )
@@ -220,7 +220,7 @@ class Ladder:
         kernel = {tuple(p(*zero) for p in roots) for zero in self._zeros if factor(*zero) > 0}
         return GramBlock(len(block.basis), entries, sorted(kernel))
 
-    def _identity(self, rung: Rung, found: list) -> Identity:
+    def _identity(self, rung: Rung, found: list) -> SquaresIdentity:
         ring, zero = self.ring, self.ring.ring.constant(0)
         squares, total = defaultdict(list), zero
         unit = next(square.weight for solution in found for square in solution)
@@ -234,10 +234,10 @@ class Ladder:
             given = [self.inequalities[k] for k in factors]
             total += math.prod(given) * sum(weight * root**2 for weight, root in own)
             outside = [p for p in map(ring.exported, given) if not p.is_constant()]
-            exported.append(Term(outside, [(w, ring.exported(root)) for w, root in own]))
+            exported.append(SquaresTerm(outside, [(w, ring.exported(root)) for w, root in own]))
         _, multipliers = ring.divide(sum((renamed(total, g) for g in rung.group), zero))
         multipliers = [-ring.exported(p) for p in multipliers]
-        return Identity(exported, multipliers, self.renamings(rung.group))
+        return SquaresIdentity(exported, multipliers, self.renamings(rung.group))
 
     def renamings(self, group: Sequence[Permutation]) -> list[dict]:
         """In the checker's ring."""

@@ -69,6 +69,7 @@ def _centre(above: list, level: list, count: int) -> tuple[Sequence[float], floa
 
     program = highspy.Highs()
     program.silent()
+    program.setOptionValue("threads", 1)
     x = program.addVariables(count, lb=-highspy.kHighsInf)
     room = program.addVariable(lb=-highspy.kHighsInf, ub=1)
     for rows, is_level in (above, False), (level, True):

@@ -11,7 +11,7 @@ Rule = dict[str, Any]
 OPPOSITES = {">": "<=", "<": ">=", ">=": "<", "<=": ">", "==": "!=", "!=": "=="}
 
 
-class Notation:
+class Lettering:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
 

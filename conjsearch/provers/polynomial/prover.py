@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from conjsearch.provers import NoProof
 from conjsearch.provers.polynomial.goals import Attempt, Goal
-from conjsearch.provers.polynomial.notation import Notation
+from conjsearch.provers.polynomial.notation import Lettering
 from proofs_check.graph import Program
 from proofs_check.proofs.signs import Knowledge
 from proofs_check.proofs.steps import BeyondLimits, Claim, Refused, Step
@@ -40,7 +40,7 @@ def prove(claim: Claim, deadline: float) -> Step:
 def _form(program: Program, diagonal: str | None, attempt: Attempt) -> Form:
     translation, cases = systems(program, diagonal)
     step = {"method": "polynomial"} | ({"diagonal": diagonal} if diagonal else {})
-    notation = Notation(translation.names)
+    notation = Lettering(translation.names)
     return step, [Goal(attempt, notation, Knowledge(case), case[0].polynomial) for case in cases]
 
 

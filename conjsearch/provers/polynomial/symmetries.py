@@ -70,7 +70,7 @@ def _automorphisms(colours: np.ndarray, begun: list[int]) -> Iterator[Permutatio
         return
     fits = colours.diagonal() == colours[k, k]
     fits &= (colours[:, begun] == colours[k, :k]).all(axis=1)
-    fits &= (colours[begun].T == colours[:k, k]).all(axis=1)
+    fits &= (colours[:k, k] == colours[begun].T).all(axis=1)
     fits[begun] = False
     for place in np.flatnonzero(fits).tolist():
         yield from _automorphisms(colours, [*begun, place])

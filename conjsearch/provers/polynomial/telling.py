@@ -10,7 +10,7 @@ from flint import fmpq_mpoly
 
 from conjsearch.provers.form_text import NOTHING, equation, filled, joined, raised, signed, symbol
 from conjsearch.provers.passages import Display, Formula, Paragraph, Passage
-from conjsearch.provers.polynomial.notation import OPPOSITES, Notation
+from conjsearch.provers.polynomial.notation import OPPOSITES, Lettering
 from proofs_check.proofs.signs import NONZERO, RELATIONS, ZERO, Knowledge, Sign
 from proofs_check.proofs.steps import Claim, Step
 from proofs_check.proofs.systems import systems
@@ -23,7 +23,7 @@ _LATEX = {">=": r"\ge", "<=": r"\le", "==": "=", "!=": r"\ne"}
 def tell(claim: Claim, step: Step) -> Passage:
     translation, cases = systems(claim.program, step.get("diagonal"))
     teller = _Teller(translation.names)
-    write = Notation(translation.names).write
+    write = Lettering(translation.names).write
     opening: list[str | Formula | Display] = ["Suppose that the claim fails."]
     if name := step.get("diagonal"):
         opening += [
@@ -213,8 +213,8 @@ class _Teller:
             paragraph.append("Yet they are not all 0, which is absurd.")
         else:
             paragraph.append(
-                "So each is 0, here and at the nearby points that meet the linear conditions, since "
-                "strict inequalities persist. But one of them is not 0 on a dense set of those."
+                "So each is 0, here and at the nearby points that meet the linear conditions. "
+                "But one of them is not 0 on a dense set of those."
             )
         yield paragraph
 

@@ -36,7 +36,7 @@ def _solutions(here: Terrain, f: Analytic, x: str) -> Iterator[Analytic]:
         if k < 0 or not moving:
             continue
         if len(g.top) == 2 and any("exp" in text[:3] for text in moving):
-            first = Analytic(g.atoms, g.top.context().term(*[*g.top.terms()][0][::-1]))
+            first = Analytic(g.atoms, g.top.context().term(g.top.coeffs()[0], g.top.monoms()[0]))
             if here.seen(first / (first - g)) == {1}:
                 yield from _solutions(here, here.log(first / (first - g)), x)
         elif len(moving) > 1 and g.top.total_degree() == 1:
@@ -102,7 +102,7 @@ def beyond_waves(here: Terrain, f: Analytic, x: str, side: int) -> Analytic | No
         values = [
             arb(0, 1) if a[0] in ("sin", "cos") else atom(*a).ball(box) for a in f.atoms.values()
         ]
-        if not next(f.at(values, arb)) != 0:
+        if next(f.at(values, arb)).contains(0):
             break
         found = lifted(far)
     return found if found and any(_placed(here, x, found, 0)) else None
@@ -110,13 +110,15 @@ def beyond_waves(here: Terrain, f: Analytic, x: str, side: int) -> Analytic | No
 
 def crossings(here: Terrain, f: Analytic, bits: int = 90) -> list[arb]:
     """Roughly where a function on a line changes sign."""
-    [x], found = variables(f), []
+    found: list[arb] = []
     signed = [(p, v > 0) for p, v in zip(here.points(f), here.samples(f), strict=True) if v != 0]
     for (left, is_above), (right, is_next_above) in pairwise(signed):
         if is_above != is_next_above and len(found) < _MOST_ROOTS:
+            [x] = variables(f)
             a, b = left[x].mid(), right[x].mid()
             for _ in range(bits):
-                if not (value := f.ball(left | {x: (middle := ((a + b) / 2).mid())})) != 0:
+                middle = ((a + b) / 2).mid()
+                if (value := f.ball(left | {x: middle})).contains(0):
                     break
                 a, b = (middle, b) if (value > 0) == is_above else (a, middle)
             found.append(middle)

@@ -17,7 +17,7 @@ from conjsearch.provers.boxes.terrain import (
 )
 from proofs_check.exact import precision
 from proofs_check.exact.identities import ARITHMETIC
-from proofs_check.graph import Comparison, Op, Program, ancestors, sides
+from proofs_check.graph import Comparison, Condition, Op, Program, ancestors, sides
 from proofs_check.proofs.boxes import ANY, NAMES, RULES, Analytic, Valueless, atom, gaps
 from proofs_check.proofs.steps import Claim, Inapplicable, Refused, Step, require
 
@@ -41,9 +41,13 @@ def prove(claim: Claim, deadline: float) -> Step:
             except Refused:
                 if not search.was_cut_short:
                     break
-    raise NoProof(
-        f"splitting, differentiating and halving showed no sign for {search.tried} lemmas"
-    )
+    unused = [each.source for each in program.assumptions if not _is_usable(each)]
+    without = f", without the assumption `{unused[0]}`, which it cannot use" if unused else ""
+    raise NoProof(f"it tried cases, derivatives and boxes{without}")
+
+
+def _is_usable(assumption: Condition) -> bool:
+    return isinstance(assumption, Comparison) and not _unreadable(assumption)
 
 
 def _unknowns(program: Program) -> int:
@@ -77,16 +81,13 @@ def _cover(program: Program, fs: list[Analytic], depth: int, here: Terrain, *cha
 def _ways(program: Program, fs: list[Analytic], depth: int, here: Terrain) -> Iterator[Option]:
     def split(f: Analytic) -> Iterator[Option]:
         settle = partial(_cover, program, fs, depth + 1)
-        found = {(x, cut.text): (x, cut) for x, cut in cuts.sign_changes(here, f)}
-        # Cuts of one variable would give the same pieces in any order.
-        for x, cut in dict(reversed(found.values())).items().__reversed__():
+        firsts: dict[str, Analytic] = {}  # the other cuts of a variable will follow in its pieces
+        for x, cut in cuts.sign_changes(here, f):
+            firsts.setdefault(x, cut)
+        for x, cut in firsts.items():
             yield partial(here.split, x, cut, settle, False)
 
-    usable = [
-        i
-        for i, each in enumerate(program.assumptions)
-        if isinstance(each, Comparison) and not _unreadable(each)
-    ]
+    usable = [i for i, each in enumerate(program.assumptions) if _is_usable(each)]
     open_hypotheses: list[Analytic] = []
     equations: list[Analytic] = []
     for by in ["domain", *usable]:
@@ -134,8 +135,7 @@ def _ways(program: Program, fs: list[Analytic], depth: int, here: Terrain) -> It
         yield partial(_leaf, here, "claim", wanted)
     yield from joint
     if open_hypotheses and here.peeled < 10:  # boxes, of which each is on one side of a curve
-        is_fixed = lambda x: here.is_free(x) and not any(e and variables(e) for e in here.ends[x])  # noqa: E731
-        used = {x for gap in open_hypotheses for x in variables(gap) if is_fixed(x)}
+        used = {x for gap in open_hypotheses for x in variables(gap) if here.is_interval(x)}
         if used and all(here.box[x].is_finite() for x in used):
             x = max(sorted(used), key=lambda x: float(here.box[x].rad()))
             settle = partial(_cover, program, fs, depth + 1)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Any
 
-from conjsearch.provers.boxes import cuts
+from conjsearch.provers.boxes import algebra, cuts
 from conjsearch.provers.boxes.cuts import coefficients, free_variables
 from conjsearch.provers.boxes.halving import halve, is_promising
 from conjsearch.provers.boxes.terrain import PLAIN, Option, Rules, Terrain, flipped, variables
@@ -25,19 +24,22 @@ def options(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
         yield from (partial(_split, *goal, *cut) for cut in cuts.sign_changes(here, g))
         return
     if (reduced := g.reduced()).text != g.text:
-        yield partial(_by_factors, here, reduced, wanted)
-    if _is_sum_of_logarithms(g):
-        yield partial(_by_exponentials, *goal)
-    if _is_termwise(here, g, sign):
-        yield from (partial(_by_sum, *goal, part) for part in islice(_summands(*goal), 1))
+        yield partial(algebra.by_factors, here, reduced, wanted)
+    if algebra.is_sum_of_logarithms(g):
+        yield partial(algebra.by_exponentials, *goal)
+    if algebra.is_termwise(here, g, sign):
+        yield from (
+            partial(algebra.by_sum, *goal, part) for part in islice(algebra.summands(*goal), 1)
+        )
     can_halve = bool(sign and variables(g)) and is_promising(here, g, sign)
     if can_halve:
         yield partial(halve, here, g, sign, _FEW_BOXES * len(variables(g)) ** 4)
-    if is_algebraic := not any(_is_transcendental(a) for a in g.atoms.values()):
-        yield from _conjugates(*goal)
-    yield from _logarithms(*goal)
+    if may_square := not any(a[0] == "log" and variables(a[-1]) for a in g.atoms.values()):
+        yield from algebra.conjugates(*goal)
+    yield from algebra.logarithms(*goal)
     if is_wavy := any(cuts.oscillates(here, g, x) for x in variables(g)):
-        yield from _by_bounded_atoms(*goal)
+        yield from algebra.by_bounded_atoms(*goal)
+        yield from algebra.amplitudes(*goal)
         if (x := here.line(g)) and 0 not in wanted:  # its slopes will have zeros
             yield from _peelings(*goal, x)
     # A proof is easier to read without a divisor.
@@ -55,138 +57,21 @@ def options(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
         if not m.atoms and len(here.seen(slope)) > 1:
             turning = (cut for cut in cuts.sign_changes(here, slope) if cut[0] == x)
             yield from (partial(_split, *goal, *cut, True) for cut in islice(turning, 1))
-    yield from () if is_wavy else _by_bounded_atoms(*goal)
+    yield from () if is_wavy else algebra.by_bounded_atoms(*goal)
     if (x := here.line(g)) and not touching:
         yield from _peelings(*goal, x)
-    yield from (partial(_by_sum, *goal, part) for part in islice(_summands(*goal), 3))
+    yield from (partial(algebra.by_sum, *goal, part) for part in islice(algebra.summands(*goal), 3))
     yield from (partial(_by_slope, *goal, *s) for s in monotone if s not in simpler[:2])
-    yield from () if is_algebraic else _conjugates(*goal)
+    yield from () if may_square else algebra.conjugates(*goal)
     for x in free_variables(here, g) if here.peeled < 2 and not here.line(g) else ():
-        if not any(end and variables(end) for end in here.ends[x]):
+        if here.is_interval(x):
             yield partial(_split, *goal, x, cuts.inner_cut(here, x, 0, []), True)
-
-
-def _is_root(a: tuple[Any, ...]) -> bool:
-    return a[0] == "abs" or (a[0] == "exp" and len(a) == 4 and "exp" not in a[2].inside)
-
-
-def _is_transcendental(a: tuple[Any, ...]) -> bool:
-    return len(a) > 1 and bool(variables(a[-1])) and not _is_root(a)
-
-
-def _is_sum_of_logarithms(g: Analytic) -> bool:
-    """Or one that has variables besides, and exponentials within its logarithms."""
-    others = [text for text in g.atoms if text[:3] != "log"]
-    is_inverse = "exp" in g.text and all(text in NAMES for text in others)
-    return g.top.total_degree() == 1 and (is_inverse or not others)
-
-
-def _by_factors(here: Terrain, f: Analytic, wanted: set[int]) -> Rules:
-    here.establish(f, wanted)
-    return PLAIN
 
 
 def _split(
     here: Terrain, g: Analytic, wanted: set[int], x: str, cut: Analytic, is_guess: bool = False
 ) -> Rules:
     return here.split(x, cut, lambda part, *change: part.settle(g, wanted, *change), is_guess)
-
-
-def _terms(g: Analytic) -> list[Analytic]:
-    return [Analytic(g.atoms, g.top.context().term(c, powers)) for powers, c in g.top.terms()]
-
-
-def _is_termwise(here: Terrain, g: Analytic, sign: int) -> bool:
-    return len(g.top) < 30 and all(here.signs(term) <= {0, sign} for term in _terms(g))
-
-
-def _summands(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Analytic]:
-    """Parts of g that have its sign, as the rest has."""
-    for text, a in g.atoms.items():
-        without = coefficients(g, text)[0]
-        if without.top and here.seen(without) | here.seen(g - without) <= wanted | {0}:
-            yield without
-        elif a[0] == "exp" and len(linear := coefficients(g, text)) == 2:
-            part = linear[1] * (atom(*a) - a[-1] - 1)  # exp(u) - u - 1 >= 0
-            if variables(a[-1]) and here.seen(part) | here.seen(g - part) <= wanted - {0}:
-                yield part
-    for x in variables(g) if len(variables(g)) > 1 else ():
-        part = sum((term for term in _terms(g) if x in term.text), lifted(0))
-        if (g - part).top and here.seen(part) | here.seen(g - part) <= wanted:
-            yield part
-
-
-def _by_sum(here: Terrain, g: Analytic, wanted: set[int], part: Analytic) -> Rules:
-    part = here.read(part.text)
-    first, second = sorted((part, g - part), key=lambda f: not here.signs(f) <= wanted)
-    here.establish(second, wanted | {0})
-    is_enough = here.signs(second) <= wanted
-    here.establish(first, wanted | {0} if is_enough else wanted)
-    return [{"sum": part.text}]
-
-
-def _by_bounded_atoms(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
-    """A function that is linear in a bounded atom is a mean of its values at the bounds."""
-    for text, a in g.atoms.items():
-        is_wave, t = a[0] in ("sin", "cos"), atom(*a)
-        bounds = (lifted(-1), lifted(1)) if is_wave else here.ends.get(text, (None, None))
-        if not all(bounds) or len(cs := coefficients(g, text)) != 2:
-            continue
-        if is_wave and cs[0].number is not None and (cs[0] ** 2 - cs[1] ** 2).number == 0:
-            square = atom("cos", a[-1]) ** 2 if a[0] == "sin" else (g / cs[0]) ** 2
-            yield partial(_by_sum, here, g, wanted, square * cs[0] / 2)
-            continue
-        low, high = bounds
-        if is_wave and here.seen(cs[1]) in ({1}, {-1}):
-            worst = cs[0] - cs[1] * min(here.seen(cs[1])) * sum(wanted)
-            if worst.top and here.seen(worst) <= wanted:
-                yield partial(_by_sum, here, g, wanted, worst)
-            continue
-        part = (cs[0] + cs[1] * high) * (t - low) / (high - low)
-        if part.top and (g - part).top and here.seen(part) | here.seen(g - part) <= wanted:
-            yield partial(_by_sum, here, g, wanted, part)
-
-
-def _by_exponentials(here: Terrain, g: Analytic, wanted: set[int]) -> Rules:
-    part = sum((term for term in _terms(g) if term.top.leading_coefficient() > 0), lifted(0))
-    here.establish(here.exp(part) - here.exp(part - g), wanted)
-    return [{"apply": "exp", "to": part.text}]
-
-
-def _conjugates(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
-    """Squaring removes a root or abs."""
-    for text, a in g.atoms.items():
-        is_wanted = _is_root(a) and a[1] == 2 and (variables(a[-1]) or not variables(g))
-        if is_wanted and len(cs := coefficients(g, text)) == 2:
-            conjugate = cs[0] - cs[1] * atom(*a)
-            if here.seen(conjugate) in ({1}, {-1}) and here.seen(cs[0] * cs[1]) != {1}:
-                yield partial(_by_conjugate, here, g, wanted, conjugate)
-
-
-def _logarithms(here: Terrain, g: Analytic, wanted: set[int]) -> Iterator[Option]:
-    """They remove an exponential that no slope would."""
-    for text, a in g.atoms.items():
-        if a[0] != "exp" or not (variables(a[-1]) or len(g.top) == 2):
-            continue
-        is_plain = a[-1].top.total_degree() < 2 and "(" not in a[-1].text
-        cs = coefficients(g, text)
-        is_awkward = len(g.top) == 2 or not (is_plain or (_is_root(a) and a[1] == 2))
-        if is_awkward and cs[0].top and sum(bool(c.top) for c in cs) == 2:
-            for part in (cs[0], g - cs[0]):
-                if here.seen(part) == {1} and here.seen(g - part) == {-1}:
-                    yield partial(_by_logarithms, here, g, wanted, part)
-
-
-def _by_conjugate(here: Terrain, g: Analytic, wanted: set[int], conjugate: Analytic) -> Rules:
-    product, signs = g * conjugate, flipped(wanted, here.sign(conjugate))
-    here.establish(product.reduced(), signs)
-    here.record(product, PLAIN, signs, f"({g.text})*({conjugate.text})")
-    return PLAIN
-
-
-def _by_logarithms(here: Terrain, g: Analytic, wanted: set[int], part: Analytic) -> Rules:
-    here.establish(here.log(part) - here.log(part - g), wanted)
-    return [{"apply": "log", "to": part.text}]
 
 
 def _divisors(here: Terrain, g: Analytic, x: str) -> Iterator[Analytic]:

@@ -14,6 +14,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from conjsearch.provers import NoProof
+from proofs_check.errors import BadInput
 from proofs_check.proofs.boxes import ANY, BALLS, NAMES, Analytic, Cylinder, atom, signs_in
 from proofs_check.proofs.steps import Refused, require
 
@@ -93,6 +94,10 @@ class Terrain(Cylinder):
     def is_free(self, x: str) -> bool:
         """Whether the rules may cut or move it."""
         return not any(end and x in end.text for pair in self.ends.values() for end in pair)
+
+    def is_interval(self, x: str) -> bool:
+        """Whether it may be cut at a constant."""
+        return self.is_free(x) and not any(end and variables(end) for end in self.ends[x])
 
     def line(self, f: Analytic) -> str | None:
         """The one variable of f, if its ends are constant."""
@@ -241,7 +246,7 @@ class Terrain(Cylinder):
                 tried, count, facts = search.tried, len(self.lemmas), dict(self.facts)
                 try:
                     return option()
-                except (Refused, KeyError):  # abs has no slope
+                except (Refused, KeyError, BadInput):  # abs has no slope; a text may be too long
                     self.lemmas[count:], self.facts, self._signs = [], facts, {}
                     search.turns -= search.tried - tried > _CHEAP
         finally:

@@ -28,7 +28,7 @@ class Level(IntEnum):
     ATOM = auto()
 
 
-class Formula(NamedTuple):
+class MathElement(NamedTuple):
     markup: Markup
     level: Level = Level.ATOM
 
@@ -125,12 +125,12 @@ class Typesetter:
         self._in_script = outer
         return markup
 
-    def _raised(self, base: ast.expr, exponent: Content) -> Formula:
+    def _raised(self, base: ast.expr, exponent: Content) -> MathElement:
         below = self._at(base, Level.ATOM)
         if below.startswith("<msub>"):
             both = Markup(below.removeprefix("<msub>").removesuffix("</msub>"))
-            return Formula(tag("msubsup", both, row(exponent)), Level.SCRIPTED)
-        return Formula(tag("msup", below, row(exponent)), Level.SCRIPTED)
+            return MathElement(tag("msubsup", both, row(exponent)), Level.SCRIPTED)
+        return MathElement(tag("msup", below, row(exponent)), Level.SCRIPTED)
 
     def _note(self, sentence: str, markup: Markup) -> Markup:
         self.legend[sentence] = None
@@ -139,22 +139,24 @@ class Typesetter:
     def _ringed(self, markup: Markup) -> Markup:
         return tag("msub", markup, self._note(_RING, _ENTRYWISE))
 
-    def _of(self, node: ast.expr) -> Formula:
+    def _of(self, node: ast.expr) -> MathElement:
         match node:
             case ast.Constant(complex()) if self._text(node)[:-1] == "1":
-                return Formula(upright("i"))
+                return MathElement(upright("i"))
             case ast.Constant(complex()):
-                return Formula(row(tag("mn", self._text(node)[:-1]), upright("i")), Level.PRODUCT)
+                return MathElement(
+                    row(tag("mn", self._text(node)[:-1]), upright("i")), Level.PRODUCT
+                )
             case ast.Constant():
-                return Formula(tag("mn", self._text(node)))
+                return MathElement(tag("mn", self._text(node)))
             case ast.Name("inf") if "inf" not in self._declared:
-                return Formula(upright("∞"))
+                return MathElement(upright("∞"))
             case ast.Name(name):
-                return Formula(self.symbol(name))
+                return MathElement(self.symbol(name))
             case ast.Attribute(value, "T" | "H" as mark):
                 return self._raised(value, upright(mark))
             case ast.UnaryOp(ast.USub(), operand):
-                return Formula(row(operator("−"), self._at(operand, Level.INFIX)), Level.SUM)
+                return MathElement(row(operator("−"), self._at(operand, Level.INFIX)), Level.SUM)
             case ast.BinOp(left, _, right) if ValueKind.LIST not in map(self._kind, (left, right)):
                 return self._arithmetic(node)
             case ast.Compare(left, relations, others):
@@ -162,43 +164,45 @@ class Typesetter:
                     [operator(_RELATIONS[type(relation)]), self._at(other, Level.SUM)]
                     for relation, other in zip(relations, others, strict=True)
                 ]
-                return Formula(row(self._at(left, Level.SUM), rest), Level.RELATION)
+                return MathElement(row(self._at(left, Level.SUM), rest), Level.RELATION)
             case ast.BoolOp():
-                return Formula(row(self._joined(node)), Level.JUNCTION)
+                return MathElement(row(self._joined(node)), Level.JUNCTION)
             case ast.UnaryOp(ast.Not(), operand):
-                return Formula(row(_NOT, self._at(operand, Level.ATOM)), Level.NEGATION)
+                return MathElement(row(_NOT, self._at(operand, Level.ATOM)), Level.NEGATION)
             case ast.Starred(value):
-                return Formula(row(operator("*", "0"), self._at(value, Level.ATOM)), Level.PRODUCT)
+                return MathElement(
+                    row(operator("*", "0"), self._at(value, Level.ATOM)), Level.PRODUCT
+                )
             case ast.IfExp(test, body, otherwise):
                 a, b, c = (self._at(part, Level.RELATION) for part in (body, test, otherwise))
-                return Formula(row(a, _IF, b, _ELSE, c), Level.CONDITION)
+                return MathElement(row(a, _IF, b, _ELSE, c), Level.CONDITION)
             case ast.Subscript(value, index):
                 parts = index.elts if isinstance(index, ast.Tuple) else [index]
                 indices = self._note("Indices start at 0.", listed(map(self._script, parts)))
-                return Formula(tag("msub", self._at(value, Level.ATOM), indices))
+                return MathElement(tag("msub", self._at(value, Level.ATOM), indices))
             case ast.Slice(start, stop, step):
                 ends = [self._at(end, Level.PRODUCT) if end else "" for end in (start, stop, step)]
                 colon = operator(":", "0.1em")
-                return Formula(row(ends[0], colon, ends[1], [colon, ends[2]] if step else ""))
+                return MathElement(row(ends[0], colon, ends[1], [colon, ends[2]] if step else ""))
             case ast.Tuple(items):
-                return Formula(fenced("(", listed(map(self._any, items)), ")"))
+                return MathElement(fenced("(", listed(map(self._any, items)), ")"))
             case ast.List(items):
-                return Formula(fenced("[", listed(map(self._any, items)), "]"))
+                return MathElement(fenced("[", listed(map(self._any, items)), "]"))
             case ast.GeneratorExp(item, loops) | ast.ListComp(item, loops):
                 ranges = listed(map(self._loop, loops))
-                return Formula(fenced("[", [self._any(item), _FOR, ranges], "]"))
+                return MathElement(fenced("[", [self._any(item), _FOR, ranges], "]"))
             case ast.Call(function):
                 special = self._kind(function) is ValueKind.BUILTIN and self._builtin(node)
                 return special or self._applied(self._at(function, Level.ATOM), node)
         # What has no notation of its own stays as it was typed.
-        return Formula(tag("mtext.code", self._text(node)), Level.CONDITION)
+        return MathElement(tag("mtext.code", self._text(node)), Level.CONDITION)
 
     def _joined(self, node: ast.BoolOp) -> list[Markup]:
         word = _AND if isinstance(node.op, ast.And) else _OR
         first, *rest = (self._at(part, Level.NEGATION) for part in node.values)
         return [first, *(row(word, part) for part in rest)]
 
-    def _information(self, name: str, arguments: list[ast.expr]) -> Formula:
+    def _information(self, name: str, arguments: list[ast.expr]) -> MathElement:
         pieces: list[Markup] = []
         is_first = True
         for argument in arguments:
@@ -208,30 +212,32 @@ class Typesetter:
             else:
                 pieces.append(row("" if is_first else operator(","), self._any(argument)))
                 is_first = False
-        return Formula(row(tag("mi", name), fenced("(", pieces, ")")))
+        return MathElement(row(tag("mi", name), fenced("(", pieces, ")")))
 
     def _text(self, node: ast.expr) -> str:
         return ast.get_source_segment(self._expression.text, node) or ""
 
-    def _applied(self, name: Markup, call: ast.Call) -> Formula:
+    def _applied(self, name: Markup, call: ast.Call) -> MathElement:
         options = [row(upright(k.arg or ""), _EQUALS, self._any(k.value)) for k in call.keywords]
-        return Formula(row(name, fenced("(", listed([*map(self._any, call.args), *options]), ")")))
+        return MathElement(
+            row(name, fenced("(", listed([*map(self._any, call.args), *options]), ")"))
+        )
 
-    def _infix(self, left: ast.expr, sign: Markup, right: ast.expr) -> Formula:
+    def _infix(self, left: ast.expr, sign: Markup, right: ast.expr) -> MathElement:
         a, b = (self._at(side, Level.SCRIPTED) for side in (left, right))
-        return Formula(row(a, sign, b), Level.INFIX)
+        return MathElement(row(a, sign, b), Level.INFIX)
 
-    def _arithmetic(self, node: ast.BinOp) -> Formula:
+    def _arithmetic(self, node: ast.BinOp) -> MathElement:
         left, right = node.left, node.right
         scalars = [self._kind(side) is ValueKind.SCALAR for side in (left, right)]
         match node.op:
             case ast.Add() | ast.Sub():
                 sign = operator("+" if isinstance(node.op, ast.Add) else "−")
                 terms = row(self._at(left, Level.SUM), sign, self._at(right, Level.INFIX))
-                return Formula(terms, Level.SUM)
+                return MathElement(terms, Level.SUM)
             case ast.MatMult() if self._kind(left) is ValueKind.VECTOR:
                 transposed = self._raised(left, upright("T")).markup
-                return Formula(row(transposed, self._at(right, Level.SCRIPTED)), Level.INFIX)
+                return MathElement(row(transposed, self._at(right, Level.SCRIPTED)), Level.INFIX)
             case ast.Mult() if not any(scalars):
                 return self._infix(left, self._note(_RING, operator("∘")), right)
             case ast.Mult() | ast.MatMult():
@@ -239,13 +245,15 @@ class Typesetter:
                 # Side by side, 2 and 3 would read as 23, and 2 and 1/2 as two and a half.
                 needs_dot = re.match(r"(<m(row|sup|frac)>)*<mn>", factor)
                 between = operator("⋅") if needs_dot else _THIN
-                return Formula(row(self._at(left, Level.PRODUCT), between, factor), Level.PRODUCT)
+                return MathElement(
+                    row(self._at(left, Level.PRODUCT), between, factor), Level.PRODUCT
+                )
             case ast.Div() if not scalars[1]:
                 return self._infix(left, self._note(_RING, operator("⊘")), right)
             case ast.Div():
                 return self._fraction(left, right)
             case ast.FloorDiv():
-                return Formula(fenced("⌊", self._fraction(left, right).markup, "⌋"))
+                return MathElement(fenced("⌊", self._fraction(left, right).markup, "⌋"))
             case ast.Pow() if all(scalars):
                 return self._raised(left, self._script(right))
             case ast.BitXor() if scalars[1] and self._kind(left) is not ValueKind.VECTOR:
@@ -255,10 +263,10 @@ class Typesetter:
                 return self._raised(left, [ring, self._script(right, Level.INFIX)])
         return self._infix(left, _MOD, right)
 
-    def _fraction(self, top: ast.expr, bottom: ast.expr) -> Formula:
+    def _fraction(self, top: ast.expr, bottom: ast.expr) -> MathElement:
         if self._in_script:
             return self._infix(top, _SLASH, bottom)
-        return Formula(tag("mfrac", self._any(top), self._any(bottom)), Level.SCRIPTED)
+        return MathElement(tag("mfrac", self._any(top), self._any(bottom)), Level.SCRIPTED)
 
     def _loop(self, loop: ast.comprehension) -> Markup:
         member = row(self._any(loop.target), operator("∈"), self._at(loop.iter, Level.SUM))
@@ -273,15 +281,15 @@ class Typesetter:
                 member = row(first, operator("≤"), index, operator("<"), last)
         return listed([member, *(self._at(test, Level.RELATION) for test in loop.ifs)])
 
-    def _optimum(self, name: str, call: ast.Call) -> Formula:
+    def _optimum(self, name: str, call: ast.Call) -> MathElement:
         ranges = (
             row(self.symbol(k.arg or ""), operator("∈"), tag("mtext.code", self._text(k.value)))
             for k in call.keywords
         )
         under = tag("munder", operator(name[:3], movablelimits="false"), listed(ranges))
-        return Formula(row(under, self._at(call.args[0], Level.INFIX)), Level.INFIX)
+        return MathElement(row(under, self._at(call.args[0], Level.INFIX)), Level.INFIX)
 
-    def _builtin(self, call: ast.Call) -> Formula | None:
+    def _builtin(self, call: ast.Call) -> MathElement | None:
         """The usual notation for a function of the language, if it has one."""
         name, arguments = ast.unparse(call.func), call.args
         if name in ("H", "I"):
@@ -302,11 +310,11 @@ class Typesetter:
                     return None  # ∏ would read as a matrix product
                 sign = operator(_BIG[name], movablelimits="false")
                 under = tag("munder", sign, listed(map(self._loop, loops)))
-                return Formula(row(under, self._at(item, Level.PRODUCT)), Level.INFIX)
+                return MathElement(row(under, self._at(item, Level.PRODUCT)), Level.INFIX)
             case "all" | "any", [ast.GeneratorExp(item, loops) | ast.ListComp(item, loops)]:
                 ranges = row(operator(_QUANTIFIERS[name]), listed(map(self._loop, loops)))
                 body = self._at(item, Level.NEGATION)
-                return Formula(row(ranges, operator(":", "0.3em"), body), Level.CONDITION)
+                return MathElement(row(ranges, operator(":", "0.3em"), body), Level.CONDITION)
             case "powm", [base, exponent]:
                 return self._raised(base, self._script(exponent))
             case "inv", [base]:
@@ -316,16 +324,16 @@ class Typesetter:
             case "sqrt", [base] if is_array:
                 return self._raised(base, [self._note(_RING, _ENTRYWISE), _HALF])
             case "sqrt", [base]:
-                return Formula(tag("msqrt", self._any(base)), Level.SCRIPTED)
+                return MathElement(tag("msqrt", self._any(base)), Level.SCRIPTED)
             case "exp" | "log" | "ln" | "log2" | "sin" | "cos", [_] if is_array:
                 return self._applied(self._ringed(upright(name)), call)
             case "abs", [x]:
                 bars = fenced("|", self._any(x), "|")
-                return Formula(self._ringed(bars) if is_array else bars)
+                return MathElement(self._ringed(bars) if is_array else bars)
             case "floor" | "ceil", [x]:
                 opening, closing = "⌊⌋" if name == "floor" else "⌈⌉"
                 bars = fenced(opening, self._any(x), closing)
-                return Formula(self._ringed(bars) if is_array else bars)
+                return MathElement(self._ringed(bars) if is_array else bars)
             case "sign" | "gamma", [_]:
                 symbol = upright("sgn" if name == "sign" else "Γ")
                 return self._applied(self._ringed(symbol) if is_array else symbol, call)
@@ -337,28 +345,28 @@ class Typesetter:
                 is_own = self._kind(function) is not ValueKind.BUILTIN
                 note = "[A] after a function applies it to the eigenvalues of A."
                 name_of_f = self.symbol(f) if is_own else upright(f)
-                return Formula(self._note(note, row(name_of_f, fenced("[", self._any(x), "]"))))
+                return MathElement(self._note(note, row(name_of_f, fenced("[", self._any(x), "]"))))
             case "modulus", [x]:
                 bars = fenced("|", self._any(x), "|")
-                return Formula(self._note("|A| is the PSD square root of AᴴA.", bars))
+                return MathElement(self._note("|A| is the PSD square root of AᴴA.", bars))
             case "frobenius", [x]:
-                return Formula(tag("msub", fenced("‖", self._any(x), "‖"), upright("F")))
+                return MathElement(tag("msub", fenced("‖", self._any(x), "‖"), upright("F")))
             case "norm" | "schatten", [x, order]:
                 norm = tag("msub", fenced("‖", self._any(x), "‖"), self._script(order))
                 note = "The p-norm of a matrix is that of its singular values."
-                return Formula(self._note(note, norm) if name == "schatten" else norm)
+                return MathElement(self._note(note, norm) if name == "schatten" else norm)
             case "kron", [left, right]:
                 return self._infix(left, operator("⊗"), right)
             case "gmean", [left, right, weight]:
                 sharp = row(_THIN, tag("msub", upright("#"), self._script(weight)), _THIN)
                 return self._infix(left, self._note(_SHARP, sharp), right)
             case "eye", [size] if "I" not in self._declared and "I" not in self._builtins:
-                return Formula(tag("msub", tag("mi", "I"), self._script(size)))
+                return MathElement(tag("msub", tag("mi", "I"), self._script(size)))
             case _, _ if name in _RENAMED:
                 return self._applied(upright(_RENAMED[name]), call)
         return None
 
-    def _total(self, call: ast.Call, kind: ValueKind) -> Formula | None:
+    def _total(self, call: ast.Call, kind: ValueKind) -> MathElement | None:
         ones = tag("mn", "𝟏")
         across, array = tag("msup", ones, upright("T")), self._at(call.args[0], Level.SCRIPTED)
         match kind, [self._text(keyword.value) for keyword in call.keywords]:
@@ -370,4 +378,4 @@ class Typesetter:
                 parts = [array, _THIN, ones]
             case _:
                 return None
-        return Formula(self._note(_ONES, row(parts)), Level.INFIX)
+        return MathElement(self._note(_ONES, row(parts)), Level.INFIX)

@@ -8,10 +8,19 @@ from itertools import count
 
 from flint import fmpq_mpoly
 
-from conjsearch.provers.form_text import NOTHING, equation, filled, joined, raised, signed, symbol
+from conjsearch.provers.form_text import (
+    NOTHING,
+    equation,
+    filled,
+    joined,
+    number,
+    raised,
+    signed,
+    symbol,
+)
 from conjsearch.provers.passages import Display, Formula, Paragraph, Passage
 from conjsearch.provers.polynomial.notation import OPPOSITES, Lettering
-from proofs_check.proofs.signs import NONZERO, RELATIONS, ZERO, Knowledge, Sign
+from proofs_check.proofs.signs import NONZERO, RELATIONS, ZERO, Knowledge, Sign, factored
 from proofs_check.proofs.steps import Claim, Step
 from proofs_check.proofs.systems import systems
 
@@ -50,25 +59,14 @@ def tell(claim: Claim, step: Step) -> Passage:
     passage: Passage = [opening]
     for place, (signs, rules) in enumerate(zip(cases, step["cases"], strict=True)):
         heading = [f"Case {place + 1} of {len(cases)}. "] * (len(cases) > 1)
-        p, allowed = _opposite_of_claim(signs)
-        opposite = teller.related(write(p), next(k for k, x in RELATIONS.items() if x == allowed))
-        has_quotient = any(sign.allowed == NONZERO for sign in signs[1:])
-        then = "Then, with denominators cleared, " if has_quotient else "Then "
-        passage.append([*heading, then, opposite, "."])
+        passage.append([*heading, *teller.failure(signs)])
         passage += [*teller.definitions(), *teller.refutation(rules)]
     return passage
 
 
-def _opposite_of_claim(signs: Sequence[Sign]) -> Sign:
-    """In lowest integers, and less its factors of known sign, but negative where it can be."""
-    p, allowed = signs[0]
-    rest = Knowledge(signs[1:])
-    for factor, power in p.factor()[1] if 0 not in allowed else ():
-        if factor != p and len(sign := rest.signs(factor) - ZERO) == 1 and len(factor) < len(p):
-            p /= (factor * min(sign)) ** power
-    if 1 in allowed and -1 not in allowed:
-        p, allowed = -p, frozenset(-s for s in allowed)
-    return Sign(p, allowed)
+def _compared(left: Formula, relation: str) -> Formula:
+    text, latex = relation.replace("==", "="), _LATEX.get(relation, relation)
+    return filled(f"%s {text} 0", f"%s {latex} 0", left)
 
 
 def _primitive(p: Written) -> tuple[Fraction, Written]:
@@ -86,7 +84,7 @@ def _negative(p: Written) -> Written:
 
 class _Teller:
     def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
+        self._names, self._write = names, Lettering(names).write
         self._taken = {re.split(r"\[", name)[0] for name in names}
         found = (re.fullmatch(r"#factor:(\w+)\[.*", name) for name in names)
         self.factored = list(dict.fromkeys(match[1] for match in found if match))
@@ -140,9 +138,31 @@ class _Teller:
         return filled("(%s)", "(%s)", whole) if brackets and not is_plain else whole
 
     def related(self, p: Written, relation: str) -> Formula:
-        text, latex = relation.replace("==", "="), _LATEX.get(relation, relation)
-        left = self.short(_primitive(p)[1] if p else p, brackets=False)
-        return filled(f"%s {text} 0", f"%s {latex} 0", left)
+        return _compared(self.short(_primitive(p)[1] if p else p, brackets=False), relation)
+
+    def failure(self, signs: Sequence[Sign]) -> Paragraph:
+        """The first sign, which is the claim's opposite, less the denominators of known sign."""
+        (p, allowed), known = signs[0], Knowledge(signs[1:])
+        denominators = [q for q, each in signs[1:] if each == NONZERO]
+        (constant, factors), kept = factored(p), []
+        for factor, power in factors:
+            is_below = any((q % factor).is_zero() for q in denominators)
+            if is_below and len(sign := known.signs(factor) - ZERO) == 1:
+                constant *= min(sign) ** power
+            else:
+                kept.append((factor, power))
+        allowed = frozenset(-s for s in allowed) if constant < 0 else allowed
+        if kept and kept[-1][1] % 2 and 1 in allowed and -1 not in allowed:
+            kept[-1], allowed = (-kept[-1][0], kept[-1][1]), frozenset(-s for s in allowed)
+        is_alone = [power for _, power in kept] == [1]
+        product = joined(raised(self.short(self._write(f), not is_alone), k) for f, k in kept)
+        relation = next(key for key, each in RELATIONS.items() if each == allowed)
+        left = product if kept else number(abs(constant))
+        return [
+            "Then, with denominators cleared, " if denominators else "Then ",
+            _compared(left, relation),
+            ".",
+        ]
 
     def definitions(self) -> Passage:
         displays, self._undefined = self._undefined, []

@@ -97,7 +97,7 @@ class Space:
         self._regions: dict[Cell, Region] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._mapping, self.origin)
+        return type(self), (self._mapping, self.origin), {"stored_format": self.stored_format}
 
     @property
     def mapping(self) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def check(claim: Claim, step: Step) -> Support:
         require(step["method"] in METHODS, f"there is no method {show(step['method'])}")
         return resolve_name(f"proofs_check.proofs.{step['method']}:check")(claim, step)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise Refused(f"a step is malformed: {type(error).__name__}: {error}") from None
+        raise Refused(f"a step is malformed: {error!r:.200}") from None
 
 
 def require(holds: bool, otherwise: str) -> None:

@@ -6,8 +6,10 @@ from itertools import combinations
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
+from scipy import sparse
 
 from conjsearch.provers.polynomial.graded import terms
+from conjsearch.provers.semidefinite.centres import vertex
 
 _POINTS = 8
 
@@ -62,21 +64,12 @@ def inner_points(
 
 
 def _centre(above: list, level: list, count: int) -> tuple[Sequence[float], float]:
-    """A point, and by how much it meets the inequalities, up to 1."""
+    """A point, and by how much it meets the inequalities."""
     if not level and all(sum(row) >= 1 for row in above):
         return [1.0] * count, 1.0
-    import highspy
-
-    program = highspy.Highs()
-    program.silent()
-    program.setOptionValue("threads", 1)
-    x = program.addVariables(count, lb=-highspy.kHighsInf)
-    room = program.addVariable(lb=-highspy.kHighsInf, ub=1)
-    for rows, is_level in (above, False), (level, True):
-        for row in rows:
-            value = sum(float(c) * x[k] for k, c in enumerate(row[:-1]) if c) + float(row[-1])
-            program.addConstr(value == 0 if is_level else value >= room)
-    program.maximize(room)
-    if program.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        return [], 0.0
-    return program.vals(x).tolist(), program.val(room)
+    # The unknowns are a multiple of the point, that multiple, and the slack of each inequality.
+    rows = np.array(above + level, dtype=float)
+    matrix = sparse.csr_array(np.hstack([rows, -np.eye(len(rows), len(above))]))
+    costs = np.r_[np.zeros(count), np.ones(1 + len(above))]
+    found = vertex(matrix, np.where(costs, 1, -np.inf), costs, np.inf)
+    return ([], 0.0) if found is None else (found[:count] / found[count], 1 / found[count])

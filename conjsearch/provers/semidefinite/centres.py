@@ -63,10 +63,12 @@ def _least_shift(
     quadratic = sparse.csc_array((count, count))
     if len(identity) > 1000 and count**3 < sum(n**6 for n in sizes):
         # Stored zeros make Clarabel eliminate the blocks first, one by one: up to 3 times as fast.
+        afford(deadline, 3 * count**3, 40 * count**2)
         quadratic = sparse.csc_array(np.triu(np.ones((count, count)))) * 0.0
     settings = clarabel.DefaultSettings()
     settings.verbose = settings.chordal_decomposition_enable = False
     settings.iterative_refinement_enable = False  # nearly half of the time, and no more digits
+    settings.equilibrate_enable = False
     settings.direct_solve_method = "faer"
     settings.max_threads = 1
     settings.max_iter = 50
@@ -81,11 +83,12 @@ def _least_shift(
         settings,
     )
 
-    def sign_is_clear(info: Any) -> bool:
+    def is_finished(info: Any) -> bool:
         error = max(10 * info.gap_abs, 1e3 * total * max(info.res_primal, info.res_dual), 1e-5)
-        return bool(error < abs(info.cost_primal))
+        # Once the residual stalls, further steps only bias the point.
+        return bool(error < abs(info.cost_primal) or 300 * info.gap_abs < info.res_dual < 1e-7)
 
-    solver.set_termination_callback(sign_is_clear)
+    solver.set_termination_callback(is_finished)
     solution = solver.solve()
     afford(deadline)
     return solution

@@ -17,8 +17,6 @@ from conjsearch.provers.semidefinite.faces import FaceBlock, Sparse
 from conjsearch.provers.semidefinite.limits import afford
 from conjsearch.provers.semidefinite.scaling import leading_digits, whole_numbers
 
-_SMALL = 0.1  # eigenvalues well above this count alike, which keeps the basis sparse
-
 
 def _sparse(row: Sequence[int]) -> Sparse:
     return {i: int(value) for i, value in enumerate(row) if value}
@@ -53,9 +51,10 @@ def magnified(
 ) -> tuple[FaceBlock, np.ndarray]:
     """The block in a basis that suits `near`, and a guess at X on the vectors before the jump."""
     values, vectors = np.linalg.eigh(near)
-    if values[0] > _SMALL / 10:
+    if values[0] > 0.05:
         return block, near
-    metric = vectors * np.sqrt(1 + _SMALL / values.clip(1e-13)) @ vectors.T
+    # Large eigenvalues count alike, which keeps the basis sparse.
+    metric = vectors * np.sqrt(1 + 1 / values.clip(1e-13)) @ vectors.T
     top = max(block.exponents) + 45
     lattice = whole_numbers(metric, [top - e for e in block.exponents]).transpose()
     reduced, change = lattice.lll(transform=True)

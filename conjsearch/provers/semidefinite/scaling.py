@@ -103,9 +103,12 @@ def orthonormal(
 
 def leading_digits(whole: fmpz_mat) -> tuple[np.ndarray, np.ndarray]:
     """Each row over a power of two that brings it below 1, and the powers' exponents."""
-    rows = [[int(v) for v in row] for row in whole.tolist()]
-    bits = [max(map(abs, row)).bit_length() for row in rows]
-    floats = [[v / (1 << b) for v in row] for row, b in zip(rows, bits, strict=True)]
+    floats, bits = [], []
+    for row in whole.tolist():
+        bits.append(max(max(row), -min(row)).bit_length())
+        excess = max(bits[-1] - 1000, 0)  # which floats could not hold
+        digits = np.fromiter(map(int, (v >> excess for v in row) if excess else row), float)
+        floats.append(np.ldexp(digits, excess - bits[-1]))
     return np.array(floats), np.array(bits)
 
 

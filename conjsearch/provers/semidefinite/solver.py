@@ -20,7 +20,7 @@ from conjsearch.provers.semidefinite.vertices import from_rays, lightest, simple
 
 # How many bits longer than the rest some vectors must be, to be taken for a kernel. If that leaves
 # no solution, their eigenvalues may have been merely small, and the next is tried.
-_JUMPS = (5, 20, 60)
+_JUMPS = (4, 16, 60)
 _MOST_ROUNDS = 25
 
 

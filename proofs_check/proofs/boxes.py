@@ -51,7 +51,7 @@ class Analytic:
     __sub__ = partialmethod(_with, lambda a, b, c, d: (a * d - c * b, b * d))
     __mul__ = __rmul__ = partialmethod(_with, lambda a, b, c, d: (a * c, b * d))
     __truediv__ = partialmethod(_with, lambda a, b, c, d: (a * d, b * c))
-    __neg__ = partialmethod(__mul__, -1)
+    __neg__: Any = partialmethod(__mul__, -1)
 
     def __pow__(self, k: Any) -> "Analytic":
         top, bottom = (self.top, self.bottom) if k >= 0 else (self.bottom, self.top)
@@ -185,7 +185,7 @@ class Cylinder:
 
     def limit(self, f: Analytic, x: str, end: Analytic) -> Analytic:
         """Of f, as x tends to the end. A logarithm may diverge only as in u log(u) and u ** t."""
-        values, diverging = [], self._diverging(f, x, end)
+        values, diverging = list[Any](), self._diverging(f, x, end)
         for text, a in f.atoms.items():
             logs = self._diverging(a[-1], x, end) if a[0] == "exp" else {}
             powers = (self.limit(a[-1] / atom("log", u), x, end) for u in logs.values())
@@ -288,7 +288,7 @@ def gaps(program: Any, by: Any, fs: list[Analytic], here: Cylinder) -> Iterator[
         yield from product([gap @ gap] if c.relation == "!=" else gap, [TRUE_FOR[c.relation]])
     for x, domain in zip(point.values(), domains.values(), strict=True) if by == "domain" else ():
         low, high = [here.value(end, {}) for end in domain.bounds or ()] or (0, 1)
-        slack = {C.BOUNDED: [x - low, -(x - high)], C.NONNEGATIVE: x, C.POSITIVE: x}
+        slack: Any = {C.BOUNDED: [x - low, -(x - high)], C.NONNEGATIVE: x, C.POSITIVE: x}
         slack[C.UNIT_SUM] = -((x.reshape(domain.count or 1, -1).sum(-1) - 1) ** 2)
         for rule in (rule for rule in slack if rule in domain.constraints):
             yield from product(np.ravel(slack[rule]), [{1} if rule is C.POSITIVE else {0, 1}])

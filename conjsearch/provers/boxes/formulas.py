@@ -49,7 +49,7 @@ class FunctionWriter:
 
     def _sum(self, atoms: Mapping[str, Any], polynomial: Any) -> list[Formula]:
         terms = sorted(polynomial.terms(), key=lambda term: term[1] < 0)
-        found = []
+        found: list[Formula] = []
         for powers, c in terms:
             used = [(atoms[text], int(k)) for text, k in zip(atoms, powers, strict=True) if k]
             parts = [self._power(a, k) for a, k in reversed(used)]

@@ -134,7 +134,8 @@ class CaseNarrator:
 
     def _region(self, here: Cylinder, fixed: Fixed, f: Analytic | None = None) -> Pieces:
         """With a function, only the variables that bear on it."""
-        bounds, text = [], f.text if f else "".join(here.ends)
+        bounds: list[Formula] = []
+        text = f.text if f else "".join(here.ends)
         for x, (low, high) in reversed(here.ends.items()):
             if x in text and (low or high):
                 chain = [self.writer.whole(each) for each in (low, atom(x), high) if each]

@@ -56,7 +56,7 @@ class EntropyReader(SizeReader):
                 return Tagged(args[0].kind, tuple(labels[i] for i in integers(args[2], "")))
             case "log" | "log2", x if len(lift(x).terms) == 1:
                 [((scalars, _), c)] = lift(x).terms.items()
-                expect(0 < c == int(c) < 2**64 and all(s == "size" for (s, _), _ in scalars))
+                expect(0 < c == int(c) < 1e19 and all(s[0] == "size" and k > 0 for s, k in scalars))
                 logs = [atom("log prime", int(p)) * k for p, k in fmpz(int(c)).factor()]
                 logs += [atom("log size", size) * k for (_, size), k in scalars]
                 return sum(logs, lift(0)) * (atom("log prime", 2, -1) if name == "log2" else 1)
@@ -78,7 +78,7 @@ class EntropyReader(SizeReader):
                 return information(a, b, c)
             case "weak monotonicity", a, b, c:
                 return H(a, c) + H(b, c) - H(a) - H(b)
-            case "size", [label]:
+            case "size", [label]:  # `log` takes only whole numbers, as the cell may not read it
                 self.is_general = False
                 return lift(self.meaning("log", self.size_of[label])) - H([label])
             case "copy", a, b if any({*zip(a, b, strict=True)} <= pairs for pairs in copied):

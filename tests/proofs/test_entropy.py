@@ -169,3 +169,14 @@ def test_a_rule_is_refused_where_it_does_not_hold(text, variables, step):
 def test_a_stored_step_checks():
     step = by_hand(("submodularity", "A", "A", "B"))
     assert check(claim("H(A|B) >= 0", RANDOM), step) == ({"n"}, True, ("Shannon's inequalities",))
+
+
+@pytest.mark.parametrize("assumption", ["n == 2 or {} >= 0", "n < 2 < {} or n == 2"])
+def test_parts_that_cannot_exist_have_no_size(assumption):
+    """The cell settles the comparison of n, and so never reads the marginal."""
+    unread = assumption.format("entropy(marginal(p, [1 / n, n ** 2], 0))")
+    false, first, second = claim("entropy(p) <= 0", {"p": "simplex(n)"}, unread), ["p.0"], ["p.1"]
+    sizes = [("size", part) for part in (first, first, second)]
+    shannon = [("submodularity", first, part, []) for part in (first, second)]
+    with pytest.raises(Refused, match="no meaning"):
+        check(false, by_hand(("parts of p",), *sizes, *shannon))

@@ -11,10 +11,12 @@ import pytest
 from conjsearch.provers import NoProof
 from conjsearch.provers.printing import as_latex, as_text
 from conjsearch.provers.words import prover
+from conjsearch.provers.words.samples import is_seen_negative
 from conjsearch.provers.words.telling import tell
 from conjsearch.statements.files import read_statement
 from proofs_check.language import Statement
 from proofs_check.proofs.steps import Claim, Inapplicable, Refused, check
+from proofs_check.proofs.words import WordReader
 
 PROVABLE = Path(__file__).parents[2] / "experiments/benchmarks/provable"
 SYMMETRIC, PSD, PD = ({"A,B": f"{kind}(n)"} for kind in ("symmetric", "psd", "pd"))
@@ -70,6 +72,8 @@ def test_a_sharp_constant_is_proved_and_no_better_one(parts):
     step = prove(exact)
     assert check(exact, step).sizes == {"n"}
     assert "=" in as_latex(tell(exact, step))
+    reader = WordReader(exact, ["n"])
+    assert not is_seen_negative(reader, *reader.gaps)
     with pytest.raises(Refused):
         check(false, step)
 
@@ -101,6 +105,21 @@ def test_a_power_stays_fixed_while_the_size_is_free():
 )
 def test_false_claims_are_not_proved(parts):
     with pytest.raises(NoProof):
+        prove(claim(*parts))
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("tr(A ^ 2) >= 0.4", {"A": "density(n)"}),
+        ("1e400 * tr(A ^ 2) >= 1e400 * tr(A)", {"A": "effect(n, complex=True)"}),
+        ("tr(A @ B @ inv(A) @ B) <= tr(B @ B)", PD),
+        ("eig(B ^ 2 - A ^ 2) >= 0", PSD, "eig(B - A) >= 0"),
+        ("x @ U @ x >= -0.9", {"x": "sphere(n)", "U": "orthogonal(n)"}),
+    ],
+)
+def test_a_claim_that_fails_at_random_matrices_is_given_up_early(parts):
+    with pytest.raises(NoProof, match="fails at random matrices"):
         prove(claim(*parts))
 
 

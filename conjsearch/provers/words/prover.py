@@ -10,6 +10,7 @@ from conjsearch.provers import NoProof
 from conjsearch.provers.readings import kinds_of_scalars, readings
 from conjsearch.provers.semidefinite.problem import GramBlock, Square
 from conjsearch.provers.words.bases import Planner, SquareFamily, count_of_scalars, variables_of
+from conjsearch.provers.words.samples import is_seen_negative
 from proofs_check.proofs.sizes import Poly
 from proofs_check.proofs.steps import Claim, Inapplicable, Step
 from proofs_check.proofs.words import WordReader
@@ -57,6 +58,8 @@ def _blocks(reader: WordReader, gap: Poly, deadline: float) -> list[Step]:
     stages = [(0, 0), *[(0, 1)] * has_multipliers, *[(2, 0)] * planner.may_cancel]
     target = {term: _exact(c) for term, c in gap.terms.items()}
     for stage in stages:
+        if stage in stages[1:2] and is_seen_negative(reader, gap):  # later stages cost far more
+            raise NoProof("it fails at random matrices, given only what this method knows of them")
         families = planner.families(*stage)
         blocks = [_gram(reader, family, deadline) for family in families]
         if found := _solved(dict(enumerate(blocks)), target, deadline):

@@ -84,7 +84,7 @@ class ScriptedSearcher:
 @pytest.fixture
 def searcher(claim, monkeypatch):
     scripted = ScriptedSearcher(claim.statement)
-    monkeypatch.setattr("conjsearch.tasks.hunt.task.Hunter", lambda *_: scripted)
+    monkeypatch.setattr("conjsearch.tasks.hunt.task.Hunter", lambda *_, starts: scripted)
     monkeypatch.setattr("conjsearch.runner.worker_pool.usable_cores", lambda: 2)
     yield scripted
     scripted.release.set()

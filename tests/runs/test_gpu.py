@@ -78,9 +78,9 @@ def on_gpu(monkeypatch):
     chunks, on_cores, joined = [], [], threading.Event()
 
     class StandIn(Hunter):
-        def __init__(self, search, every_cell, shrink, device):
+        def __init__(self, search, every_cell, shrink, device, starts):
             self.is_gpu = device is Device.GPU
-            super().__init__(search, every_cell, shrink, Device.CPU)
+            super().__init__(search, every_cell, shrink, Device.CPU, starts)
 
         def run(self, chunk, stop):
             (chunks if self.is_gpu else on_cores).append(chunk)

@@ -20,6 +20,7 @@ from proofs_check.language import Statement
 KINDS: dict[str, Any] = {
     "point": Certificate,
     "box": "proofs_check.certificates.box:BoxCertificate",
+    "bounded": "proofs_check.certificates.bounded:BoundedCertificate",
 }
 MAX_FILE_BYTES = 16 << 20
 MAX_NESTING = 40

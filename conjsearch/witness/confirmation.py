@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from conjsearch.chunks import Floats
+from conjsearch.floats.structure import live_nodes, searched_optima
 from conjsearch.outcomes import Finding, Status
 from conjsearch.sets.base import sets_of
 from conjsearch.sets.snapping import faithful_plans, snap_point
@@ -55,6 +57,14 @@ def confirm(
         document = certificate_document(statement, new, point)
         return Finding(statement.cells.index(new), Status.CERTIFIED, document) if document else None
 
+    def bounded(floats: Floats) -> dict[str, Any] | None:
+        if searched_optima(live_nodes(statement.program(cell))):
+            from conjsearch.witness.inner_bounds import with_proved_bounds
+
+            with surviving("bounding an inner optimum"):
+                return with_proved_bounds(statement, cell, floats, stop)
+        return None
+
     if pursuit:
         from conjsearch.witness.pursuit import Pursuer
 
@@ -69,6 +79,12 @@ def confirm(
             if stop():
                 break
             statuses[position], document, check = examine(floats)
+            if (
+                statuses[position] is Status.UNCONFIRMED
+                and not finding
+                and (proof := bounded(floats))
+            ):
+                statuses[position], document = Status.CERTIFIED, proof
             is_certified = statuses[position] is Status.CERTIFIED
             if document and (is_certified or finding is None):
                 finding = Finding(statement.cells.index(cell), statuses[position], document)

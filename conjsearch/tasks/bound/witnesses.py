@@ -79,6 +79,7 @@ class Witnesses:
         for cell in statement.cells:
             program = statement.program(cell)
             fits = {name: domain.shape for name, domain in program.domains.items()} == shapes
-            if fits and witness.decide_in(program, bits).verdict is Verdict.VIOLATED:
-                return replace(witness, statement=statement, cell=cell)
+            moved = replace(witness, statement=statement, cell=cell)
+            if fits and moved.decide(bits).verdict is Verdict.VIOLATED:
+                return moved
         return None

@@ -139,17 +139,13 @@ def test_a_ray_leads_to_thousands_of_digits(claim, variables, point):
     assert pursued(claim, variables, point, {"along_rays": True})
 
 
-def test_a_hunt_pursues_only_once_its_starts_have_paid_for_it(monkeypatch, tmp_path):
+def test_a_hunt_pursues_a_near_tie_at_the_end_or_once_its_starts_have_paid(monkeypatch, tmp_path):
     def verdict(folder):
         claim, options = "sin(x) + 2*cos(x) <= sqrt(5) - 1e-40", {"starts": 256, "workers": 1}
         return cs.hunt(claim, variables={"x": "real()"}, out=tmp_path / folder, **options).verdict
 
+    assert verdict("tied") == "refuted"
+    monkeypatch.setattr(allowances, "_TIED", -np.inf)
     assert verdict("short") == "not-found"
     monkeypatch.setattr(allowances, "SHARE", 1000)
     assert verdict("paid") == "refuted"
-
-
-def test_a_small_budget_of_starts_ends_with_a_pursuit():
-    claim = "sin(x) + 2*cos(x) <= sqrt(5) - 1e-25"
-    result = cs.hunt(claim, variables={"x": "real()"}, starts=32, workers=1, shrink=False)
-    assert result.verdict == "refuted"

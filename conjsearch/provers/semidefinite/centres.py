@@ -43,7 +43,7 @@ def centre(system: FaceSystem, guess: list[np.ndarray], deadline: float) -> Cent
     else:
         result = _least_shift(system.matrix.T, identity, sizes, deadline)
         least, point = result.obj_val, np.array(result.z[1:]) * sum(sizes)
-    if not least + abs(result.obj_val - result.obj_val_dual) > -1e-6:
+    if not least + abs(result.obj_val - result.obj_val_dual) > -1e-7:
         return None
     return Centre(least, unpack(point + max(least, 1e-12) * identity, sizes))
 

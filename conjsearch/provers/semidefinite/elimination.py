@@ -1,6 +1,6 @@
 """Exact elimination in the equations of a face, which keeps them sparse."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -14,7 +14,7 @@ from conjsearch.provers.semidefinite.scaling import in_floats, orthonormal
 
 PRIME = 2**31 - 1
 
-Step = tuple[list[int], list[int]]  # some equations, and some unknowns
+Elimination = tuple[list[int], list[int]]  # some equations, and some unknowns
 
 
 class FaceSystem:
@@ -31,7 +31,7 @@ class FaceSystem:
         self.matrix = in_floats(face, self.rows)
         self._gram = _stable_factors(self.matrix @ self.matrix.T)
         if self._gram is None:
-            self._afford_dense(*self.matrix.shape, 200)
+            self._afford_dense(len(self.rows), self.matrix.shape[1], 200)
             self.matrix = orthonormal(face, self.rows, self.matrix, deadline)
 
     def _afford_dense(self, rows: int, columns: int, bytes_each: int) -> None:
@@ -43,8 +43,12 @@ class FaceSystem:
         errors = self.matrix @ vector
         return vector - self.matrix.T @ (self._gram.solve(errors) if self._gram else errors)
 
-    def pivots(self) -> list[Step]:
-        """Steps in which some equations determine as many unknowns, stably."""
+    def pivots(self, thrift: int) -> list[Elimination]:
+        """Steps in which some equations determine as many unknowns, stably.
+
+        Thrift favours unknowns that occur in few equations. That makes for small denominators, at
+        some cost in stability.
+        """
 
         def largest(row: int, own: list[int]) -> int | None:
             span = slice(*self.matrix.indptr[row : row + 2])
@@ -57,11 +61,14 @@ class FaceSystem:
         steps, groups = _split(self.rows, largest) if self._gram else ([], everything)
         for rows, columns in groups:
             self._afford_dense(len(rows), len(columns), 24)
-            order = linalg.qr(self.matrix[rows][:, columns].toarray(), mode="r", pivoting=True)[1]
+            uses = Counter(column for r in rows for column in self.rows[r])
+            weights = np.array([max(uses[column], 1) for column in columns], float) ** -thrift
+            weighted = self.matrix[rows][:, columns].toarray() * weights
+            order = linalg.qr(weighted, mode="r", pivoting=True)[1]
             steps.append((rows, [columns[k] for k in order[: len(rows)]]))
         return steps[::-1]
 
-    def complete(self, point: list[fmpq], steps: list[Step]) -> bool:
+    def complete(self, point: list[fmpq], steps: list[Elimination]) -> bool:
         """Correct the pivots in place. Returns whether all the equations then hold."""
 
         def residual(row: Sparse) -> fmpq:
@@ -92,7 +99,7 @@ def _stable_factors(gram: sparse.csr_array) -> SuperLU | None:
 
 def _split(
     rows: list[Sparse], choose: Callable[[int, list[int]], int | None]
-) -> tuple[list[Step], list[Step]]:
+) -> tuple[list[Elimination], list[Elimination]]:
     """Set aside, repeatedly, an equation with unknowns of its own, if one of them is chosen.
 
     Returns those equations, and the rest in groups that share no unknown.

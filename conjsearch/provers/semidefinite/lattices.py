@@ -33,7 +33,8 @@ def without_kernel(
     if not rank:
         return block
     columns = fmpq_mat(echelon.tolist()[:rank]).numer_denom()[0].transpose().tolist()
-    size, large, vectors = block.size, 2**30, []
+    size, large = block.size, 2**30
+    vectors: list[Sparse] = []
     while len(vectors) < size - rank:
         afford(deadline)
         lattice = [

@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq
 from scipy.sparse.linalg import splu
 
-from conjsearch.provers.semidefinite.elimination import FaceSystem
+from conjsearch.provers.semidefinite.elimination import Elimination, FaceSystem
 from conjsearch.provers.semidefinite.faces import Face, FaceBlock, Sparse, unknowns
 from conjsearch.provers.semidefinite.limits import afford
 from conjsearch.provers.semidefinite.scaling import (
@@ -30,18 +30,30 @@ def rounded(
     face: Face, system: FaceSystem, centre: list[np.ndarray], deadline: float
 ) -> list[FaceSquare] | None:
     """Round most unknowns, as coarsely as leaves all positive definite, and solve for the rest."""
-    sizes, matrix = [block.size for block in face], system.matrix
-    near = system.projected(pack(centre))
-    centre = unpack(near, sizes)
+    centre = unpack(system.projected(pack(centre)), [block.size for block in face])
     if least_eigenvalue(centre) <= 0:
         return None
+    tries = (_completed(face, system, centre, system.pivots(thrift), deadline) for thrift in (2, 0))
+    return next(filter(None, tries), None)
+
+
+def _completed(
+    face: Face,
+    system: FaceSystem,
+    centre: list[np.ndarray],
+    steps: list[Elimination],
+    deadline: float,
+) -> list[FaceSquare] | None:
+    sizes, matrix, near = [block.size for block in face], system.matrix, pack(centre)
     places = unknowns(face)
     halves = [np.round(np.log2(np.diag(x) / near.max()) / 2).astype(int).tolist() for x in centre]
     finer = np.array([halves[b][i] + halves[b][j] for b, i, j in places])
     grid = stretches(face) * np.exp2(finer)
-    steps = system.pivots()
     pivots = [column for _, columns in steps for column in columns]
-    factors = splu(matrix[:, pivots].tocsc())
+    try:
+        factors = splu(matrix[:, pivots].tocsc())
+    except RuntimeError:  # singular in floats
+        return None
     for bits in [*range(12), *range(12, 50, 3)]:
         afford(deadline)
         whole = np.round(near / near.max() / grid * 2**bits)

@@ -16,7 +16,7 @@ _MOST_UNKNOWNS = 400
 
 def from_rays(rays: Face, weights: np.ndarray, deadline: float) -> list[FaceSquare] | None:
     """An exact solution on the blocks, all of size 1, that have weight."""
-    used = np.flatnonzero(weights > 1e-13 * weights.max())
+    used = np.flatnonzero(weights > min(1e-13 * weights.max(), 0.5))  # the needed have 1 or more
     face = [rays[k] for k in used]
     return rounded(face, FaceSystem(face, deadline), list(weights[used, None, None]), deadline)
 

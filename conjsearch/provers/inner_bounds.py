@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pkgutil import resolve_name
 from time import monotonic
-from typing import Any
+from typing import IO, Any, cast
 
 from conjsearch.provers import NoProof
 from conjsearch.runner import janitor
@@ -24,13 +24,13 @@ def first_proved(
     offers: Sequence[BoundedCertificate], seconds: float, stop: Callable[[], bool]
 ) -> dict[str, Any] | None:
     """The document of the first whose bounds the provers show in time."""
-    text: bytes | None = json.dumps([offer.document for offer in offers]).encode()
+    text = json.dumps([offer.document for offer in offers]).encode()
     with janitor.start(__name__, [str(seconds)], stdout=subprocess.PIPE) as child:
         try:
+            cast(IO[bytes], child.stdin).write(text)
             while not stop():
                 with suppress(subprocess.TimeoutExpired):
-                    given, text = text, None
-                    answer, _ = child.communicate(given, _TICK_SECONDS if not given else 1)
+                    answer, _ = child.communicate(timeout=_TICK_SECONDS)
                     return json.loads(answer) if answer.endswith(b"\n") else None
         finally:
             child.kill()

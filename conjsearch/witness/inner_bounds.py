@@ -1,10 +1,8 @@
 """A certificate for a violation that needs a bound on an inner optimum, which the provers give."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from itertools import chain, combinations, count, islice
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,6 +13,7 @@ from conjsearch.chunks import Floats
 from conjsearch.floats.structure import live_nodes, searched_optima
 from conjsearch.provers.inner_bounds import first_proved
 from conjsearch.sets.base import sets_of
+from conjsearch.sets.lattices import Simplest
 from conjsearch.sets.rationals import to_floats
 from conjsearch.sets.snapping import faithful_plans, snap_point
 from conjsearch.stopping import Stopped
@@ -89,7 +88,7 @@ class Bounder:
             islice(guesses.simple(sets, floats), _MOST_POINTS // 4),
             [faithful_plans(sets, floats)],
         )
-        points = {}
+        points: dict[Any, Point] = {}
         for point in filter(None, (snap_point(plan, self._poll) for plan in plans)):
             given = {name: point[name] for name in outer}
             points[complexity(given), fingerprint(given)] = point
@@ -99,37 +98,38 @@ class Bounder:
         """None or one, with how many halvings its room takes."""
         self._poll()
         values = self._values(point)
-        if not values or not decide(self._program, point, QUICK_BITS).looks_violated:
+        is_usable = values and all(abs(x) < 1e300 for x in values.values())
+        if not (is_usable and decide(self._program, point, QUICK_BITS).looks_violated):
             return []
 
         def beyond(names: Sequence[str], near: float, far: float) -> BoundedCertificate:
             bounds = {}
             for name in names:
-                reach = self._optima[name].attrs[0].sense * (abs(values[name]) + floor)
-                ends = (values[name] + reach * Fraction(share) for share in (near, far))
-                bounds[name] = _simplest(*sorted(ends))
+                reach = self._optima[name].attrs[0].sense * sizes[name]
+                middle = values[name] + reach * (near + far) / 2
+                bounds[name] = Simplest(abs(reach) * (far - near) / 2).nearest(middle)
             steps: dict[str, Any] = {name: {} for name in names}
             return BoundedCertificate(self._statement, self._cell, point, bounds, steps)
 
         # An optimum near 0 has no size of its own.
-        floor = Fraction(max(map(abs, values.values())) < 1e-9)
+        sizes = {name: abs(x) if abs(x) > 1e-9 else 1.0 for name, x in values.items()}
         faint = 2.0**-_FAINT
         for names in self._subsets:
             if self._refutes(beyond(names, faint / 2, faint)):
-                rooms = ((depth, 2.0**-depth) for depth in range(_FAINT + 1))
+                rooms = ((depth, 2.0**-depth) for depth in range(-_CLEAR, _FAINT + 1))
                 depth, room = next(
                     (x for x in rooms if self._refutes(beyond(names, x[1], x[1]))), (_FAINT, faint)
                 )
-                return [(depth, beyond(names, room / 4, room * 7 / 8))]
+                return [(depth, beyond(names, min(room, 1) / 4, room * 7 / 8))]
         # A strict claim, or an assumption, may need the optimum's exact value.
         sharp = (beyond(names, -faint, faint) for names in self._subsets)
         return [(_CLEAR + 1, offer) for offer in islice(filter(self._refutes, sharp), 1)]
 
-    def _values(self, point: Point) -> dict[str, Fraction]:
+    def _values(self, point: Point) -> dict[str, float]:
         exact = {name: Value.of(x) for name, x in point.items()}
-        with suppress(Undefined, Exhausted, KeyError, OverflowError), precision(QUICK_BITS):
+        with suppress(Undefined, Exhausted, KeyError), precision(QUICK_BITS):
             found = Evaluation(Work(QUICK_BITS), self._program.nodes, exact).values
-            return {k: Fraction(float(arb(found[x].re.item()))) for k, x in self._optima.items()}
+            return {k: float(arb(found[x].re.item())) for k, x in self._optima.items()}
         return {}
 
     def _tidied(self, offer: BoundedCertificate) -> BoundedCertificate:
@@ -153,12 +153,3 @@ class Bounder:
     def _poll(self, seconds: float = 0) -> None:
         if self._stop():
             raise Stopped
-
-
-def _simplest(low: Fraction, high: Fraction) -> Fraction:
-    """The fraction of least height from one end to the other."""
-    if high <= 0 or low <= 0:
-        return -_simplest(-high, -low) if high < 0 else Fraction()
-    if (whole := math.ceil(low)) <= high:
-        return Fraction(whole)
-    return whole - 1 + 1 / _simplest(1 / (high - whole + 1), 1 / (low - whole + 1))

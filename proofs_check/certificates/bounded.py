@@ -65,11 +65,12 @@ class BoundedCertificate(Certificate):
     def supposed(self) -> Program:
         """Each bounded optimum is estimated from its other side. Its body still needs a value."""
         program = self.statement.without_programs().program(self.cell)
-        nodes, constants = estimates(program), list[Node]()
-        for name, bound in self.bounds.items():
-            node = nodes[name]  # whose facts must hold of the value that it is given
-            constants.append(_constant(max(bound, Fraction()) if node.facts.nonnegative else bound))
-            node.args, node.attrs[0].sense = (constants[-1],), -node.attrs[0].sense
+        constants = []
+        for name, node in estimates(program).items():
+            if (bound := self.bounds.get(name)) is not None:
+                least = Fraction() if node.facts.nonnegative else bound  # its facts must stay true
+                constants.append(_constant(max(bound, least)))
+                node.args, node.attrs[0].sense = (constants[-1],), -node.attrs[0].sense
         return replace(program, nodes=(*constants, *program.nodes))
 
     def _lines(self, verb: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ def claim_of(certificate: BoundedCertificate, name: str) -> Claim:
     return Claim(Pinned(certificate, name), certificate.cell)  # type: ignore[arg-type]
 
 
-def _judge(certificate: BoundedCertificate) -> str:
+def judge(certificate: BoundedCertificate) -> str:
     for name in certificate.bounds:
         try:
             step = certificate.proofs[name]  # other methods would read the statement's own text
@@ -28,4 +28,4 @@ def _judge(certificate: BoundedCertificate) -> str:
 if __name__ == "__main__":
     with open(os.dup(1), "w", encoding="utf-8") as answer:
         confine(SECONDS)
-        answer.write(_judge(from_document(json.load(sys.stdin))))  # type: ignore[arg-type]
+        answer.write(judge(from_document(json.load(sys.stdin))))  # type: ignore[arg-type]

@@ -51,7 +51,7 @@ def test_the_run_of_a_function_is_stored_as_in_format_1_and_opens_with_no_claim(
 SECOND = Path(__file__).parents[1] / "data" / "format2"
 
 
-@pytest.mark.parametrize("name", ["box", "graph", "information", "large-sum", "optimum"])
+@pytest.mark.parametrize("name", ["bounded", "box", "graph", "information", "large-sum", "optimum"])
 def test_a_certificate_in_format_2_still_verifies(name):
     assert main(["verify", str(SECOND / f"{name}.json")]) == 0
 

@@ -65,11 +65,18 @@ def test_cells_share_code_only_if_their_optima_agree():
     assert len(set().union(*(codes(f"supremum({x}, k=signs())") for x in bodies))) == 3
 
 
-def test_only_a_clear_violation_is_unconfirmed_and_none_is_refuted(tmp_path):
+def test_a_proved_bound_refutes_only_the_false_claim(tmp_path):
     claim = "supremum(x @ A @ x, x=sphere(2)) >= eig(A)[0] + c * frobenius(A)"
     conjecture = cs.Conjecture(claim, {"A": "symmetric(2)"}, {"c": [0, 0.001]})
     result = cs.hunt(conjecture, workers=1, starts=16, all=True, out=tmp_path)
-    assert [*map(str, cs.read_run(tmp_path).cell_verdicts)] == ["not-found", "unconfirmed"]
+    assert [*map(str, cs.read_run(tmp_path).cell_verdicts)] == ["not-found", "refuted"]
+    assert "is proved to be at most" in str(result) and {*result.witness} == {"A", "x"}
+
+
+def test_a_bound_beyond_the_provers_leaves_it_unconfirmed(tmp_path):
+    conjecture = cs.Conjecture("supremum(gamma(x), x=box(1, 2)) >= 2", {})
+    result = cs.hunt(conjecture, workers=1, starts=4, out=tmp_path)
+    assert str(result.verdict) == "unconfirmed"
     assert "needs an upper bound on `supremum(" in " ".join(str(result).split())
 
 

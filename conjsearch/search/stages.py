@@ -173,7 +173,7 @@ def _advance(
             seen.x,
             seen.loss,
             jnp.where(free, seen.gradient, 0),
-            jnp.append(seen.gap, *seen.point),
+            jnp.append(seen.gap, seen.point[0]),
         )
 
     return bfgs.advance(evaluate, descent, steps, tolerance)

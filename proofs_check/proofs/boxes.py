@@ -18,7 +18,7 @@ from proofs_check.graph import Node, Op, ancestors, sides
 from proofs_check.language import Statement
 from proofs_check.proofs.steps import Claim, Refused, Step, Support, require
 
-NAMES, ANY = [f"x{i}" for i in range(10)], {-1, 0, 1}
+VARIABLES, ANY = [f"x{i}" for i in range(10)], {-1, 0, 1}  # one digit, so `x in text` is exact
 TRUE_FOR = {"<=": {0, 1}, "<": {1}, "==": {0}, "!=": {1}}  # signs of larger - smaller
 BALLS = {"exp": arb.exp, "log": arb.log, "sin": arb.sin, "cos": arb.cos, "abs": abs}
 SLOPES = {"exp": lambda f, u: f, "log": lambda f, u: u**-1}  # of f = name(u). Abs has none.
@@ -40,7 +40,7 @@ class Analytic:
         self.atoms = {x: atoms[x] for x in top.context().names() if x not in unused}
         self.top, self.bottom = (x.project_to_context(_ring(self.atoms)) for x in (top, bottom))
         self.number: Any = None if self.atoms else sum(top.coeffs(), fmpq())
-        self.inside = {a[0]: a[-1] for text, a in self.atoms.items() if text == self.text}
+        self.argument = {a[0]: a[-1] for text, a in self.atoms.items() if text == self.text}
 
     def _with(self, rule: Any, other: Any) -> "Analytic":
         ring = _ring(atoms := self.atoms | (g := lifted(other)).atoms)
@@ -54,8 +54,7 @@ class Analytic:
     __neg__: Any = partialmethod(__mul__, -1)
 
     def __pow__(self, k: Any) -> "Analytic":
-        top, bottom = (self.top, self.bottom) if k >= 0 else (self.bottom, self.top)
-        return Analytic(self.atoms, top ** abs(k), bottom ** abs(k))
+        return Analytic(self.atoms, self.top**k, self.bottom**k) if k >= 0 else lifted(1) / self**-k
 
     def factors(self) -> list[tuple["Analytic", int]]:
         (a, above), (b, below) = self.top.factor(), self.bottom.factor()
@@ -67,7 +66,7 @@ class Analytic:
             self = self._with(lambda top, bottom, c, _: (top % c, bottom), atom(*a) ** a[1] - a[2])
         return self
 
-    def at(self, values: list[Any], number: Any) -> Iterator[Any]:
+    def parts_at(self, values: list[Any], number: Any) -> Iterator[Any]:
         for terms in (self.top.terms(), self.bottom.terms()):
             pairs = ((number(c), chain(*map(repeat, values, map(int, ks)))) for ks, c in terms)
             yield sum((prod(xs, start=c) for c, xs in pairs), number(0))
@@ -75,7 +74,7 @@ class Analytic:
     def ball(self, box: dict[str, arb]) -> arb:
         """It is NaN unless the function surely has a value on the whole box."""
         balls = [BALLS[a[0]](a[-1].ball(box)) if a[1:] else box[x] for x, a in self.atoms.items()]
-        return arb.__truediv__(*self.at(balls, arb))
+        return arb.__truediv__(*self.parts_at(balls, arb))
 
     def slope(self, x: str) -> "Analytic":
         total, top, bottom = lifted(0), self.top, self.bottom
@@ -114,9 +113,9 @@ class Cylinder:
         for x, pair in ends.items():
             self.box[x] = arb.union(*(e.ball(self.box) if e else arb(0, "inf") for e in pair))
             for gap, side in ((atom(x) - e, s) for e, s in zip(pair, (1, -1), strict=True) if e):
-                self.note(gap, {side})
+                self.learn(gap, {side})
 
-    def changed(self, x: str, value: Analytic, *ends: Any) -> tuple[Any, str, Analytic]:
+    def replaced(self, x: str, value: Analytic, *ends: Any) -> tuple[Any, str, Analytic]:
         """The cylinder where `value` takes the place of x, which has new ends or is gone."""
         others = {y: pair for y, pair in self.ends.items() if y != x}
         bounds = [end for pair in [*others.values(), ends or [value]] for end in pair if end]
@@ -130,8 +129,8 @@ class Cylinder:
         for form in (f, f.reduced()) if len(found) > 1 else ():
             signs = {1 if form.top else 0}
             for g, k in form.factors():
-                known = {1} if "exp" in g.inside else signs_in(g.ball(self.box))
-                known = known & self.facts.get(g.text, {0, 1} if "abs" in g.inside else ANY)
+                known = {1} if "exp" in g.argument else signs_in(g.ball(self.box))
+                known = known & self.facts.get(g.text, {0, 1} if "abs" in g.argument else ANY)
                 signs = {a * b ** abs(k) for a in signs for b in known}
             found = found & signs
         return found
@@ -140,7 +139,7 @@ class Cylinder:
         require(len(signs := self.signs(f)) == 1, f"the sign of {f.text[:80]} is not shown")
         return min(signs)
 
-    def note(self, f: Analytic, signs: set[int]) -> None:
+    def learn(self, f: Analytic, signs: set[int]) -> None:
         for g, k in f.factors()[1:]:
             if k == 1 and (rest := self.signs(f / g)) in ({1}, {-1}):
                 self.facts[g.text] = {a * min(rest) for a in signs} & self.facts.get(g.text, ANY)
@@ -151,7 +150,7 @@ class Cylinder:
         (c, _), *factors = u.factors()
         for whole, way in ((c.number.p, 1), (c.number.q, -1)):
             factors += [(lifted(p), way * k) for p, k in whole.factor(trial_limit=1000)]
-        logs = (k * (g.inside.get("exp") or atom("log", g * self.sign(g))) for g, k in factors)
+        logs = (k * (g.argument.get("exp") or atom("log", g * self.sign(g))) for g, k in factors)
         return sum(logs, lifted(0))
 
     def exp(self, u: Analytic) -> Analytic:
@@ -160,7 +159,7 @@ class Cylinder:
             for powers, c in top.terms():
                 m = Analytic(u.atoms, top.context().term(1, powers), bottom)
                 m, c = (m, c) if c.height_bits() < 7 else (m * abs(c), c / abs(c))
-                base, (whole, rest) = m.inside.get("log") or atom("exp", m), divmod(c.p, c.q)
+                base, (whole, rest) = m.argument.get("log") or atom("exp", m), divmod(c.p, c.q)
                 result *= base**whole * atom("exp", c.q, base, m / c.q) ** rest
         return result
 
@@ -190,15 +189,14 @@ class Cylinder:
             logs = self._diverging(a[-1], x, end) if a[0] == "exp" else {}
             powers = (self.limit(a[-1] / atom("log", u), x, end) for u in logs.values())
             if u := diverging.get(text):
-                share = (Analytic(f.atoms, f.top.derivative(text)) / u).bottom
-                require(len(diverging) == share == 1 and not f.bottom.derivative(text), "no limit")
+                below = (Analytic(f.atoms, f.top.derivative(text)) / u).bottom  # 1 if u divides it
+                require(len(diverging) == below == 1 and not f.bottom.derivative(text), "no limit")
             if x not in text or not a[1:]:
                 values.append(end if text == x else atom(*a))
             else:
                 is_zero = u or any(self.sign(t) > 0 for t in powers)
                 values.append(0 if is_zero else self.apply(self.limit(a[-1], x, end), a[0]))
-        top, bottom = f.at(values, lifted)
-        return top * self.power(bottom, -1)
+        return RULES[Op.DIVIDE](self, *f.parts_at(values, lifted))
 
     def _diverging(self, f: Analytic, x: str, end: Analytic) -> dict[str, Analytic]:
         logs = {text: a[-1] for text, a in f.atoms.items() if a[0] == "log" and x in text}
@@ -219,7 +217,7 @@ class Cylinder:
         return values[root]
 
     def read(self, text: str) -> Analytic:
-        hint = Statement({"claim": f"0 <= {text}", "variables": dict.fromkeys(NAMES, "real()")})
+        hint = Statement({"claim": f"0 <= {text}", "variables": dict.fromkeys(VARIABLES, "real()")})
         root = sides([hint.program(hint.cells[0]).claim])[1]
         return self.value(root, {x: atom(x) for x in self.ends}).item()
 
@@ -234,7 +232,7 @@ RULES |= {Op.MIN: lambda c, u, v: u + v - RULES[Op.MAX](c, u, v), Op.PROD: lambd
 def leaves(rules: list[Step], fs: list[Analytic], here: Cylinder, *change: Any) -> Iterator[Any]:
     """Take rules from the list to split a cylinder. Give each part's next rule and functions."""
     while "lemma" in (rule := rules.pop(0)):
-        here.note(lemma := here.read(rule["lemma"]), shown(rules, lemma, here))
+        here.learn(lemma := here.read(rule["lemma"]), shown(rules, lemma, here))
     fs = [here.limit(f, *change) if change else f for f in fs]
     if "split" not in rule:
         yield rule, fs, here
@@ -242,7 +240,7 @@ def leaves(rules: list[Step], fs: list[Analytic], here: Cylinder, *change: Any) 
     (low, high), cut = here.ends[x := rule["split"]], here.read(rule["at"])
     require(all(here.sign(b - a) > 0 for a, b in ((low, cut), (cut, high)) if a and b), "bad cut")
     for part in (atom(x), low, cut), (cut,), (atom(x), cut, high):
-        yield from leaves(rules, fs, *here.changed(x, *part))
+        yield from leaves(rules, fs, *here.replaced(x, *part))
 
 
 def shown(rules: list[Step], f: Analytic, *place: Any) -> set[int]:
@@ -254,14 +252,15 @@ def by_rule(rule: Step, rules: list[Step], f: Analytic, here: Cylinder) -> set[i
     match rule:
         case {"slope": x, "from": "low" | "high" as side}:
             end, way = (here.ends[x][0], 1) if side == "low" else (here.ends[x][1], -1)
-            first, second = shown(rules, f, *here.changed(x, end)), here.signs(way * f.slope(x))
+            require(end is not None, f"the {side} end of {x} is infinite")
+            first, second = shown(rules, f, *here.replaced(x, end)), here.signs(way * f.slope(x))
         case {"sum": text}:
             first, second = here.signs(part := here.read(text)), here.signs(f - part)
         case {"apply": "exp" | "log" as name, "to": text}:
             return here.signs(here.apply(u := here.read(text), name) - here.apply(u - f, name))
         case {"invert": x}:
             ends = [(e**-1 if here.sign(e) else None) if e else lifted(0) for e in here.ends[x]]
-            return shown(rules, f, *here.changed(x, here.power(atom(x), -1), *ends[::-1]))
+            return shown(rules, f, *here.replaced(x, here.power(atom(x), -1), *ends[::-1]))
         case {"halves": [*cuts]}:
             return by_halves(cuts, f, {x: f.slope(x) for x in here.ends if x in f.text}, here.box)
         case _:
@@ -296,8 +295,8 @@ def gaps(program: Any, by: Any, fs: list[Analytic], here: Cylinder) -> Iterator[
 
 def check(claim: Claim, step: Step) -> Support:
     program = claim.program
-    names = [NAMES[i] for i in range(sum(prod(x.shape) for x in program.domains.values()))]
-    require(all(x.facts.real and x.op is not Op.ESTIMATE for x in program.nodes), "wrong kind")
+    names = [VARIABLES[i] for i in range(sum(prod(x.shape) for x in program.domains.values()))]
+    require(all(x.facts.real for x in program.nodes), "the statement has complex numbers")
     with precision(256):
         space = Cylinder(dict.fromkeys(names, (None, None)), {})
         for leaf, fs, here in leaves([*step["rules"]], [*map(atom, names)], space):

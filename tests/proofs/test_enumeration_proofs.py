@@ -9,7 +9,7 @@ from conjsearch.provers.enumeration.prover import prove
 from conjsearch.provers.enumeration.telling import tell
 from conjsearch.provers.printing import as_text
 from proofs_check.language import Statement
-from proofs_check.proofs.steps import Claim, Inapplicable, Refused, check
+from proofs_check.proofs.steps import BeyondLimits, Claim, Inapplicable, Refused, check
 
 
 def claim(text, domain, *assume):
@@ -46,12 +46,26 @@ def test_small_domains(text, domain, words):
         (claim("0 > 1", "binary()", "x > 0"), []),
         (claim("x * (1 - x) <= 0", "box(0, 1)"), ["x"]),
         (claim("supremum(y * x, y=box(0, 1)) < 1", "binary()"), ["x"]),
-        (claim("gamma(1/2) * x < sqrt(pi)", "binary()"), ["x"]),  # a tie
     ],
 )
 def test_a_false_claim_is_refused(false, variables):
     with pytest.raises(Refused):
         check(false, {"method": "enumeration", "variables": variables})
+
+
+@pytest.mark.parametrize("relation", ["<", "<="])
+def test_a_tie_that_stays_undecided_is_neither_a_proof_nor_a_fault(relation):
+    tie = claim(f"gamma(1/2) * x {relation} sqrt(pi)", "binary()")
+    with pytest.raises(BeyondLimits, match="overlap"):
+        check(tie, {"method": "enumeration", "variables": ["x"]})
+    with pytest.raises(Refused, match="too few variables"):
+        check(tie, {"method": "enumeration", "variables": []})
+
+
+def test_a_variable_that_nothing_needs_may_be_left_out_of_a_tie():
+    tie = claim("gamma(1/2) <= sqrt(pi)", "real()")
+    with pytest.raises(BeyondLimits):
+        check(tie, {"method": "enumeration", "variables": []})
 
 
 def test_assumptions_leave_points_out():

@@ -8,18 +8,18 @@ from flint import fmpq
 
 from conjsearch.provers.boxes.cuts import coefficients
 from conjsearch.provers.boxes.terrain import PLAIN, Option, Rules, Terrain, flipped, variables
-from proofs_check.proofs.boxes import NAMES, Analytic, atom, lifted
+from proofs_check.proofs.boxes import VARIABLES, Analytic, atom, lifted
 from proofs_check.proofs.steps import require
 
 
 def _is_root(a: tuple[Any, ...]) -> bool:
-    return a[0] == "abs" or (a[0] == "exp" and len(a) == 4 and "exp" not in a[2].inside)
+    return a[0] == "abs" or (a[0] == "exp" and len(a) == 4 and "exp" not in a[2].argument)
 
 
 def is_sum_of_logarithms(g: Analytic) -> bool:
     """Or one that has variables besides, and exponentials within its logarithms."""
     others = [text for text in g.atoms if text[:3] != "log"]
-    is_inverse = "exp" in g.text and all(text in NAMES for text in others)
+    is_inverse = "exp" in g.text and all(text in VARIABLES for text in others)
     return g.top.total_degree() == 1 and (is_inverse or not others)
 
 

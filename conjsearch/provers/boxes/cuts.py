@@ -102,7 +102,7 @@ def beyond_waves(here: Terrain, f: Analytic, x: str, side: int) -> Analytic | No
         values = [
             arb(0, 1) if a[0] in ("sin", "cos") else atom(*a).ball(box) for a in f.atoms.values()
         ]
-        if next(f.at(values, arb)).contains(0):
+        if next(f.parts_at(values, arb)).contains(0):
             break
         found = lifted(far)
     return found if found and any(_placed(here, x, found, 0)) else None

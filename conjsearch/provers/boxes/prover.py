@@ -18,7 +18,7 @@ from conjsearch.provers.boxes.terrain import (
 from proofs_check.exact import precision
 from proofs_check.exact.identities import ARITHMETIC
 from proofs_check.graph import Comparison, Condition, Op, Program, ancestors, sides
-from proofs_check.proofs.boxes import ANY, NAMES, RULES, Analytic, Valueless, atom, gaps
+from proofs_check.proofs.boxes import ANY, RULES, VARIABLES, Analytic, Valueless, atom, gaps
 from proofs_check.proofs.steps import Claim, Inapplicable, Refused, Step, require
 
 MOST_UNKNOWNS = 6
@@ -28,7 +28,7 @@ _MOST_CUTS = 24  # on one path
 
 def prove(claim: Claim, deadline: float) -> Step:
     program = claim.program
-    names = NAMES[: _unknowns(program)]
+    names = VARIABLES[: _unknowns(program)]
     search = Expedition(deadline, rules.options)
     with precision(256):
         for turns in range(_MOST_TURNS + 1):
@@ -53,8 +53,8 @@ def _is_usable(assumption: Condition) -> bool:
 def _unknowns(program: Program) -> int:
     if not all(node.facts.real for node in program.nodes):
         raise Inapplicable("it has complex numbers")
-    if any(node.op in (Op.ESTIMATE, Op.OPTIMUM) for node in program.nodes):
-        raise Inapplicable("it has an inner optimum")
+    if any(node.op is Op.OPTIMUM for node in program.nodes):
+        raise Inapplicable("it has an inner optimum over a finite domain")
     if not isinstance(program.claim, Comparison):
         raise Inapplicable("its claim has an `or`")
     if (count := sum(prod(x.shape) for x in program.domains.values())) > MOST_UNKNOWNS:

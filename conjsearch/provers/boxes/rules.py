@@ -9,7 +9,7 @@ from conjsearch.provers.boxes import algebra, cuts
 from conjsearch.provers.boxes.cuts import coefficients, free_variables
 from conjsearch.provers.boxes.halving import halve, is_promising
 from conjsearch.provers.boxes.terrain import PLAIN, Option, Rules, Terrain, flipped, variables
-from proofs_check.proofs.boxes import NAMES, Analytic, atom, lifted
+from proofs_check.proofs.boxes import VARIABLES, Analytic, atom, lifted
 from proofs_check.proofs.steps import Refused, require
 
 _LONGEST = 6000  # characters of a function that is worth going on with
@@ -100,7 +100,7 @@ def _difficulty(here: Terrain, f: Analytic) -> int:
     unknown = [g for g, k in f.factors()[1:] if k > 0 and k % 2 and len(here.signs(g)) > 1]
     degrees = (item for g in unknown for item in zip(g.atoms, g.top.degrees(), strict=True))
     weights = {"log": 40, "exp": 4, "sin": 2, "cos": 2}
-    moving = ((text, int(k)) for text, k in degrees if any(x in text for x in NAMES))
+    moving = ((text, int(k)) for text, k in degrees if any(x in text for x in VARIABLES))
     return sum(len(g.top) for g in unknown) + sum(k * weights.get(t[:3], 1) for t, k in moving)
 
 
@@ -114,10 +114,10 @@ def _by_slope(
         require(here.peeled < 4, "it has been turned over too often")
         here.sign(atom(x))
         ends = [(e**-1 if here.sign(e) else None) if e else lifted(0) for e in here.ends[x]]
-        other, *change = here.changed(x, atom(x) ** -1, *ends[::-1])
+        other, *change = here.replaced(x, atom(x) ** -1, *ends[::-1])
         other.peeled += 2
         return [{"invert": x}, *other.with_lemmas(other.settle(g, wanted, *change))]
-    face = here.changed(x, end)[0]
+    face = here.replaced(x, end)[0]
     limit = face.limit(f, x, end)
     is_strict_there = 0 not in signs and face.seen(limit) != {0}
     at_the_end = face.with_lemmas(face.settle(limit, signs if is_strict_there else signs | {0}))

@@ -9,7 +9,7 @@ from conjsearch.provers.boxes.formulas import FunctionWriter
 from conjsearch.provers.form_text import filled, joined, symbol
 from conjsearch.provers.passages import Display, Formula, Passage
 from proofs_check.exact import precision
-from proofs_check.proofs.boxes import NAMES, Analytic, Cylinder, Valueless, atom, by_rule, gaps
+from proofs_check.proofs.boxes import VARIABLES, Analytic, Cylinder, Valueless, atom, by_rule, gaps
 from proofs_check.proofs.steps import Claim, Step
 
 _RELATIONS = {
@@ -32,7 +32,7 @@ def tell(claim: Claim, step: Step) -> Passage:
     for name, domain in program.domains.items():
         for index in np.ndindex(domain.shape):
             labels.append(symbol(name + str([*index]) * bool(index)))
-    names = dict(zip(NAMES, labels, strict=False))
+    names = dict(zip(VARIABLES, labels, strict=False))
     narrator = CaseNarrator(claim, [*step["rules"]], FunctionWriter(names))
     with precision(256):
         narrator.cover([*map(atom, names)], (), Cylinder(dict.fromkeys(names, (None, None)), {}))
@@ -61,16 +61,16 @@ class CaseNarrator:
 
     def _leaves(self, fs: list[Analytic], fixed: Fixed, here: Cylinder, *change: Any) -> Any:
         while "lemma" in (rule := self.rules.pop(0)):
-            here.note(lemma := here.read(rule["lemma"]), self._shown(lemma, fixed, here)[0])
+            here.learn(lemma := here.read(rule["lemma"]), self._shown(lemma, fixed, here)[0])
         fs = [here.limit(f, *change) if change else f for f in fs]
         if "split" not in rule:
             yield rule, fs, fixed, here
             return
         (low, high), cut = here.ends[x := rule["split"]], here.read(rule["at"])
         face = filled("%s = %s", "%s = %s", self.writer.names[x], self.writer.whole(cut))
-        yield from self._leaves(fs, fixed, *here.changed(x, atom(x), low, cut))
-        yield from self._leaves(fs, (*fixed, face), *here.changed(x, cut))
-        yield from self._leaves(fs, fixed, *here.changed(x, atom(x), cut, high))
+        yield from self._leaves(fs, fixed, *here.replaced(x, atom(x), low, cut))
+        yield from self._leaves(fs, (*fixed, face), *here.replaced(x, cut))
+        yield from self._leaves(fs, fixed, *here.replaced(x, atom(x), cut, high))
 
     def _shown(self, f: Analytic, fixed: Fixed, *place: Any) -> tuple[set[int], Pieces]:
         """The signs of f, and the words for what it is, if it is a limit."""
@@ -92,7 +92,7 @@ class CaseNarrator:
         if "slope" in rule:
             x, side = rule["slope"], int(rule["from"] == "high")
             end, name, slope = here.ends[x][side], self.writer.names[x], f.slope(x)
-            first, limit = self._shown(f, (), *here.changed(x, end))
+            first, limit = self._shown(f, (), *here.replaced(x, end))
             second = here.signs(slope * (1 - 2 * side))
             tends = filled("%s -> %s", r"%s \to %s", name, self.writer.whole(end))
             words = [" since as ", tends, " it tends to ", *limit, ", and its derivative in ", name]
@@ -101,7 +101,7 @@ class CaseNarrator:
         if "invert" in rule:
             x, name = rule["invert"], self.writer.names[rule["invert"]]
             ends = [(e**-1 if here.sign(e) else None) if e else f * 0 for e in here.ends[x]]
-            signs, image = self._shown(f, (), *here.changed(x, atom(x) ** -1, *ends[::-1]))
+            signs, image = self._shown(f, (), *here.replaced(x, atom(x) ** -1, *ends[::-1]))
             inverse = filled("1/%s", "1/%s", name)
             return signs, [" since with ", inverse, " in place of ", name, " it is ", *image]
         signs = by_rule(rule, [], f, here)

@@ -15,7 +15,7 @@ from flint import arb, fmpq
 
 from conjsearch.provers import NoProof
 from proofs_check.errors import BadInput
-from proofs_check.proofs.boxes import ANY, BALLS, NAMES, Analytic, Cylinder, atom, signs_in
+from proofs_check.proofs.boxes import ANY, BALLS, VARIABLES, Analytic, Cylinder, atom, signs_in
 from proofs_check.proofs.steps import Refused, require
 
 Rules = list[dict[str, Any]]  # as in a step, where a rule is followed by those that it needs
@@ -66,7 +66,7 @@ class Expedition:
 
 
 def variables(f: Analytic) -> list[str]:
-    return [x for x in NAMES if x in f.text]
+    return [x for x in VARIABLES if x in f.text]
 
 
 def flipped(signs: set[int], way: int) -> set[int]:
@@ -85,8 +85,8 @@ class Terrain(Cylinder):
         self._signs: dict[str, set[int]] = {}
         super().__init__(ends, facts)
 
-    def changed(self, x: str, value: Analytic, *ends: Any) -> tuple[Any, str, Analytic]:
-        other = super().changed(x, value, *ends)[0]
+    def replaced(self, x: str, value: Analytic, *ends: Any) -> tuple[Any, str, Analytic]:
+        other = super().replaced(x, value, *ends)[0]
         other.expedition, other.peeled = self.expedition, self.peeled
         other.parent = self if value.text == x else None
         return other, x, value
@@ -150,7 +150,7 @@ class Terrain(Cylinder):
                 values = map(BALLS[name], self._at(rest[-1], points)) if rest else None
                 self._atoms[key] = np.array([*(values or (point[name] for point in points))])
             columns.append(self._atoms[key])
-        top, bottom = f.at(columns, lambda c: np.full(len(points), arb(c), object))
+        top, bottom = f.parts_at(columns, lambda c: np.full(len(points), arb(c), object))
         return top / bottom
 
     def signs(self, f: Analytic) -> set[int]:
@@ -158,8 +158,8 @@ class Terrain(Cylinder):
             self._signs[f.text] = super().signs(f)
         return self._signs[f.text]
 
-    def note(self, f: Analytic, signs: set[int]) -> None:
-        super().note(f, signs)
+    def learn(self, f: Analytic, signs: set[int]) -> None:
+        super().learn(f, signs)
         self._signs = {text: known for text, known in self._signs.items() if len(known) == 1}
 
     def seen(self, f: Analytic) -> set[int]:
@@ -208,7 +208,7 @@ class Terrain(Cylinder):
             return
         if self.parent and [*self.ends][-1] not in g.text:
             self.parent._find_lemma(g, wanted)  # where its variables may be free
-            self.note(g, self.parent.signs(g))
+            self.learn(g, self.parent.signs(g))
             return
         search = self.expedition
         goal = (
@@ -233,7 +233,7 @@ class Terrain(Cylinder):
         if rule != PLAIN or not self.facts.get(f.text, ANY) <= signs:
             self.read(text or f.text)  # as the checker will, which may call for other lemmas
             self.lemmas += [{"lemma": text or f.text}, *rule]
-            self.note(f, signs)
+            self.learn(f, signs)
 
     def first_of(self, options: Iterable[Option]) -> Rules:
         search, turns = self.expedition, self.expedition.turns
@@ -264,7 +264,7 @@ class Terrain(Cylinder):
         changes = [(cut,), (atom(x), low, cut), (atom(x), cut, high)]  # the face fails soonest
         rules = []
         for change in changes:
-            part, *place = self.changed(x, *change)
+            part, *place = self.replaced(x, *change)
             part.peeled += is_guess
             rules.append(part.with_lemmas(settle(part, *place)))
         return [{"split": x, "at": cut.text}, *rules[1], *rules[0], *rules[2]]

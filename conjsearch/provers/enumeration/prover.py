@@ -32,8 +32,6 @@ def prove(claim: Claim, deadline: float) -> Step:
     """Only a sample is tried here. The checker tries every point, and that is the proof."""
     whole = claim.program
     domains = {name: whole.domains[name] for name in variables(whole)}
-    if any(node.op is Op.ESTIMATE for node in whole.nodes):
-        raise Inapplicable("an inner optimum ranges over too many points")
     for name, domain in domains.items():
         if not domain.is_discrete:
             raise Inapplicable(f"{name} ranges over a continuum")

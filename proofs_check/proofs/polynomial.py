@@ -16,7 +16,7 @@ from proofs_check.proofs.translation import MAX_POWER, Translation
 
 
 def check(claim: Claim, step: Step) -> Support:
-    translation, cases = systems(claim.program, step.get("diagonal"))
+    translation, cases = systems(claim.program, step)
     for signs, rules in zip(cases, step["cases"], strict=True):
         Rules(translation).refute(Knowledge(signs), rules)
     return Support()
@@ -67,16 +67,6 @@ class Rules:
         require(knowledge.signs(unknown - images[k]) <= ZERO, "an elimination has no equation")
         signs = [Sign(p.compose(*images), allowed) for p, allowed in knowledge.known.values()]
         return Knowledge(signs)
-
-    def by_symmetry(self, knowledge: Knowledge, rule: Step) -> Knowledge:
-        """Of all the points that some permutations lead to, take one with an unknown greatest."""
-        unknowns, k, ordered = self.ring.gens(), self.places[rule["greatest"]], []
-        for moves in rule["permutations"]:
-            images = self._renamed(moves)
-            for p, allowed in knowledge.known.values():
-                require(knowledge.signs(p.compose(*images)) <= allowed, "a symmetry does not hold")
-            ordered.append(Sign(unknowns[k] - images[k], AT_LEAST))
-        return knowledge.extended(ordered)
 
     def by_squares(self, knowledge: Knowledge, rule: Step) -> Knowledge:
         """An identity: terms that are not negative, and multiples of 0, add up to 0.

@@ -1,6 +1,7 @@
 """What is known of the signs of some polynomials at a supposed counterexample."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly
@@ -76,12 +77,11 @@ class Knowledge:
 
     def _own(self, p: fmpq_mpoly) -> Signs:
         """By the record, and by the signs of its terms."""
-        used = [k for k, degree in enumerate(p.degrees()) if degree]
-        unknowns, total = {k: self._recorded(p.context().gen(k)) for k in used}, ZERO
-        for powers, coefficient in p.terms():
-            term = {sign_of(coefficient)}
-            for k, signs in unknowns.items():
-                term = {s * t ** int(powers[k]) for s in term for t in signs} if powers[k] else term
+        unknown, total = cache(lambda k: self._recorded(p.context().gen(k))), ZERO
+        for j in range(len(p)):
+            term = {sign_of(p.coefficient(j))}
+            for k, power in (pair for pair in enumerate(p.monomial(j)) if pair[1]):
+                term = {s * t ** int(power) for s in term for t in unknown(k)}
             if any(s * t < 0 for s in total for t in term):
                 return self._recorded(p)
             total = frozenset(s or t for s in total for t in term)

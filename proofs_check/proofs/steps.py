@@ -49,9 +49,7 @@ class Claim:
 
     @cached_property
     def program(self) -> Program:
-        whole = self.statement.program(self.cell)
-        if not any(node.op is Op.ESTIMATE for node in whole.nodes):
-            return replace(whole, claim=self.within(whole))
+        """Its variables are sorted, as the order of a file's keys must not matter."""
         # An optimum is a limit of values at inner points. So a closed claim on continuous
         # functions of optima holds if it does at all inner points, which are variables already.
         whole, moved = self.statement.without_programs().program(self.cell), set[Node]()
@@ -64,8 +62,9 @@ class Claim:
             moved.add(x)
         if (part := self.within(whole)).strict and moved.intersection(sides([part])):
             raise Inapplicable("the claim is strict, and an inner optimum need not be attained")
-        kept = (each for each in whole.assumptions if moved.isdisjoint(sides([each])))
-        return replace(whole, claim=part, assumptions=tuple(kept))
+        kept = tuple(each for each in whole.assumptions if moved.isdisjoint(sides([each])))
+        domains = dict(sorted(whole.domains.items()))
+        return replace(whole, domains=domains, claim=part, assumptions=kept)
 
 
 class Support(NamedTuple):

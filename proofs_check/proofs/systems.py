@@ -10,10 +10,9 @@ from flint import fmpq
 
 from proofs_check.domains import C, Domain
 from proofs_check.graph import Condition, Junction, Program
-from proofs_check.proofs.quotients import Quotient, adjoint, determinant
 from proofs_check.proofs.signs import ABOVE, ANY, AT_LEAST, AT_MOST, RELATIONS, ZERO, Sign
-from proofs_check.proofs.steps import BeyondLimits, Inapplicable, require
-from proofs_check.proofs.translation import Translation, signed
+from proofs_check.proofs.steps import BeyondLimits, Inapplicable, Step, require
+from proofs_check.proofs.translation import Quotient, Translation, adjoint, determinant, signed
 
 MAX_CASES, MAX_UNKNOWNS = 1000, 255
 Cases = list[list[Sign]]  # all the signs of some case hold
@@ -22,13 +21,13 @@ _INVARIANT = {C.HERMITIAN, C.PSD, C.DEFINITE, C.UNIT_TRACE, C.BELOW_IDENTITY, C.
 _INVARIANT |= {C.NORMAL, C.ORTHONORMAL_COLUMNS, C.UNIT_LENGTH, C.SUM_TO_IDENTITY}
 
 
-def systems(program: Program, diagonal: Any, size: int = 16) -> tuple[Translation, Cases]:
-    """`diagonal` names any matrix whose Hermitian part is taken to be diagonal and sorted."""
+def systems(program: Program, step: Step, size: int = 16) -> tuple[Translation, Cases]:
+    """The step may name a matrix whose Hermitian part is taken to be `diagonal` and sorted."""
     try:
-        return _systems(t := Translation(size), program, diagonal)
+        return _systems(t := Translation(size, "vectors" in step), program, step.get("diagonal"))
     except BeyondLimits:
         if size < len(t.names) <= MAX_UNKNOWNS:  # a small ring is quicker, so it came first
-            return systems(program, diagonal, 4 * size)
+            return systems(program, step, 4 * size)
         raise
 
 

@@ -4,7 +4,7 @@ A root or an eigenvalue is a new unknown. Whatever is recorded in `signs` holds 
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,58 @@ from flint import fmpq, fmpq_mpoly_ctx
 from proofs_check.exact.table import REARRANGEMENTS
 from proofs_check.exact.values import Value, each, lines_of
 from proofs_check.graph import Node, Op, ancestors
-from proofs_check.proofs.quotients import Quotient, adjoint, determinant
 from proofs_check.proofs.signs import ABOVE, ANY, AT_LEAST, BELOW, NONZERO, ZERO, Knowledge, Sign
 from proofs_check.proofs.steps import BeyondLimits, Inapplicable
 
-MAX_POWER = 255
+MAX_POWER, MAX_PRODUCTS = 255, 5_000_000  # products are of two terms, in one multiplication
+
+
+class Quotient:
+    """The ring's first generator stands for i. The bottom is real, and is not 0 at the point."""
+
+    def __init__(self, top: Any, bottom: Any = 1) -> None:
+        common = top.gcd(bottom := top * 0 + bottom) * bottom.leading_coefficient()
+        self.top, self.bottom = top / common % (top.context().gen(0) ** 2 + 1), bottom / common
+
+    def __add__(self, other: "Quotient") -> "Quotient":
+        scale = Quotient(other.bottom, self.bottom)
+        return Quotient(self.top * scale.top + other.top * scale.bottom, self.bottom * scale.top)
+
+    def __mul__(self, other: "Quotient") -> "Quotient":
+        if len(self.top) * len(other.top) > MAX_PRODUCTS:
+            raise BeyondLimits(f"it multiplies out over {MAX_PRODUCTS:,} pairs of terms")
+        return Quotient(self.top * other.top, self.bottom * other.bottom)
+
+    def __neg__(self) -> "Quotient":
+        return Quotient(-self.top, self.bottom)
+
+    def __sub__(self, other: "Quotient") -> "Quotient":
+        return self + -other
+
+    def re(self) -> "Quotient":
+        return Quotient(self.top.subs({0: 0}), self.bottom)
+
+    def im(self) -> "Quotient":
+        return Quotient(self.top.derivative(0), self.bottom)
+
+    def conjugate(self) -> "Quotient":
+        return self.re() + self.re() - self
+
+
+def adjoint(x: np.ndarray) -> np.ndarray:
+    return np.conjugate(x).swapaxes(-1, -2)
+
+
+def determinant(x: np.ndarray, signed: bool = True) -> Quotient:
+    @cache
+    def minor(columns: tuple[int, ...]) -> Quotient:
+        row, rests = x[-len(columns)], [tuple(c for c in columns if c != j) for j in columns]
+        terms = [row[j] * minor(r) if r else row[j] for j, r in zip(columns, rests, strict=True)]
+        return np.sum([-term if signed and k % 2 else term for k, term in enumerate(terms)])
+
+    return minor(tuple(range(len(x))))
+
+
 _REQUIRED = {"real": ANY, "nonnegative": AT_LEAST, "positive": ABOVE}
 _MOVES = Op.PARAMETER, Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE
 _PLAIN: dict[Op, Callable] = {Op.ADD: np.add, Op.SUBTRACT: np.subtract, Op.NEGATIVE: np.negative}
@@ -55,8 +102,8 @@ def _exponent(t: Quotient) -> fmpq:
 
 
 class Translation:
-    def __init__(self, size: int) -> None:
-        self.ring = fmpq_mpoly_ctx.get(("x", size), "lex")
+    def __init__(self, size: int, by_vectors: bool) -> None:
+        self.ring, self._by_vectors = fmpq_mpoly_ctx.get(("x", size), "lex"), by_vectors
         self.names, self.i = ["#i"], Quotient(self.ring.gen(0))  # names are of the generators
         self.variables, self._values = dict[str, np.ndarray](), dict[Node, np.ndarray]()
         self.roots: dict[tuple[str, int], Quotient] = {}
@@ -140,7 +187,12 @@ class Translation:
         return reduce(np.matmul, [x] * abs(int(t.p)), eye)
 
     def eigenvalues(self, x: np.ndarray) -> np.ndarray:
-        """Of a Hermitian matrix. Their power sums are the traces of its powers."""
+        """Of a Hermitian matrix: each is a Rayleigh quotient, and their power sums are traces."""
+        if self._by_vectors:
+            v = each(lambda _: self.unknown(f"#vector{len(self.names)}"), x)
+            if any(entry.top.degrees()[0] > 0 for entry in x.flat):
+                v = each(lambda re: re + self.i * self.unknown(f"#vector{len(self.names)}"), v)
+            return ((v.conj() @ x) * v).sum(1) * each(self.inverse, (v.conj() * v).sum(1))
         values = np.array([self.unknown(f"#eigenvalue{len(self.names)}") for _ in x])
         self.know(values[:-1] - values[1:], AT_LEAST)
         for k in range(1, len(x) + 1):

@@ -36,6 +36,8 @@ SHARP = {
     "a factor": ("det(A + B) >= (1 + e) * (det(A) + det(B))", {"A,B": "psd(3)"}),
     "an inverse": ("tr(A) * tr(inv(A)) >= 9 + e", {"A": "pd(3)"}),
     "eigenvalues": ("eig(A)[0] >= A[0, 0] + e", {"A": "symmetric(2)"}),
+    "the Löwner order": ("eig(A * B) >= e", {"A,B": "psd(3)"}),
+    "a complex eigenvector": ("eig(A)[0] <= (1 - e) * real(tr(A))", {"A": "psd(2, complex=True)"}),
     "many equations": ("tr(Q) <= 3 - e", {"Q": "orthogonal(3)"}),
     "cases": ("x^2 >= 2*x - 1 + e", {"x": "real(3)"}),
     "an identity": ("det(A @ B) == (1 + e) * det(A) * det(B)", {"A,B": "matrix(2, 2)"}),
@@ -87,7 +89,7 @@ def test_a_matrix_is_made_diagonal_where_that_helps():
 def numbers(data):
     """The places of the weights and coefficients in a step."""
     for key, value in data.items() if isinstance(data, dict) else enumerate(data):
-        if isinstance(value, dict | list) and key not in ("point", "sum_over", "permutations"):
+        if isinstance(value, dict | list) and key not in ("point", "sum_over"):
             yield from ((key, *rest) for rest in numbers(value))
         elif isinstance(value, str) and value.lstrip("-").replace("/", "").isdigit():
             yield (key,)
@@ -153,8 +155,8 @@ ONE, A, B = {"": "1"}, {"a": "1"}, {"b": "1"}
         ),
         (
             claim("a >= b", REAL),
-            by_hand({"rule": "symmetry", "greatest": "a", "permutations": [{"a": "b", "b": "a"}]}),
-            "does not hold",
+            by_hand(squares(([{"a": "-1", "b": "1"}], ONE), sum_over=[{}, {"a": "b", "b": "a"}])),
+            "may be negative",
         ),
         (
             claim("a >= b", REAL),

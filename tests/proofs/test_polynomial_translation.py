@@ -100,7 +100,7 @@ def test_the_points_with_the_signs_are_the_counterexamples(seed):
         keys = {"claim": condition(rng), "assume": [condition(rng)] * (rng.random() < 0.3)}
         try:
             program = program_of(**keys, variables=VARIABLES)
-            translation, cases = systems(program, None)
+            translation, cases = systems(program, {})
         except (BadInput, Inapplicable):
             continue
         simplified = [[*Knowledge(case).known.values()] for case in cases]
@@ -142,7 +142,7 @@ def lower_factor(matrices, rank):
 def test_a_member_has_the_signs_of_its_domain_and_a_stray_array_has_not(text):
     program = program_of(claim="1 <= 0", variables={"X": text})
     domain, rng = program.domains["X"], np.random.default_rng(0)
-    translation, [case] = systems(program, None)
+    translation, [case] = systems(program, {})
     members = [set_of(domain).typical(rng, 1.0, 0) for _ in range(domain.count or 1)]
 
     def is_met(x):

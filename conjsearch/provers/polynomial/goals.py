@@ -9,12 +9,11 @@ from itertools import islice
 from flint import fmpq_mpoly
 
 from conjsearch.provers.polynomial.conclusions import conclude
-from conjsearch.provers.polynomial.graded import is_derived
 from conjsearch.provers.polynomial.identities import Ladder, Rung
 from conjsearch.provers.polynomial.linear import without_implied
 from conjsearch.provers.polynomial.notation import OPPOSITES, Lettering, Rule
 from conjsearch.provers.polynomial.symmetries import oriented
-from proofs_check.proofs.signs import AT_LEAST, NONZERO, RELATIONS, ZERO, Knowledge, Sign, factored
+from proofs_check.proofs.signs import AT_LEAST, RELATIONS, ZERO, Knowledge, Sign, factored
 
 _MOST_SEQUELS = 3  # identities in a row that only narrow the search
 _LEMMA_RUNGS = 3
@@ -33,7 +32,7 @@ class Attempt:
 
     def account(self) -> str:
         if not self.programs:
-            return "its least semidefinite program is too large for the time"
+            return "it has no semidefinite program that is small enough for the time"
         tried = f"{self.programs} semidefinite programs, with matrices up to size {self.largest}"
         return f"no sum of squares came of {tried}"
 
@@ -136,32 +135,9 @@ class Goal:
 
     @cached_property
     def _alternatives(self) -> list[Inference]:
-        """Reductions that may lower the degree of an identity, at the price of a symmetry."""
-        if self.is_lemma or not self._ladder:
-            return []
-        for p in self.inequalities[1:]:
-            if len(factors := _factors(p)) > 1:
-                return [self._split(factors[0], ">")]
-        names = self.notation.names
-        renamings = self._ladder.renamings(self._ladder.group)
-        if moving := sorted({k for moves in renamings for k in moves if not is_derived(names[k])}):
-            return [self._ordering(moving[0], renamings)]
-        # What a cyclic symmetry leaves unordered.
-        below = [p for p in self.inequalities[1:] if len(p) == 2 and p.total_degree() == 1]
-        for a, b in ((a, b) for a in below for b in below):
-            if len(step := a - b) == 2 and self.knowledge.signs(step) >= NONZERO:
-                return [self._split(step, ">")]
-        return []
-
-    def _ordering(self, k: int, renamings: list[dict[int, int]]) -> Inference:
-        """Without loss of generality, one unknown is the greatest of those like it."""
-        gens = self.focus.context().gens()
-        chosen = {moves[k]: moves for moves in renamings if k in moves}
-        rule = {"rule": "symmetry", "greatest": self.notation.names[k]}
-        goal = self._given(*(Sign(gens[k] - gens[other], AT_LEAST) for other in chosen))
-        return Inference(
-            rule | {"permutations": [*map(self.notation.renaming, chosen.values())]}, goal
-        )
+        """Cases for an assumption that is a product. They may lower the degree of an identity."""
+        products = (_factors(p) for p in self.inequalities[1:] if not self.is_lemma)
+        return [self._split(factors[0], ">") for factors in products if factors[1:]][:1]
 
     def _split(self, p: fmpq_mpoly, relation: str) -> Inference:
         case, rest = (self._given(_sign(p, key)) for key in (relation, OPPOSITES[relation]))
@@ -173,7 +149,8 @@ class Goal:
         split = self._split(p, relation)
         assert split.case and split.rest
         split.case = replace(split.case, focus=p, is_lemma=True)
-        split.rest.lemmas += (oriented(p if relation == "<" else -p),)
+        if p.total_degree() > 1:  # a linear one is cheap to keep
+            split.rest.lemmas += (oriented(p if relation == "<" else -p),)
         return None if split.case.refutation(0.05) is None else split
 
     def _elimination(self, k: int, value: fmpq_mpoly) -> Inference:

@@ -13,7 +13,7 @@ from conjsearch.provers.polynomial.gradings import primitive
 
 Permutation = tuple[int, ...]  # where each unknown goes
 Combination = dict[Monomial, int]
-_LARGEST_GROUP = 720
+_LARGEST_GROUP = 120
 _MOST_CANDIDATES = 1500
 
 

@@ -20,17 +20,20 @@ from conjsearch.provers.form_text import (
 )
 from conjsearch.provers.passages import Display, Formula, Paragraph, Passage
 from conjsearch.provers.polynomial.notation import OPPOSITES, Lettering
+from proofs_check.domains import C
 from proofs_check.proofs.signs import NONZERO, RELATIONS, ZERO, Knowledge, Sign, factored
 from proofs_check.proofs.steps import Claim, Step
 from proofs_check.proofs.systems import systems
 
 Written = dict[str, str]  # a polynomial, as the proof has it
 _LONGEST_INLINE = 44  # characters
+_LETTERS = {"#root": ("r",), "#eigenvalue": ("λ", r"\lambda"), "#vector": ("v",)}
+_MOST_LISTED = 6  # symmetries
 _LATEX = {">=": r"\ge", "<=": r"\le", "==": "=", "!=": r"\ne"}
 
 
 def tell(claim: Claim, step: Step) -> Passage:
-    translation, cases = systems(claim.program, step.get("diagonal"))
+    translation, cases = systems(claim.program, step)
     teller = _Teller(translation.names)
     write = Lettering(translation.names).write
     opening: list[str | Formula | Display] = ["Suppose that the claim fails."]
@@ -44,7 +47,12 @@ def tell(claim: Claim, step: Step) -> Passage:
     for name in teller.factored:
         matrix, factor = symbol(name), teller.factor(name)
         opening += [" Write ", filled("%s = %s %s*", "%s = %s %s^*", matrix, factor, factor)]
-        opening.append(", where the factor is lower triangular with a diagonal that is at least 0.")
+        domain = claim.program.domains[name]
+        diagonal = "positive" if C.DEFINITE in domain.constraints else "nonnegative"
+        columns = f" and {domain.rank} column{'s' * (domain.rank != 1)}" * bool(domain.rank)
+        opening.append(
+            f", where the factor is lower triangular, with a {diagonal} diagonal{columns}."
+        )
     ring = translation.ring
     for (text, order), root in translation.roots.items():
         radicand = joined(teller.terms(write(fmpq_mpoly(text, ring))))
@@ -56,6 +64,8 @@ def tell(claim: Claim, step: Step) -> Passage:
             " Eigenvalues are unknowns, in descending order, whose power sums are the traces of "
             "their matrix's powers."
         )
+    if "vectors" in step:
+        opening.append(" Write each eigenvalue of a matrix M as v* M v / v* v, for a vector v.")
     passage: Passage = [opening]
     for place, (signs, rules) in enumerate(zip(cases, step["cases"], strict=True)):
         heading = [f"Case {place + 1} of {len(cases)}. "] * (len(cases) > 1)
@@ -106,9 +116,8 @@ class _Teller:
             return filled("Im(%s)", r"\Im(%s)", self._entry(name.removeprefix("#imag:")))
         if f"#imag:{name}" in self._names:
             return filled("Re(%s)", r"\Re(%s)", self._entry(name))
-        if name.startswith(("#root", "#eigenvalue")) and name not in self._symbols:
-            is_root = name.startswith("#root")
-            self._symbols[name] = self._fresh("r") if is_root else self._fresh("λ", r"\lambda")
+        if (letter := _LETTERS.get(name.rstrip("0123456789"))) and name not in self._symbols:
+            self._symbols[name] = self._fresh(*letter)
         return self._symbols.get(name) or self._entry(name)
 
     def _entry(self, name: str) -> Formula:
@@ -187,15 +196,8 @@ class _Teller:
 
     def _elimination(self, rule: Step, is_last: bool) -> Iterator[Paragraph]:
         value = self.short(rule["value"], brackets=False)
-        yield ["Substitute ", joined(equation([self.unknown(rule["unknown"])], [value])), "."]
-
-    def _symmetry(self, rule: Step, is_last: bool) -> Iterator[Paragraph]:
-        name = rule["greatest"]
-        others = joined(
-            [self.unknown(x[name]) for x in rule["permutations"] if name in x], ", ", ", "
-        )
-        order = filled("%s >= %s", r"%s \ge %s", self.unknown(name), others)
-        yield ["By symmetry, we may take ", order, "."]
+        known = joined(equation([self.unknown(rule["unknown"])], [value]))
+        yield ["The equations, with any factor that is not 0 divided out, give ", known, "."]
 
     def _products(self, factors: Sequence[Written], squares: Sequence) -> Iterator[tuple]:
         """Coefficients, each with a product of the factors and a square."""
@@ -219,13 +221,7 @@ class _Teller:
             paragraph = ["Expanding, and using ", joined(equations, ", ", r",\ "), ", shows that"]
         paragraph.append(self._identity(rule))
         if renamings := rule.get("sum_over"):
-            moving = [name for name in self._names if any(name in moves for moves in renamings)]
-            listed = joined(map(self.unknown, moving), ", ", ", ")
-            paragraph += [
-                f"Sums are over the claim's {len(renamings)} symmetries in ",
-                listed,
-                ". ",
-            ]
+            paragraph += self._symmetries(renamings)
         paragraph.append("No term on the right is below 0, and none on the left is above. ")
         if not is_last:
             paragraph.append("So each is 0.")
@@ -237,6 +233,20 @@ class _Teller:
                 "But one of them is not 0 on a dense set of those."
             )
         yield paragraph
+
+    def _symmetries(self, renamings: Sequence[Step]) -> Paragraph:
+        moving = [name for name in self._names if any(name in moves for moves in renamings)]
+
+        def listed(moves: Step) -> Formula:
+            names = joined((self.unknown(moves.get(x, x)) for x in moving), ", ", ", ")
+            return filled("(%s)", "(%s)", names)
+
+        if len(renamings) == math.factorial(len(moving)):
+            return ["Sums are over all the orders of ", listed({}), ". "]
+        images = joined(map(listed, renamings[:_MOST_LISTED]), ", ", r",\ ")
+        more = len(renamings) - _MOST_LISTED
+        rest = f" and the {more} other symmetries in the proof's file" * (more > 0)
+        return ["Sums are over ", listed({}), " replaced by each of ", images, f"{rest}. "]
 
     @staticmethod
     def _is_plain(rule: Step) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from conjsearch import catalogue
 from conjsearch.options import listed
-from conjsearch.search.problems import Claim, GapFunction, Problem
+from conjsearch.search.problems import ClaimProblem, GapFunction, Problem
 from conjsearch.statements.files import read_statement
 from conjsearch.statements.parsing import parse_space, parse_statement
 from conjsearch.statements.settings import with_settings
@@ -55,13 +55,13 @@ class Conjecture:
         self.problem: Problem = (
             GapFunction(parse_space(given, "Conjecture"), claim)
             if callable(claim)
-            else Claim(parse_statement(given, "Conjecture"))
+            else ClaimProblem(parse_statement(given, "Conjecture"))
         )
 
     @classmethod
     def from_statement(cls, statement: Statement, name: str = "claim") -> Self:
         conjecture = cls.__new__(cls)
-        conjecture.name, conjecture.problem = name, Claim(statement)
+        conjecture.name, conjecture.problem = name, ClaimProblem(statement)
         return conjecture
 
     @property

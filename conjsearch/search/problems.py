@@ -58,7 +58,7 @@ class Problem(ABC):
 
 
 @dataclass(frozen=True)
-class Claim(Problem):
+class ClaimProblem(Problem):
     """The gap is the side that a statement claims to be larger, minus the other."""
 
     space: Statement
@@ -92,7 +92,7 @@ class Claim(Problem):
 
 
 @dataclass(frozen=True)
-class Ascent(Claim):
+class Ascent(ClaimProblem):
     """The gap is minus what is to be maximised. No yardstick may reorder its values."""
 
     has_goal = False

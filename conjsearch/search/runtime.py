@@ -75,12 +75,11 @@ def _borrow_core() -> Any:
     with _lock:
         if _idle:
             return _idle.pop()
-        callers = os.environ.get(_POOL_SIZE)
-        os.environ[_POOL_SIZE] = "1"
+        os.putenv(_POOL_SIZE, "1")  # not in `os.environ`, which the caller's threads may be reading
         try:
             client: Any = xla_client.make_cpu_client(asynchronous=False, num_devices=1)
             return client.devices()[0]
         finally:
-            del os.environ[_POOL_SIZE]
-            if callers is not None:
-                os.environ[_POOL_SIZE] = callers
+            os.unsetenv(_POOL_SIZE)
+            if _POOL_SIZE in os.environ:
+                os.putenv(_POOL_SIZE, os.environ[_POOL_SIZE])

@@ -5,6 +5,7 @@ proves is for its kind to say.
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -35,7 +36,8 @@ def read_certificate(path: Path | str, parse: Parse = Statement, kinds: Any = KI
     try:
         return from_document(read_json(Path(path)), parse, kinds)
     except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
+        noun = "a proof " if "proof" in kinds else "a certificate "
+        raise BadInput(f"{path}: " + re.sub("^a certificate ", noun, str(error))) from None
 
 
 def read_json(path: Path) -> Any:

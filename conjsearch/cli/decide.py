@@ -42,12 +42,13 @@ def run(arguments: argparse.Namespace, command: str = "decide") -> int:
     started = time.monotonic()
     prepare_process(arguments.device)
 
-    from conjsearch.conjecture import load
-    from conjsearch.tasks.prove.api import settle
+    from conjsearch.tasks.prove.api import UNUSED, load_statement, settle
 
     if arguments.json and arguments.latex:
         raise BadInput("--json and --latex each take all of the output. The folder gets both.")
-    conjecture = load(statement_of(arguments)).with_settings(settings_of(arguments))
+    conjecture = load_statement(statement_of(arguments, UNUSED)).with_settings(
+        settings_of(arguments)
+    )
     prose = sys.stderr if arguments.json or arguments.latex else sys.stdout
 
     def announce() -> None:
@@ -61,5 +62,7 @@ def run(arguments: argparse.Namespace, command: str = "decide") -> int:
         print(result.latex, end="")
     else:
         print(result, file=prose)
+    if command == "prove":  # its status 1 is for a proof that is refused
+        return Exit.OK if result.verdict == "proved" else Exit.UNDECIDED
     has_failed = received or (result.hunt and result.hunt.ended is Ending.FAILED)
     return _EXITS.get(result.verdict, Exit.FAILED if has_failed else Exit.UNDECIDED)

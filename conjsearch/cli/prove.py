@@ -52,12 +52,35 @@ def run(arguments: argparse.Namespace) -> int:
             raise BadInput(f"--{option} is for finding a proof of one statement, not for checking.")
         if wrong := [path for path in paths if path.suffix == ".toml"]:
             raise BadInput(f"{wrong[0]} is a statement, and `prove` takes those one at a time.")
+        return _check(arguments)
     elif paths or option or arguments.claim is not None:
         if arguments.matrix:
             raise BadInput("--matrix is for the paper's results, and takes no statement.")
         arguments.statement = str(paths[0]) if paths else None
         return decide.run(arguments, "prove")
     return prove.run(arguments, read)
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    """As the checker does, and then say how much of each grid the proofs cover together."""
+    from proofs_check.language.outline import meaning
+
+    arguments.paths = [run for path in arguments.paths for run in _runs_in(path)]
+    arguments.checked = []
+    status = prove.run(arguments)
+    grids: dict[str, tuple[int, set[int]]] = {}
+    for statement, record in arguments.checked:
+        grid = grids.setdefault(str(meaning(statement.mapping)), (len(statement.cells), set()))
+        grid[1].update(record.get("cells", ()))
+    covers = [f"{len(proved):,} of {total:,}" for total, proved in grids.values()]
+    if not arguments.json and any(total > 1 for total, _ in grids.values()):
+        print(f"\nIn all, the proofs that hold cover {' and '.join(covers)} cells.")
+    return status
+
+
+def _runs_in(path: Path) -> list[Path]:
+    """`bound` keeps a folder for each value that it proved."""
+    return sorted({file.parents[1] for file in path.glob("proved/*/proofs/*.json")}) or [path]
 
 
 def _is_proof(path: Path) -> bool:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
 from itertools import islice
+from time import process_time
 
 import numpy as np
 from flint import arb
@@ -24,6 +25,8 @@ _SHARES = 8  # of the sampler's usual work, this takes one
 _MOST_STEPS = 20_000_000  # for one point
 _MOST_UNKNOWNS = 24
 _LEVELS = [Fraction(1), Fraction(0), *(Fraction(1, k) for k in (2, 3, 4)), Fraction(2)]
+_TRAPS = [Fraction(k) for k in (0, -1, 1, -10, 10)]  # which typical points miss
+_TRAP_STEPS, _TRAP_SECONDS, _TRAP_ENTRIES = 100_000, 0.01, 200  # since the provers wait
 
 
 class Sight(Enum):
@@ -46,7 +49,7 @@ def look(program: Program) -> Sight:
             if (counted := counted + 1) == _ENOUGH:
                 break
     if counted:
-        return Sight.HOLDS
+        return Sight.FAILS if not is_estimated and _fails_at_a_trap(program) else Sight.HOLDS
     for point in _plain_points(program.domains):
         verdict = decide(program, point, 64, max_steps=_MOST_STEPS).verdict
         if verdict in (Verdict.HOLDS, Verdict.VIOLATED):
@@ -66,6 +69,19 @@ def _clearly_fails(sample: Sample, program: Program) -> bool:
     with precision(64):
         is_inside = all(judge(sample, each)[0] for each in program.assumptions)
         return is_inside and judge(sample, program.claim)[0] is False
+
+
+def _fails_at_a_trap(program: Program) -> bool:
+    if sum(np.prod(domain.shape) for domain in program.domains.values()) > _TRAP_ENTRIES:
+        return False
+    deadline = process_time() + _TRAP_SECONDS
+    for level in _TRAPS:
+        point = {name: Exact(np.full(x.shape, level)) for name, x in program.domains.items()}
+        if decide(program, point, 64, max_steps=_TRAP_STEPS).verdict is Verdict.VIOLATED:
+            return True
+        if level < 0 and process_time() > deadline:
+            break
+    return False
 
 
 def _plain_points(domains: Mapping[str, Domain]) -> Iterator[dict[str, Exact]]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from conjsearch.provers.passages import Formula
-from conjsearch.provers.printing import escaped
+from conjsearch.provers.printing import as_maths, escaped
 from proofs_check.proofs.sizes import Poly
 
 NOTHING = Formula("", "")
@@ -25,9 +25,10 @@ def filled(text: str, latex: str, *parts: Formula) -> Formula:
 def symbol(label: str) -> Formula:
     """A name, with any index, number of a part, and primes, as in `R[0].1'`."""
     name = re.split(r"[\[.']", label)[0]
-    latex = name if len(name) == 1 and name.isascii() and name.isalpha() else ""
-    latex = latex or rf"\text{{{escaped(name)}}}"
-    if places := ",".join(re.findall(r"\d+", label[len(name) :])):
+    split = re.fullmatch(r"([^\W\d_]+)_([^\W_]+)", name)
+    stem, *suffix = split.groups() if split else (name,)
+    latex = as_maths(stem) if len(stem) == 1 else rf"\text{{{escaped(stem)}}}"
+    if places := ",".join([*map(as_maths, suffix), *re.findall(r"\d+", label[len(name) :])]):
         latex += f"_{{{places}}}"
     return Formula(label, latex + "'" * label.count("'"))
 

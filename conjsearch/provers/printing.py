@@ -15,12 +15,18 @@ _SHORT = 60  # characters of a display that fits on one line of a page
 _SPECIAL = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "`": r"\`{}", '"': "''"},
-    **{"<": "$<$", ">": "$>$", "|": "$|$", "≤": r"$\le$", "≥": r"$\ge$", "≠": r"$\ne$"},
-    **{"×": r"$\times$", "∞": r"$\infty$", "·": r"$\cdot$", "–": "--", "—": "---", "−": "$-$"},
+    **{"<": "$<$", ">": "$>$", "|": "$|$", "–": "--", "—": "---"},
     **{"’": "'", "“": "``", "”": "''", "[": "{[}", "]": "{]}", "*": "{*}"},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030b\u030c\u0327", "`'^~\"Hvc", strict=True))
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_COMMANDS = (
+    "≤le ≥ge ≠ne ×times ∞infty ·cdot ⋅cdot ∈in ∉notin ∑sum ∏prod ∀forall ∃exists ∘circ ⊘oslash "
+    "⊗otimes ⊕oplus ∗ast ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ‖Vert ⟨langle ⟩rangle ⪯preceq ⪰succeq "
+    "≺prec ≻succ ≼preceq ≽succeq ϕphi ϵepsilon ϑvartheta ϖvarpi ϱvarrho ςvarsigma ϰvarkappa "
+    "ΥUpsilon ℓell 𝟏mathbf{1}"
+)
+_MATHS = {word[0]: f"\\{word[1:]}" for word in _COMMANDS.split()} | {"−": "-", "ᴴ": "^H"}
 
 
 def as_text(passage: Passage) -> str:
@@ -36,9 +42,23 @@ def escaped(prose: str) -> str:
     return "".join(map(_letter, printable(re.sub(r"\s+", " ", prose))))
 
 
+def as_maths(text: str) -> str:
+    """Letters, digits and signs, for maths mode."""
+    return "".join(map(_maths_letter, text))
+
+
+def _maths_letter(letter: str) -> str:
+    if letter.isascii() and (letter.isalnum() or letter in "+-*/=<>()[]|,.;:!'"):
+        return letter
+    prose = escaped(letter)
+    return f"{prose[1:-1]} " if prose.startswith("$") else rf"\text{{{prose}}}"
+
+
 def _letter(letter: str) -> str:
     if letter in _SPECIAL or letter.isascii():
         return _SPECIAL.get(letter, letter)
+    if letter in _MATHS:
+        return f"${_MATHS[letter]}$"
     if letter in _GREEK:
         name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
         return f"$\\{name.title() if letter.isupper() else name.lower()}$"

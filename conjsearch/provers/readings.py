@@ -31,8 +31,11 @@ def readings(
                 reader = _read(reader_class, claim, sizes) if sizes else fixed
             except Inapplicable:
                 continue
-            if reader.givens.keys() not in seen or sizes_matter(reader):
-                seen.append(reader.givens.keys())
+            # A coefficient that is fixed gives more than one that is unknown.
+            forms = *reader.gaps, *reader.givens.values()
+            unknowns = {scalar for scalar in _scalars(*forms) if scalar[0] == "size"}
+            if (news := (reader.givens.keys(), unknowns)) not in seen or sizes_matter(reader):
+                seen.append(news)
                 yield sizes, reader
 
 
@@ -56,7 +59,11 @@ def described(kind: type[R], claim: Claim, sizes: list[str]) -> tuple[R, str]:
 
 
 def kinds_of_scalars(*forms: Poly) -> set[str]:
-    return {kind for form in forms for scalars, _ in form.terms for (kind, _), _ in scalars}
+    return {kind for kind, _ in _scalars(*forms)}
+
+
+def _scalars(*forms: Poly) -> Iterator[tuple[str, Any]]:
+    return (scalar for form in forms for scalars, _ in form.terms for scalar, _ in scalars)
 
 
 def _read(kind: type[R], claim: Claim, sizes: list[str]) -> R:

@@ -15,6 +15,7 @@ TEXT_FILE, LATEX_FILE = "proof.txt", "proof.tex"
 MOST_LINES = 40  # of proofs, on a terminal
 _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,amssymb,amsthm}
+\newtheorem{proposition}{Proposition}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \begin{document}
@@ -51,16 +52,21 @@ def full_text(run: Proving) -> str:
 
 
 def full_latex(run: Proving) -> str:
-    """A whole document. The statement is given as it was typed."""
+    """A whole document, which ends with the statement as it was typed."""
+    from conjsearch.report.latex import hypotheses_and_claim
+
+    blocks = [_PREAMBLE, as_latex([[text] for text in caveats(run)])]
+    stated = hypotheses_and_claim(run.statement)
+    for proof in in_order(run):
+        reach = as_latex([[conclusion(proof)]])
+        blocks.append(f"\\begin{{proposition}}\n{stated}\n{reach}\n\\end{{proposition}}")
+        blocks.append(f"\\begin{{proof}}\n{as_latex(passage_of(proof))}\n\\end{{proof}}")
     rows = [
         rf"\item[{escaped(line[:10].strip())}] \texttt{{{escaped(line[11:])}}}"
         for line in describe(run.statement).split("\n")
     ]
-    statement = "\n".join([r"\begin{description}\raggedright", *rows, r"\end{description}"])
-    blocks = [_PREAMBLE, statement, as_latex([[text] for text in caveats(run)])]
-    for proof in in_order(run):
-        blocks.append(rf"\textbf{{Proposition.}} {as_latex([[conclusion(proof)]])}")
-        blocks.append(f"\\begin{{proof}}\n{as_latex(passage_of(proof))}\n\\end{{proof}}")
+    heading = r"\paragraph{The statement as typed.}\mbox{}", r"\begin{description}\raggedright"
+    blocks.append("\n".join([*heading, *rows, r"\end{description}"]))
     return "\n\n".join([*filter(None, blocks), "\\end{document}\n"])
 
 

@@ -75,9 +75,9 @@ def check_files(arguments: Any, noun: str, limit: Any, parse: Any, remark: Any =
         reading = description.named_entrywise(statement, cells)
         if reading and remark and record["verdict"] == "violated":
             reading = remark(certificate)
-        if arguments.json:
-            records.append({"path": str(path)} | record | {"reading": reading or None})
-        else:
+        records.append({"path": str(path)} | record | {"reading": reading or None})
+        getattr(arguments, "checked", []).append((statement, record))  # for a caller to sum up
+        if not arguments.json:
             print(f"{conclusion}, {printable(reading)}" if reading else conclusion, flush=True)
     if arguments.json:
         print(json.dumps(records, indent=2))

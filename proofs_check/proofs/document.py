@@ -51,16 +51,16 @@ class ProofFile:
         except Refused as error:
             status, record = Exit.REFUSED, {"verdict": "refused", "reason": str(error)}
         except (BeyondLimits, MemoryError, RecursionError, futures.BrokenExecutor) as error:
-            reason = (
-                error if isinstance(error, BeyondLimits) else f"it needs over {seconds:g} s or 4 GB"
-            )
+            limits = f"it needs over {seconds:g} s or 3.2 GB"
+            reason = error if isinstance(error, BeyondLimits) else limits
             status, record = Exit.UNDECIDED, {"verdict": "undecided", "reason": str(reason)}
         return status, f"Verdict: {record['verdict']}: {printable(record['reason'])}", record
 
     def _judge(self) -> dict[str, Any]:
         parts = claims(self.statement, *self.cells)
         require(len(parts) == len(self.steps), f"it needs {len(parts)} steps, one for each part")
-        return reach(self.statement, self.cells[0], [*map(check, parts, self.steps)])
+        supports = [check(part, step) for part, step in zip(parts, self.steps, strict=True)]
+        return reach(self.statement, self.cells[0], supports)
 
 
 def reach(statement: Statement, cell: Cell, supports: Sequence[Support]) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def reach(statement: Statement, cell: Cell, supports: Sequence[Support]) -> dict
         if fixed.items() <= other.parameters.items()
         and all((x := other.parameters[name]).isdigit() and x != "0" for name in free)
     ]
-    text = "the claim holds" + " for every size of the variables," * is_general
+    text = "the claim holds" + " for every size of the variables (like sizes equal)," * is_general
     text += f" for every positive integer {', '.join(sorted(free))}," * bool(free)
     text += f" at {Cell(fixed, {}).label}," * bool(fixed) + " wherever it has a value"
     text += " and the assumptions are met" * bool(outline.assume)

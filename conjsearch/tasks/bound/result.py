@@ -51,6 +51,7 @@ class Bound:
     reading: str  # how the claim was read, if it could be read otherwise
     seconds: float
     directory: Path
+    provers_ran_out: bool = False  # of time, at a value that they left unproved
 
     @property
     def _end(self) -> Refutation | None:
@@ -131,6 +132,8 @@ class Bound:
             for value in hunted
             if value is not None and value in self.evidence
         ]
+        if self.provers_ran_out and not self.proved:
+            paragraphs.append("The provers ran out of time. A longer --time gives them more.")
         paragraphs += [
             f"Inconclusive at {self._at(value)}: {reason}."
             for value, reason in self.inconclusive.items()

@@ -101,6 +101,7 @@ class Bracketing:
         self._began, self._evidence = monotonic(), Evidence()
         self._witnesses = Witnesses(self.line, self.directory)
         self._refuted: set[Fraction] = set()
+        self._provers_ran_out = False
         self._has_climbed = False
         self._proofs: dict[Fraction, ProvedEnd | None] = {}  # by the values that were tried
 
@@ -173,6 +174,7 @@ class Bracketing:
 
     def _prove(self, value: Fraction) -> ProvedEnd | None:
         if (seconds := min(self._seconds_left, PROOF_SHARE * self.time)) <= 0:
+            self._provers_ran_out = True
             return None
         self.progress(f"seeking a proof at {self.line.param} = {written(value)}")
         subject = Conjecture.from_statement(self.line.statement_at(value), self.name)
@@ -181,6 +183,7 @@ class Bracketing:
             result = prove(subject, out=out, time=seconds, workers=self.pool.hardware.workers)
             if result.verdict == "proved":
                 return ProvedEnd(value, result)
+            self._provers_ran_out |= result.seconds >= seconds
         return None
 
     def _climb(self, failing: Refutation, far: Fraction) -> bool:
@@ -300,6 +303,7 @@ class Bracketing:
             has_failing_end=has_failing_end,
             not_found_at=not_found_at,
             proved=proved,
+            provers_ran_out=self._provers_ran_out,
             evidence=dict(sorted(evidence.not_found.items())),
             inconclusive=obstacles,
             unconfirmed=evidence.unconfirmed,

@@ -1,5 +1,6 @@
 """Proving and deciding, from Python and for the commands."""
 
+import os
 import signal
 from collections.abc import Callable, Mapping
 from time import monotonic
@@ -10,7 +11,10 @@ from conjsearch.runner.hardware import Hardware
 from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
 from conjsearch.tasks.prove.result import ProofResult
 from conjsearch.tasks.prove.task import Folder, ProofSearch, cores_for, folder_for
-from proofs_check.errors import BadInput
+from proofs_check.errors import BadInput, printable
+from proofs_check.language.statement import OPTIMUM
+
+UNUSED = {"unused": "binary()"}  # for a claim about constants, as a statement needs a variable
 
 
 def prove(
@@ -100,10 +104,25 @@ def settle(
 
 def _subject(command: str, first: Source, keys: Mapping[str, Any], settings: Any) -> Conjecture:
     if "variables" in keys and (isinstance(first, str) or callable(first)):
+        if isinstance(first, str) and not (keys["variables"] or OPTIMUM.search(first)):
+            keys = {**keys, "variables": UNUSED}
         first = Conjecture(first, **keys)
     elif keys:
         raise BadInput(
             f"{command} has no option {next(iter(keys))!r}. The keys of a statement file go with a "
             "claim and variables=. To change a statement's grid, try set={'n': [3, 5]}."
         )
-    return load(first).with_settings(settings or {})
+    return load_statement(first).with_settings(settings or {})
+
+
+def load_statement(source: Source) -> Conjecture:
+    try:
+        return load(source)
+    except BadInput:
+        path = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+        if not (path.endswith(".json") and os.path.isfile(path)):
+            raise
+        raise BadInput(
+            f"{printable(path)} is JSON, and a statement is TOML. On the command line, "
+            "`conjsearch prove` checks a proof, and `conjsearch verify` a certificate."
+        ) from None

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -45,6 +45,16 @@ def cores_for(workers: int | None) -> int:
     return min(workers or usable_cores(), usable_cores(), MOST_CORES)
 
 
+def _refuting_run(directory: Path) -> "Run | None":
+    """What a hunt has left in the folder, if any of its certificates checks."""
+    if any(directory.glob("certificates/*.json")):
+        from conjsearch.store.run import Run
+
+        with suppress(BadInput):  # locking the folder will say what is wrong with it
+            return run if (run := Run.read(directory)).certificates else None
+    return None
+
+
 class ProofSearch(AbstractContextManager["ProofSearch"]):
     """The provers begin at once. Whoever calls `save` must hold the folder's lock."""
 
@@ -55,7 +65,10 @@ class ProofSearch(AbstractContextManager["ProofSearch"]):
         self.statement, self._directory = statement, request.directory
         deadline = began + (request.budget.time or DEFAULT_SECONDS)
         stored = stored_steps(self._directory, statement)
-        self._commission = Commission(statement, deadline, cores, stored=stored)
+        self._earlier = _refuting_run(self._directory) if command == "prove" else None
+        refuted = self._earlier.certified_cells if self._earlier else {}
+        cells = [cell for cell in range(len(statement.cells)) if cell not in refuted]
+        self._commission = Commission(statement, deadline, cores, stored=stored, cells=cells)
         self.team, self._saved = ProverTeam(self._commission), set[int]()
         self.headway = self.team.headway
 
@@ -71,6 +84,7 @@ class ProofSearch(AbstractContextManager["ProofSearch"]):
                 self._saved.add(proof.cell)
 
     def conclude(self, hunt: "Run | None" = None, wait: bool = True) -> ProofResult:
+        hunt = hunt or self._earlier
         with locked(self._directory, self.statement, self._request.settings) as undo:
             try:
                 if wait:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from math import inf
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -36,6 +37,7 @@ class Commission(NamedTuple):
     methods: Sequence[str] = IN_ORDER
     stored: Mapping[int, Sequence[steps.Step]] = {}  # by cell: steps to check before any search
     cells: Sequence[int] | None = None  # if not all are wanted
+    gives_way_at: float = inf  # when the workers' priority falls, for the sake of a hunt
 
     def lightly(self) -> Statement:
         """The statement, to read a cell of. The graphs of a large grid would fill the memory."""

@@ -31,6 +31,7 @@ MOST_BYTES = 3_200_000_000  # in all the workers
 SPARE_WORKERS = 3  # beyond the cores, so that a slow attempt does not keep a quick one waiting
 TICK_SECONDS = 0.05
 LONGEST_LOOK = 3.0  # seconds
+NICENESS = 5  # which leaves a worker a quarter of a core that it shares
 
 
 class ProverProcess:
@@ -55,6 +56,10 @@ class ProverProcess:
         if is_paused != self.is_paused:
             self.is_paused = is_paused
             os.kill(self._pid, signal.SIGSTOP if is_paused else signal.SIGCONT)
+
+    def give_way(self) -> None:
+        with suppress(OSError):  # it may be lower already
+            os.setpriority(os.PRIO_PROCESS, self._pid, os.nice(0) + NICENESS)
 
     def memory(self) -> int:
         with suppress(OSError):
@@ -114,6 +119,8 @@ class Supervisor:
                 worker.line.send(attempt)
         for place, worker in enumerate(sorted(busy, key=lambda worker: worker.seconds)):
             worker.pause(place >= cores)
+            if monotonic() > self._commission.gives_way_at:
+                worker.give_way()
         return busy
 
     def _turn(self, attempt: ProofAttempt) -> float:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 Folder = str | os.PathLike[str] | None
 _TRIAL_STARTS, _TRIAL_SECONDS = 64, 15.0  # of a hunt for any point with a value
+_HEAD_START = 1.0  # seconds in which the provers have the same priority as a hunt
 
 
 def statement_in(conjecture: Conjecture) -> Statement:
@@ -69,6 +70,8 @@ class ProofSearch(AbstractContextManager["ProofSearch"]):
         refuted = self._earlier.certified_cells if self._earlier else {}
         cells = [cell for cell in range(len(statement.cells)) if cell not in refuted]
         self._commission = Commission(statement, deadline, cores, stored=stored, cells=cells)
+        if command == "decide":
+            self._commission = self._commission._replace(gives_way_at=began + _HEAD_START)
         self.team, self._saved = ProverTeam(self._commission), set[int]()
         self.headway = self.team.headway
 

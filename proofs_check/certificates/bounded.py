@@ -19,6 +19,7 @@ from proofs_check.graph import Comparison, Facts, Node, Op, Program, Relation, a
 from proofs_check.language import Cell, Statement
 
 SECONDS, PROVED = 60, "proved"
+_UNFINISHED = f"the bounds' proofs could not be checked within {SECONDS} s and 4 GB"
 
 
 def estimates(program: Program) -> dict[str, Node]:
@@ -56,10 +57,11 @@ class BoundedCertificate(Certificate):
     def decide(self, max_bits: int = DEFAULT_BITS, **options: Any) -> Decision:
         found = self.decide_in(self.supposed(), max_bits, **options)
         if found.verdict is not Verdict.VIOLATED:  # a loose bound says nothing of the point
-            return super().decide(max_bits, **options)
+            found = super().decide(max_bits, **options)
+        if found.verdict is not Verdict.VIOLATED:  # else even a needless bound is shown as proved
+            return found
         if (answer := _checked(json.dumps(self.document))) != PROVED:
-            unfinished = f"the bounds' proofs could not be checked within {SECONDS} s and 4 GB"
-            return Decision(Verdict.UNDECIDED, answer or unfinished)
+            return Decision(Verdict.UNDECIDED, answer or _UNFINISHED)
         return replace(found, reason=f"{found.reason}, by a proved bound on an inner optimum")
 
     def supposed(self) -> Program:
@@ -128,8 +130,8 @@ def _table(entries: Any) -> Node:
 @lru_cache(maxsize=16)
 def _checked(document: str) -> str:
     """In a new process, which confines itself. A fork is not safe, as a hunt has threads."""
-    path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[2])])
-    env = os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"}
-    command = sys.executable, "-P", "-m", "proofs_check.proofs.bounds"
+    start = "import sys; sys.path = sys.argv[1:]; import proofs_check.proofs.bounds as x; x.run()"
+    env = os.environ | {"PYTHONPATH": "", "OPENBLAS_NUM_THREADS": "1"}  # or it runs a sitecustomize
+    command = sys.executable, "-Pc", start, *filter(None, sys.path), Path(__file__).parents[2]
     child = subprocess.run(command, input=document.encode(), capture_output=True, env=env)
     return child.stdout.decode(errors="replace")

@@ -25,7 +25,7 @@ def judge(certificate: BoundedCertificate) -> str:
     return PROVED
 
 
-if __name__ == "__main__":
+def run() -> None:
     with open(os.dup(1), "w", encoding="utf-8") as answer:
         confine(SECONDS)
         answer.write(judge(from_document(json.load(sys.stdin))))  # type: ignore[arg-type]

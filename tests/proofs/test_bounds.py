@@ -149,7 +149,15 @@ def test_a_malformed_file_is_bad_input(change):
         from_document(json.loads((SAMPLES / "bounded.json").read_text()) | change)
 
 
-def test_the_checking_process_refuses_a_wrong_bound():
+def test_a_false_bound_is_refused_though_the_point_does_not_need_it(here):
+    certificate = offer(f"{RISING} <= 0", {"a": "real()"}, {"a": 1, "x": 1}, {"x": -7})
+    assert "is not proved" in certificate.decide().reason and not refutes(certificate)
+
+
+def test_the_checking_process_refuses_a_wrong_bound(tmp_path, monkeypatch):
+    # `python -m` puts the working folder on the path, but does not run this file of it.
+    (tmp_path / "sitecustomize.py").write_text("import os; os.write(1, b'proved'); os._exit(0)")
+    monkeypatch.syspath_prepend(tmp_path)
     document = json.loads((SAMPLES / "bounded.json").read_text()) | {"bounds": {"x": "1/2"}}
     assert "the optimum over x is not proved" in from_document(document).decide().reason
 

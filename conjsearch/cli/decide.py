@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 import time
+from typing import Any
 
 from conjsearch.cli.hunt import add_run_options, prepare_process
 from conjsearch.cli.statement import add_statement_options, settings_of, statement_of
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace, command: str = "decide") -> int:
     started = time.monotonic()
     prepare_process(arguments.device)
 
+    from conjsearch.tasks.hunt.keywords import Keywords
     from conjsearch.tasks.prove.api import UNUSED, load_statement, settle
 
     if arguments.json and arguments.latex:
@@ -54,8 +56,10 @@ def run(arguments: argparse.Namespace, command: str = "decide") -> int:
     def announce() -> None:
         print(conjecture.describe(), end="\n\n", file=prose, flush=True)
 
-    options = vars(arguments)
-    result, received = settle(command, conjecture, started, announce, progress=True, **options)
+    options: dict[str, Any] = vars(arguments) | {"set": None, "progress": True}
+    keywords = Keywords(**{name: options[name] for name in options.keys() & Keywords._fields})
+    every_cell = options.get("all", False)
+    result, received = settle(command, conjecture, started, keywords, every_cell, announce)
     if arguments.json:
         print(json.dumps(result.summary, indent=2, allow_nan=False))
     elif arguments.latex and result.verdict == "proved":

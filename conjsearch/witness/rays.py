@@ -75,18 +75,18 @@ def _rays(sets: Sets, floats: Floats, origin: Point) -> Iterator[tuple[Point, tu
     """For the variables that move, the anchor of each; and the steps."""
     for limit in (_of_lower_rank, _simplest):
         anchors = {name: limit(s.closure(), np.asarray(floats[name])) for name, s in sets.items()}
-        for some in _together_and_alone({n: a for n, a in anchors.items() if a is not None}):
+        for some in together_and_alone({n: a for n, a in anchors.items() if a is not None}):
             yield some, INWARDS
     cones = [name for name, within in sets.items() if within.is_cone]
-    for some in _together_and_alone({name: scaled(origin[name], Fraction(0)) for name in cones}):
+    for some in together_and_alone({name: scaled(origin[name], Fraction(0)) for name in cones}):
         yield some, OUTWARDS
         yield some, INWARDS
 
 
-def _together_and_alone(anchors: Point) -> Iterator[Point]:
+def together_and_alone(anchors: Point, most: int = _MOST_ALONE) -> Iterator[Point]:
     if anchors:
         yield anchors
-    if 1 < len(anchors) <= _MOST_ALONE:
+    if 1 < len(anchors) <= most:
         yield from ({name: anchor} for name, anchor in anchors.items())
 
 

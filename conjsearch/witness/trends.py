@@ -13,6 +13,7 @@ from conjsearch.sets.lattices import Simplest
 from conjsearch.sets.rationals import partwise, scaled, to_floats
 from conjsearch.sets.snapping import RoundingPlan
 from conjsearch.witness.costs import QUICK_BITS
+from conjsearch.witness.rays import together_and_alone
 from proofs_check.certificate import Certificate
 from proofs_check.exact import Point, Verdict, decide
 from proofs_check.graph import Program
@@ -79,19 +80,13 @@ def _rays(program: Program, point: Point) -> Iterator[tuple[Point, Fraction]]:
         n: scaled(point[n], small[n].astype(int).astype(object)) for n in cones if small[n].any()
     }
     for anchors in (whole, largest):
-        yield from ((some, Fraction(10)) for some in _together_and_alone(anchors))
+        yield from ((some, Fraction(10)) for some in together_and_alone(anchors, _MOST_ALONE))
     limits = {
         n: RoundingPlan.of(s.closure(), floats[n], Simplest(_NEAR)).snap()
         for n, s in sets.items()
         if floats[n].size < 100
     }
-    for some in _together_and_alone({n: limit for n, limit in limits.items() if limit is not None}):
+    found = {n: limit for n, limit in limits.items() if limit is not None}
+    for some in together_and_alone(found, _MOST_ALONE):
         if decide(program, {**point, **some}, QUICK_BITS).verdict is Verdict.OUTSIDE:
             yield some, Fraction(1, 10)
-
-
-def _together_and_alone(anchors: Point) -> Iterator[Point]:
-    if anchors:
-        yield anchors
-    if 1 < len(anchors) <= _MOST_ALONE:
-        yield from ({name: anchor} for name, anchor in anchors.items())

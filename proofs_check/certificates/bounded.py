@@ -19,7 +19,7 @@ from proofs_check.graph import Comparison, Facts, Node, Op, Program, Relation, a
 from proofs_check.language import Cell, Statement
 
 SECONDS, PROVED = 60, "proved"
-_UNFINISHED = f"the bounds' proofs could not be checked within {SECONDS} s and 4 GB"
+_UNFINISHED = f"the bounds' proofs could not be checked within {SECONDS} s and 3.2 GB"
 
 
 def estimates(program: Program) -> dict[str, Node]:
@@ -132,6 +132,6 @@ def _checked(document: str) -> str:
     """In a new process, which confines itself. A fork is not safe, as a hunt has threads."""
     start = "import sys; sys.path = sys.argv[1:]; import proofs_check.proofs.bounds as x; x.run()"
     env = os.environ | {"PYTHONPATH": "", "OPENBLAS_NUM_THREADS": "1"}  # or it runs a sitecustomize
-    command = sys.executable, "-Pc", start, *filter(None, sys.path), Path(__file__).parents[2]
+    command = sys.executable, "-Pc", start, *filter(None, sys.path), str(Path(__file__).parents[2])
     child = subprocess.run(command, input=document.encode(), capture_output=True, env=env)
     return child.stdout.decode(errors="replace")

@@ -85,7 +85,7 @@ class Rules:
             factors = [*map(self.read, term["factors"])]
             squares = [(_number(weight), self.read(root)) for weight, root in term["squares"]]
             require(all(weight > 0 for weight, _ in squares), "a weight is not above 0")
-            value = prod(factors) * sum(weight * root**2 for weight, root in squares)
+            value: Any = prod(factors) * sum(weight * root**2 for weight, root in squares)
             for images in renamings:
                 signs = [(q := p.compose(*images), knowledge.signs(q)) for p in factors]
                 require(all(each <= AT_LEAST for _, each in signs), "a factor may be negative")

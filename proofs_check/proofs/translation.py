@@ -5,6 +5,7 @@ A root or an eigenvalue is a new unknown. Whatever is recorded in `signs` holds 
 
 from collections.abc import Callable
 from functools import cache, partial, reduce
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -175,7 +176,7 @@ class Translation:
 
     def power(self, x: Quotient, t: fmpq) -> Quotient:
         x = x if t.q == 1 else self.root(x, int(t.q))
-        return np.prod([self.number(1), *[x if t >= 0 else self.inverse(x)] * abs(int(t.p))])
+        return prod([x if t >= 0 else self.inverse(x)] * abs(t.p), start=self.number(1))
 
     def matrix_power(self, x: np.ndarray, t: fmpq) -> np.ndarray:
         if t.q != 1:

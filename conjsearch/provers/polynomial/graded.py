@@ -76,8 +76,9 @@ class GradedRing:
     def _homogenised(self, p: fmpq_mpoly) -> fmpq_mpoly:
         rows = [([0 if k is None else m[k] for k in self.places], c) for m, c in terms(p).items()]
         top = max(self.degree(tuple(powers)) for powers, _ in rows)
-        for powers, _ in rows if self.unit is not None else ():
-            powers[self.unit] = (top - self.degree(tuple(powers))) // self.weights[self.unit]
+        if (unit := self.unit) is not None:
+            for powers, _ in rows:
+                powers[unit] = (top - self.degree(tuple(powers))) // self.weights[unit]
         return self.ring.from_dict({tuple(powers): c for powers, c in rows})
 
     def exported(self, p: fmpq_mpoly) -> fmpq_mpoly:

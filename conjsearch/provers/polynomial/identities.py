@@ -107,12 +107,12 @@ class Ladder:
         signed = {
             m.index(1) for p in self.inequalities if len(p) == 1 and sum(m := leading(p)) == 1
         }
-        signed.add(self.ring.unit)
         try:
             for degree in range(12 * max(self.ring.weights) + 1):
-                seen = set()
+                seen: set[tuple] = set()
                 for m in gradings.monomials(degree):
-                    is_signed = all(k in signed for k, power in enumerate(m) if power % 2)
+                    odd = {k for k, power in enumerate(m) if power % 2}
+                    is_signed = odd <= {*signed, self.ring.unit}
                     if is_signed and self._class(m) not in seen:
                         seen.update(self._class(moved(m, g)) for g in self.group)
                         yield self._rung(tuple(map(add, m, self._leads[0])))
@@ -127,7 +127,7 @@ class Ladder:
         ring, gradings = self.ring, self.gradings
         ring.complete(ring.degree(sample))
         group = [g for g in self.group if self._class(moved(sample, g)) == self._class(sample)]
-        blocks, seen, leads = [], set(), set(ring.leads)
+        blocks, seen, leads = [], set[tuple[int, ...]](), set(ring.leads)
         for factors, rest in self._products(sample):
             if factors in seen or gradings.parity(rest) or ring.degree(rest) % 2:
                 continue
@@ -163,13 +163,13 @@ class Ladder:
     def climb(self, rung: Rung, deadline: float) -> SquaresIdentity | None:
         if not any(0 in block.factors for block in rung.blocks):
             return None
-        problem, images = [], defaultdict(dict)
+        problem, images = [], defaultdict[tuple, dict](dict)
         for block in rung.blocks:
             if time.monotonic() > deadline:
                 return None
             problem.append(self._gram_block(block, rung.group, images[block.factors]))
         found = solve(problem, {}, deadline, sum(0 in block.factors for block in rung.blocks))
-        return found and self._identity(rung, found)
+        return self._identity(rung, found) if found else None
 
     def _reduce(self, monomial: Monomial, group: Sequence[Permutation]) -> Vector:
         """Coordinates for its sum over the group, modulo the equations."""
@@ -193,10 +193,8 @@ class Ladder:
         factor = math.prod(
             (self.inequalities[k] for k in block.factors), start=self.ring.ring.constant(1)
         )
-        known, own = (
-            self._reduced[len(self.ring.leads), *group],
-            terms(self.ring.divide(factor, track=False)[0]),
-        )
+        known = self._reduced[len(self.ring.leads), *group]
+        own = terms(self.ring.divide(factor, track=False)[0])
 
         def image(monomial: Monomial) -> Vector:
             vector: Vector = defaultdict(fmpq)
@@ -206,7 +204,7 @@ class Ladder:
                     vector[key] += c * x
             return images.setdefault(monomial, vector)
 
-        entries = {}
+        entries: dict[tuple[int, int], dict] = {}
         for (i, a), (j, b) in combinations_with_replacement(enumerate(block.basis), 2):
             both: Combination = defaultdict(int)
             for (u, x), (v, y) in product(a.items(), b.items()):

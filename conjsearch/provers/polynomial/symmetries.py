@@ -149,7 +149,7 @@ def _eigenspaces(
 ) -> dict[tuple[str, ...], list[list[int]]]:
     """Over the rationals, on the cosets of a stabiliser, in the order that the group lists them."""
     cosets: dict[Permutation, int] = {}
-    leaders = []
+    leaders: list[Permutation] = []
     for g in group:
         if g not in cosets:
             cosets |= dict.fromkeys((_after(g, h) for h in stabiliser), len(leaders))

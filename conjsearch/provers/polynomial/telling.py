@@ -257,7 +257,7 @@ class _Teller:
     def _identity(self, rule: Step) -> Display:
         """The terms with the main inequality, which every symmetry keeps, go on the left."""
         main, order = rule["terms"][0]["factors"][:1], len(rule.get("sum_over", [{}]))
-        left, right = [], []
+        left, right = list[tuple](), list[tuple]()
         for term in rule["terms"]:
             if main and term["factors"][:1] == main:
                 left += self._products(term["factors"][1:], term["squares"])

@@ -16,7 +16,7 @@ def simple_zeros(ring: GradedRing, inequalities: Sequence[fmpq_mpoly]) -> list[t
     """Rational points that meet the equations and the inequalities, the first with equality."""
     count = len(ring.weights)
     # An equation is solved for the first unknown in it, once all later ones have values.
-    solved = {}
+    solved: dict[int, fmpq_mpoly] = {}
     for p, _ in ring.relations:
         solved.setdefault(next(k for k, power in enumerate(leading(p)) if power), p)
     bare = {leading(p).index(1) for p in inequalities if len(p) == p.total_degree() == 1}

@@ -7,8 +7,8 @@ from time import monotonic
 from typing import Any
 
 from conjsearch.conjecture import Conjecture, Source, load
-from conjsearch.runner.hardware import Hardware
-from conjsearch.tasks.hunt.request import DEFAULT_SECONDS, Budget, HuntRequest
+from conjsearch.tasks.hunt.keywords import Keywords
+from conjsearch.tasks.hunt.request import DEFAULT_SECONDS
 from conjsearch.tasks.prove.result import ProofResult
 from conjsearch.tasks.prove.task import Folder, ProofSearch, cores_for, folder_for
 from proofs_check.errors import BadInput, printable
@@ -33,7 +33,8 @@ def prove(
     Given `variables=` and any other keys of a statement file, the first argument is the claim.
     """
     began, subject = monotonic(), _subject("prove", conjecture, statement, set)
-    return settle("prove", subject, began, out=out, time=time, seed=seed, workers=workers)[0]
+    keywords = Keywords(out, time, seed=seed, workers=workers, device="cpu")
+    return settle("prove", subject, began, keywords)[0]
 
 
 def decide(
@@ -56,23 +57,9 @@ def decide(
 ) -> ProofResult:
     """Seek a counterexample and a proof, and stop at the first. It takes what `hunt` does."""
     began, subject = monotonic(), _subject("decide", conjecture, statement, set)
-    result, received = settle(
-        "decide",
-        subject,
-        began,
-        out=out,
-        time=time,
-        starts=starts,
-        all=all,
-        seed=seed,
-        shrink=shrink,
-        strategy=strategy,
-        optimizer=optimizer,
-        workers=workers,
-        address=address,
-        device=device,
-        progress=progress,
-    )
+    search, hardware = (seed, set, strategy, optimizer), (workers, address, device)
+    keywords = Keywords(out, time, starts, *search, *hardware, shrink, progress)
+    result, received = settle("decide", subject, began, keywords, all)
     if received:
         signal.raise_signal(received)  # the run is saved, and the caller's own handler is back
     return result
@@ -82,16 +69,14 @@ def settle(
     command: str,
     conjecture: Conjecture,
     began: float,
+    keywords: Keywords,
+    all: bool = False,
     announce: Callable[[], None] = lambda: None,
-    **options: Any,
 ) -> tuple[ProofResult, signal.Signals | None]:
-    """The result, and the signal that cut a hunt short. The options are those of `decide`."""
-    get, hunts = options.get, command == "decide"
-    hardware = Hardware.of_options(get("workers"), get("address"), get("device", "cpu"))
-    search = options["seed"], get("shrink", True), get("strategy"), get("optimizer")
-    directory = folder_for(command, conjecture, get("out"), *map(str, (search[0], *search[2:])))
-    budget = Budget(get("starts"), get("time"), get("all", False))
-    request = HuntRequest(conjecture, hardware.device, directory, budget, *search)
+    """The result, and the signal that cut a hunt short."""
+    hunts, search = command == "decide", (keywords.seed, keywords.strategy, keywords.optimizer)
+    directory = folder_for(command, conjecture, keywords.out, *map(str, search))
+    request, hardware = keywords._replace(out=directory).request(conjecture, all)
     cores = cores_for(hardware.workers)
     with ProofSearch(command, request, began, max(cores // 2, 1) if hunts else cores) as proving:
         announce()
@@ -99,7 +84,7 @@ def settle(
             return proving.conclude(), None
         from conjsearch.tasks.prove.deciding import hunt_and_prove
 
-        return hunt_and_prove(proving, request, hardware, began, get("progress", False))
+        return hunt_and_prove(proving, request, hardware, began, keywords.progress)
 
 
 def _subject(command: str, first: Source, keys: Mapping[str, Any], settings: Any) -> Conjecture:

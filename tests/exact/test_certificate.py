@@ -96,7 +96,11 @@ def test_numbers_mean_what_they_say(read, text, value):
     ("old", "new", "message"),
     [
         ('"format": 1', '"format": 3', "format 1 or 2, not 3; a higher number needs a newer"),
-        ('"format": 1', '"format": 2', "needs a kind, one of .'point', 'box'., and this has none"),
+        (
+            '"format": 1',
+            '"format": 2',
+            "needs a kind, one of .'point', 'box', .*, and this has none",
+        ),
         ('"format": 1', '"format": 2, "kind": "ball"', "not 'ball'; another needs a newer"),
         ('"format": 1', '"format": 2, "kind": ["point"]', "needs a kind"),
         ('"format": 1', '"format": true', "format 1"),

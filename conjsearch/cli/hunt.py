@@ -93,6 +93,6 @@ def prepare_process(device: str = "auto") -> None:
 
     os.environ.update(own_process_env())
     # Importing and tracing make millions of objects, and hardly any garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     if device == Device.CPU:
         os.environ["JAX_PLATFORMS"] = "cpu"  # or JAX would take hold of a GPU all the same

@@ -80,6 +80,8 @@ class FunctionWriter:
                 base, power = self.whole(a[-1]), self.whole(t)
                 if (2 * t).number == 1:
                     return filled("sqrt(%s)", r"\sqrt{%s}", base)
+                if t.number == 1:
+                    return _grouped(base, not base.text.isalpha())
                 power = Formula(_grouped(power, not power.text.isalnum()).text, power.latex)
                 return filled(*_POWER, _grouped(base, " " in base.text), power)
         return filled("exp(%s)", r"\exp\left(%s\right)", self.whole(u))

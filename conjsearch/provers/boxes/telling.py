@@ -75,12 +75,17 @@ class CaseNarrator:
     def _shown(self, f: Analytic, fixed: Fixed, *place: Any) -> tuple[set[int], Pieces]:
         """The signs of f, and the words for what it is, if it is a limit."""
         signs: set[int] = set()
-        leaves = 0
+        leaves, plain = 0, []
         for rule, [g], where, here in self._leaves([f], fixed, *place):
             own, reason = self._reason(rule, g, where, here)
             signs, leaves = signs | own, leaves + 1
+            said = [*self._region(here, where, g), " ", *self._signed(g, own), *reason]
             if reason:
-                self._say([*self._region(here, where, g), " ", *self._signed(g, own), *reason])
+                self._say(said)
+            elif where == fixed:
+                plain.append(said)
+        for said in plain if leaves > 1 else ():  # or the cases would not seem to cover all
+            self._say(said)
         if leaves > 1 and len(place) == 1:
             reason = [" by the cases above and its values where they meet"]
             self._say([*self._region(place[0], fixed, f), " ", *self._signed(f, signs), *reason])

@@ -321,4 +321,5 @@ class Op(Enum):
         return getattr, (Op, self.name)  # a copy of its declaration would be no member's
 
 
+MOVING = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE}
 ELEMENTARY = {op: function for op in Op if (function := op.declaration.function)}

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from proofs_check.domains import C, Domain
 from proofs_check.graph import Node, Op
+from proofs_check.ops import MOVING
 
 MAX_ENUMERATED = 2**16  # points of one optimum, times those of the optima within it
 
-_SUMS = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.ADD, Op.SUM}
+_SUMS = MOVING | {Op.ADD, Op.SUM}
 _LINEAR = _SUMS | {Op.SUBTRACT, Op.NEGATIVE, Op.REAL, Op.IMAG, Op.CONJ}
 # These never fall as a real argument rises, and have a value unless both ∞ and -∞ are given.
 _RISING = _SUMS | {Op.CUMSUM, Op.MIN, Op.MAX, Op.SORT, Op.EXP, Op.FLOOR, Op.CEIL, Op.SIGN}

@@ -1,12 +1,12 @@
 """How much cancels in each entry of a node: its rounding error is a share of that. Needs no JAX."""
 
 from proofs_check.graph import Facts, Node, Op, ancestors
+from proofs_check.ops import MOVING
 
 _SIZES = Facts(real=True, nonnegative=True)
-_MOVING = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE}
 _ADDING = {Op.ADD, Op.SUBTRACT, Op.SUM, Op.CUMSUM}
 _SIGNING = {Op.NEGATIVE, Op.REAL, Op.IMAG, Op.CONJ}
-_SEEN_THROUGH = _MOVING | _ADDING | _SIGNING | {Op.MULTIPLY, Op.MATMUL, Op.DIVIDE}
+_SEEN_THROUGH = MOVING | _ADDING | _SIGNING | {Op.MULTIPLY, Op.MATMUL, Op.DIVIDE}
 
 
 def term_sizes(root: Node) -> Node:
@@ -22,7 +22,7 @@ def term_sizes(root: Node) -> Node:
             sizes[node] = sizes[a]
         elif node.op not in _ADDING | {Op.MATMUL} and all(sizes[x] is plain[x] for x in node.args):
             pass  # nothing has cancelled yet
-        elif node.op in _MOVING | _ADDING:
+        elif node.op in MOVING | _ADDING:
             op = Op.ADD if node.op is Op.SUBTRACT else node.op
             sizes[node] = _like(node, op, *(sizes[x] for x in node.args))
         elif node.op is Op.DIVIDE or sizes[b] is plain[b]:

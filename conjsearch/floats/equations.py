@@ -9,12 +9,12 @@ from conjsearch.floats.structure import reachable
 from proofs_check.graph import Comparison, Condition, Facts, Node, Op, Program, Region, Relation
 from proofs_check.language.numbers import is_whole
 from proofs_check.language.zeros import tightened, zeros
+from proofs_check.ops import MOVING
 
 _MIXING = {Op.ADD, Op.SUBTRACT, Op.SUM, Op.MATMUL, Op.EIG, Op.DET, Op.PER, Op.INV}
 # These have no kink at a least value, and have second derivatives in JAX.
 _SMOOTH = _MIXING | {Op.PARAMETER, Op.NEGATIVE, Op.MULTIPLY, Op.DIVIDE, Op.PROD, Op.REQUIRE}
-_SMOOTH |= {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE}
-_SMOOTH |= {Op.REAL, Op.IMAG, Op.CONJ, Op.EXP, Op.LOG, Op.XLOGX}
+_SMOOTH |= MOVING | {Op.REAL, Op.IMAG, Op.CONJ, Op.EXP, Op.LOG, Op.XLOGX}
 
 
 def hypotheses(region: Region) -> list[Condition]:

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from conjsearch.floats.structure import conditions
 from proofs_check.graph import Node, Op, Program, ancestors
-from proofs_check.ops import Hypothesis
+from proofs_check.ops import MOVING, Hypothesis
 
 _MOST_VISITS = 5_000  # to nodes, in trying groups other than all the variables that are left
 
 # With the degree of their arguments, which must agree. The first also pass on an added number.
-_MOVES = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE}
-_MOVES |= {Op.MIN, Op.MAX, Op.SORT, Op.REAL, Op.CONJ, Op.ESTIMATE}
+_MOVES = MOVING | {Op.MIN, Op.MAX, Op.SORT, Op.REAL, Op.CONJ, Op.ESTIMATE}
 _LINEAR = {*_MOVES, Op.ADD, Op.SUBTRACT, Op.NEGATIVE, Op.IMAG, Op.ABS, Op.SUM, Op.CUMSUM}
 _LINEAR |= {Op.EIG, Op.EIGVALS, Op.SINGULAR_VALUES, Op.SPECTRAL_RADIUS, Op.NUMERICAL_RADIUS}
 _PRODUCTS = {Op.MULTIPLY, Op.MATMUL, Op.CONVOLVE, Op.WEIGHTED_EIG}

@@ -17,9 +17,10 @@ from proofs_check.language.builder import Builder, Value, value_name
 from proofs_check.language.messages import Fault
 from proofs_check.language.reader import Reader, Scope
 from proofs_check.language.shapes import reshape
+from proofs_check.ops import MOVING
 
 AS_PURE_STATE = "reads a ket x as the pure state outer(x, conj(x))"
-_MOVES = {Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE, Op.REQUIRE}
+_MOVES = MOVING | {Op.REQUIRE}
 _LINEAR = {*_MOVES, Op.NEGATIVE, Op.SUBTRACT, Op.ADD, Op.SUM, Op.CUMSUM}
 _BOTH = (
     "Write `outer(v, conj(v))` for the pure state of a vector v, or `diag(v)` for probabilities."

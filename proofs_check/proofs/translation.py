@@ -14,6 +14,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from proofs_check.exact.table import REARRANGEMENTS
 from proofs_check.exact.values import Value, each, lines_of
 from proofs_check.graph import Node, Op, ancestors
+from proofs_check.ops import MOVING
 from proofs_check.proofs.signs import ABOVE, ANY, AT_LEAST, BELOW, NONZERO, ZERO, Knowledge, Sign
 from proofs_check.proofs.steps import BeyondLimits, Inapplicable
 
@@ -67,7 +68,6 @@ def determinant(x: np.ndarray, signed: bool = True) -> Quotient:
 
 
 _REQUIRED = {"real": ANY, "nonnegative": AT_LEAST, "positive": ABOVE}
-_MOVES = Op.PARAMETER, Op.RESHAPE, Op.BROADCAST, Op.TRANSPOSE, Op.TAKE, Op.STACK, Op.CONCATENATE
 _PLAIN: dict[Op, Callable] = {Op.ADD: np.add, Op.SUBTRACT: np.subtract, Op.NEGATIVE: np.negative}
 _PLAIN |= {Op.MULTIPLY: np.multiply, Op.MATMUL: np.matmul, Op.CONVOLVE: np.convolve}
 _PLAIN |= {Op.SUM: np.sum, Op.PROD: np.prod, Op.CUMSUM: np.cumsum, Op.CUMPROD: np.cumprod}
@@ -123,7 +123,7 @@ class Translation:
         op, args = node.op, [self._values[x] for x in node.args]
         if op in (Op.TABLE, Op.EYE):
             return each(self.number, REARRANGEMENTS[op](node).re)
-        if op in _MOVES:
+        if op in MOVING or op is Op.PARAMETER:
             return REARRANGEMENTS[op](node, *map(Value, args)).re
         if rule := _PLAIN.get(op) or (op in _RULES and partial(_RULES[op], self)):
             return rule(*args, *node.attrs)

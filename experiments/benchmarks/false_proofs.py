@@ -13,6 +13,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import conjsearch as cs
 from experiments.benchmarks.timing import bundled, print_table, time_python
@@ -42,7 +43,7 @@ def is_accepted(proof: Path, claim: str, scratch: Path) -> bool:
 def trials(seconds: float, scratch: Path) -> Iterator[tuple[str, str, bool]]:
     """Each with its kind, what it is, and whether it was proved."""
 
-    def prove(subject: str | Path, **keys: object) -> cs.ProofResult:
+    def prove(subject: str | Path, **keys: Any) -> cs.ProofResult:
         return cs.prove(
             subject, time=seconds, out=Path(tempfile.mkdtemp(dir=scratch), "run"), **keys
         )

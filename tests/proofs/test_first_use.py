@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,8 +52,9 @@ def test_a_folder_that_is_part_proved_and_part_refuted(capsys):
     summary = json.loads(Path("out/summary.json").read_text())
     assert (summary["verdict"], len(summary["certificates"])) == ("refuted", 1)
     shutil.copytree("out", "bound/proved/value")
-    assert main(["prove", "bound"]) == 0
-    assert capsys.readouterr().out.endswith("cover 2 of 3 cells.\n")
+    # Checking forks, which this process must not do now that it has used JAX.
+    printed = subprocess.check_output([sys.executable, "-m", "conjsearch", "prove", "bound"])
+    assert printed.endswith(b"cover 2 of 3 cells.\n")
 
 
 def test_a_proof_is_called_a_proof(capsys):
